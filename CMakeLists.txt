@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(Assay VERSION 0.1.0 LANGUAGES C CXX)
+
+option(ASSAY_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(ASSAY_CUDA "Build the CUDA reference backend when nvcc is present" ON)
+option(ASSAY_WERROR "Treat compiler warnings as errors" OFF)
+set(ASSAY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+include(cmake/Settings.cmake)
+include(cmake/Parts.cmake)
+
+find_package(fmt 9 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(Threads REQUIRED)
+
+add_subdirectory(platform)
+
+add_subdirectory(backend/api)
+
+add_subdirectory(cli)
+
+if(ASSAY_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,14 @@
+find_package(CLI11 2.1 REQUIRED)
+
+assay_part(cli
+  SOURCES
+    command_line.cpp
+  USES
+    assay_platform
+    CLI11::CLI11)
+
+add_executable(assay main.cpp)
+target_link_libraries(assay PRIVATE assay_cli)
+target_compile_definitions(assay_cli PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
+# Parsing arguments takes no time to run and, with CLI11, a long time to optimise.
+target_compile_options(assay_cli PRIVATE -O0)

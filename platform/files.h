@@ -1,0 +1,46 @@
+// Reading and writing the files that users name. Every failure is a UserError with the path.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace assay {
+
+/// The file's bytes. Refuses a file of more than `max_bytes`.
+std::string read_file(const std::filesystem::path& path, std::size_t max_bytes);
+
+struct Line {
+  int number;  ///< From 1.
+  std::string text;
+};
+
+/// The lines of a file that people edit, however their editor saved it: UTF-8 with or without a
+/// byte order mark, UTF-16 with one, and any line ending. Lines are trimmed; blank ones and those
+/// that start with # are left out.
+std::vector<Line> significant_lines(std::string_view content);
+
+/// Fails now if `write_file` would fail later for want of a folder or of permission.
+void check_writable(const std::filesystem::path& path);
+
+/// Replaces the file atomically: a reader sees the old content or the new, never a part.
+/// Devices and pipes, such as /dev/stdout, are written directly.
+void write_file(const std::filesystem::path& path, std::string_view content);
+
+/// A new, empty folder that is removed with its content on destruction.
+class TemporaryDirectory {
+ public:
+  TemporaryDirectory();
+  TemporaryDirectory(const TemporaryDirectory&) = delete;
+  TemporaryDirectory& operator=(const TemporaryDirectory&) = delete;
+  ~TemporaryDirectory();
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace assay

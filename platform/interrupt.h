@@ -1,0 +1,11 @@
+#pragma once
+
+namespace assay {
+
+/// From now on SIGINT and SIGTERM set a flag instead of ending the process, so that it can stop its
+/// children and clean up, and a write to a closed pipe fails instead of raising SIGPIPE.
+void catch_interrupts();
+
+bool interrupted();
+
+}  // namespace assay

@@ -1,0 +1,28 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# assay_test(<name> SOURCES <file>... [USES <target>...] [NEEDS <target>...] [LABEL <label>])
+#
+# A GoogleTest program whose tests are registered with CTest. NEEDS are targets that it runs or
+# loads. Tests labelled `slow` are left to ci/full.
+function(assay_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "LABEL" "SOURCES;USES;NEEDS")
+  add_executable(${name} ${test_SOURCES})
+  target_link_libraries(${name} PRIVATE ${test_USES} GTest::gmock GTest::gtest_main)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_compile_definitions(${name} PRIVATE ASSAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  # Test bodies run once; optimising them only costs build time.
+  target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+  if(test_NEEDS)
+    add_dependencies(${name} ${test_NEEDS})
+  endif()
+  if(NOT test_LABEL)
+    set(test_LABEL quick)
+  endif()
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES LABELS ${test_LABEL} TIMEOUT 1800)
+endfunction()
+
+add_subdirectory(platform)
+
+add_subdirectory(backend/api)

@@ -1,0 +1,50 @@
+#include "assay/platform/files.h"
+
+#include <gmock/gmock.h>
+
+#include "assay/platform/error.h"
+
+namespace assay {
+namespace {
+
+using namespace std::string_literals;
+using testing::ElementsAre;
+using testing::FieldsAre;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+TEST(Files, LinesKeepTheirNumbersWhateverTheLineEnding) {
+  EXPECT_THAT(significant_lines("\xEF\xBB\xBF one \r\n\r\n# no\r\ttwo\nthree"),
+              ElementsAre(FieldsAre(1, "one"), FieldsAre(4, "two"), FieldsAre(5, "three")));
+}
+
+TEST(Files, Utf16IsDecoded) {
+  EXPECT_THAT(significant_lines("\xFF\xFEx\0\xE9\0\xAC\x20\x3D\xD8\x00\xDE"s),
+              ElementsAre(FieldsAre(1, "xé€😀")));
+  EXPECT_THAT(significant_lines("\xFE\xFF\0x"s), ElementsAre(FieldsAre(1, "x")));
+}
+
+TEST(Files, WritingThroughALinkReplacesItsTarget) {
+  const TemporaryDirectory folder;
+  write_file(folder.path() / "real", "old");
+  std::filesystem::create_symlink("real", folder.path() / "link");
+  write_file(folder.path() / "link", "new");
+  EXPECT_EQ(read_file(folder.path() / "real", 10), "new");
+}
+
+TEST(Files, ErrorsNameTheCause) {
+  const TemporaryDirectory folder;
+  write_file(folder.path() / "long", "12345");
+  EXPECT_THAT([&] { read_file(folder.path() / "long", 4); },
+              ThrowsMessage<UserError>(HasSubstr("limit of 4 bytes")));
+  EXPECT_THAT([&] { read_file(folder.path(), 4); },
+              ThrowsMessage<UserError>(HasSubstr("Is a directory")));
+  EXPECT_THAT([&] { check_writable(folder.path() / "missing/file"); },
+              ThrowsMessage<UserError>(HasSubstr("No such file")));
+  EXPECT_THAT([&] { check_writable(folder.path() / "long/file"); },
+              ThrowsMessage<UserError>(HasSubstr("Not a directory")));
+  EXPECT_NO_THROW(check_writable("report-in-this-folder.json"));
+}
+
+}  // namespace
+}  // namespace assay
