@@ -26,3 +26,6 @@ endfunction()
 add_subdirectory(platform)
 
 add_subdirectory(backend/api)
+
+add_subdirectory(client)
+add_subdirectory(backend/torch)
