@@ -44,13 +44,6 @@ std::string utf16_to_utf8(std::string_view bytes, bool big_endian) {
   return text;
 }
 
-std::string to_utf8(std::string_view content) {
-  if (content.starts_with("\xFF\xFE") || content.starts_with("\xFE\xFF")) {
-    return utf16_to_utf8(content.substr(2), content.front() == '\xFE');
-  }
-  return std::string(content.substr(content.starts_with("\xEF\xBB\xBF") ? 3 : 0));
-}
-
 bool is_stream(const fs::path& path) {
   std::error_code ignored;
   return fs::is_other(fs::status(path, ignored));
@@ -80,6 +73,13 @@ std::string read_file(const fs::path& path, std::size_t max_bytes) {
     fail("read", path, errno);
   }
   return content;
+}
+
+std::string to_utf8(std::string_view content) {
+  if (content.starts_with("\xFF\xFE") || content.starts_with("\xFE\xFF")) {
+    return utf16_to_utf8(content.substr(2), content.front() == '\xFE');
+  }
+  return std::string(content.substr(content.starts_with("\xEF\xBB\xBF") ? 3 : 0));
 }
 
 std::vector<Line> significant_lines(std::string_view content) {

@@ -12,6 +12,9 @@ namespace assay {
 /// The file's bytes. Refuses a file of more than `max_bytes`.
 std::string read_file(const std::filesystem::path& path, std::size_t max_bytes);
 
+/// Text as UTF-8 without a byte order mark, from that or from UTF-8 or UTF-16 with one.
+std::string to_utf8(std::string_view content);
+
 struct Line {
   int number;  ///< From 1.
   std::string text;
