@@ -18,6 +18,8 @@ add_subdirectory(platform)
 add_subdirectory(backend/api)
 add_subdirectory(backend/torch)
 
+add_subdirectory(callgrind)
+
 add_subdirectory(cli)
 
 if(ASSAY_TESTS)

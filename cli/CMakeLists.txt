@@ -3,7 +3,9 @@ find_package(CLI11 2.1 REQUIRED)
 assay_part(cli
   SOURCES
     command_line.cpp
+    gate_commands.cpp
   USES
+    assay_callgrind
     assay_platform
     CLI11::CLI11)
 

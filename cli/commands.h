@@ -3,4 +3,9 @@
 
 #include <CLI/App.hpp>
 
-namespace assay::cli {}  // namespace assay::cli
+namespace assay::cli {
+
+/// count, diff and gate.
+void add_gate_commands(CLI::App& app, int& status);
+
+}  // namespace assay::cli

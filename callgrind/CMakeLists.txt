@@ -1,0 +1,18 @@
+find_path(VALGRIND_INCLUDE_DIR valgrind/callgrind.h REQUIRED)
+
+assay_part(callgrind
+  SOURCES
+    budgets.cpp count.cpp counts.cpp diagnosis.cpp diff.cpp document.cpp elf.cpp figures.cpp
+    fingerprint.cpp function_names.cpp profile.cpp report.cpp session.cpp settings.cpp tally.cpp
+  USES assay_platform nlohmann_json::nlohmann_json Threads::Threads)
+target_include_directories(assay_callgrind SYSTEM PUBLIC ${VALGRIND_INCLUDE_DIR})
+# Valgrind takes nearly all of the time, so only the parser repays optimising.
+target_compile_options(assay_callgrind PRIVATE -O0)
+set_source_files_properties(profile.cpp PROPERTIES COMPILE_OPTIONS -O2)
+
+# For programs of cases: the header alone, included as <assay/case.h> just as users do.
+assay_share(include/assay case.h)
+add_library(assay_case INTERFACE)
+target_include_directories(assay_case INTERFACE ${ASSAY_SHARE_DIR}/include)
+target_include_directories(assay_case SYSTEM INTERFACE ${VALGRIND_INCLUDE_DIR})
+target_link_libraries(assay_case INTERFACE Threads::Threads)

@@ -1,0 +1,43 @@
+// Callgrind's output format: https://valgrind.org/docs/manual/cl-format.html
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace assay::callgrind {
+
+/// Where instructions ran. Inlined code has its own file and the function that it was inlined in.
+struct Place {
+  std::string object;
+  std::string file;
+  std::string function;
+
+  auto operator<=>(const Place&) const = default;
+};
+
+/// One dump.
+struct Part {
+  std::string trigger;  ///< What caused it: "Client Request: NAME", "Program termination".
+  std::int64_t instructions = 0;
+  std::map<Place, std::int64_t> self;                                 ///< Sums to `instructions`.
+  std::map<std::pair<std::string, std::string>, std::int64_t> calls;  ///< By caller and callee.
+};
+
+struct Profile {
+  std::string creator;  ///< "callgrind-3.19.0"
+  std::vector<Part> parts;
+};
+
+/// Throws UserError, which begins with `source`, unless the text is complete and its costs add up
+/// to its own totals. No sum over the result overflows.
+Profile parse_profile(std::string_view text, std::string_view source);
+
+Profile read_profile(const std::filesystem::path& path);
+
+}  // namespace assay::callgrind
