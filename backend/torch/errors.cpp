@@ -57,16 +57,9 @@ constexpr std::array failure_phrases = {
 };
 
 constexpr std::array unsupported_phrases = {
-    "not implemented"sv,
-    "not yet implemented"sv,
-    "not currently implemented"sv,
-    "support automatic differentiation"sv,
-    "not supported for complex"sv,
-    "not support complex"sv,
-    "Boolean inputs not supported"sv,
-    "on a bool tensor is not supported"sv,
-    "nsupported dtype"sv,
-    "nsupported scalar type"sv,
+    "not implemented"sv,           "not yet implemented"sv,
+    "not currently implemented"sv, "support automatic differentiation"sv,
+    "nsupported dtype"sv,          "nsupported scalar type"sv,
     "framework doesn't support"sv,
 };
 

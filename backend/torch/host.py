@@ -14,6 +14,7 @@ import ctypes
 import fcntl
 import hashlib
 import importlib
+import itertools
 import os
 import re
 import shlex
@@ -146,7 +147,7 @@ def prepare_adapter(torch: ModuleType, cache: Path) -> Path:
 
 
 def option_values(arguments: list[str], key: str) -> list[str]:
-    options = [text for flag, text in zip(arguments, arguments[1:]) if flag == "--option"]
+    options = [text for flag, text in itertools.pairwise(arguments) if flag == "--option"]
     return [text.partition("=")[2] for text in options if text.startswith(f"{key}=")]
 
 

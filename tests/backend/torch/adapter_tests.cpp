@@ -185,8 +185,7 @@ TEST_F(Adapter, CallsWhatIsMissingUnsupported) {
   EXPECT_THAT(calling("mm", {flags, flags}), refuses(ASSAY_UNSUPPORTED, "'Bool'"));
   EXPECT_THAT(calling("mm.dtype", {half, half, Dtype::float32}),
               refuses(ASSAY_UNSUPPORTED, "'CPU' backend"));
-  EXPECT_THAT(calling("relu", {flags}), refuses(ASSAY_UNSUPPORTED, "Boolean"));
-  EXPECT_THAT(calling("relu", {z}), refuses(ASSAY_UNSUPPORTED, "complex"));
+  EXPECT_THAT(calling("maximum", {z, z}), refuses(ASSAY_UNSUPPORTED, "complex"));
   const Tensor zeta = call("special_zeta", {leaf(x_), ones_});
   EXPECT_THAT([&] { grad({zeta}, {ones_}, {x_}); }, refuses(ASSAY_UNSUPPORTED, "derivative"));
 }
@@ -195,6 +194,8 @@ TEST_F(Adapter, CallsFailedChecksInvalid) {
   EXPECT_THAT(calling("add.Tensor", {x_, tensor({2}, {1})}),
               refuses(ASSAY_INVALID_ARGUMENT, "must match"));
   EXPECT_THAT(calling("narrow", {x_, 1, 0, 1}), refuses(ASSAY_INVALID_ARGUMENT, "out of range"));
+  EXPECT_THAT(calling("neg", {tensor({1}, {1}, Dtype::boolean)}),
+              refuses(ASSAY_INVALID_ARGUMENT, "bool"));
   const Tensor saved = call("exp", {leaf(x_)});
   call("neg_", {saved});
   EXPECT_THAT([&] { grad({saved}, {ones_}, {x_}); }, refuses(ASSAY_INVALID_ARGUMENT, "modified"));
