@@ -3,7 +3,8 @@ find_path(VALGRIND_INCLUDE_DIR valgrind/callgrind.h REQUIRED)
 assay_part(callgrind
   SOURCES
     budgets.cpp count.cpp counts.cpp diagnosis.cpp diff.cpp document.cpp elf.cpp figures.cpp
-    fingerprint.cpp function_names.cpp profile.cpp report.cpp session.cpp settings.cpp tally.cpp
+    fingerprint.cpp function_names.cpp gate.cpp git.cpp profile.cpp report.cpp session.cpp
+    settings.cpp tally.cpp
   USES assay_platform nlohmann_json::nlohmann_json Threads::Threads)
 target_include_directories(assay_callgrind SYSTEM PUBLIC ${VALGRIND_INCLUDE_DIR})
 # Valgrind takes nearly all of the time, so only the parser repays optimising.

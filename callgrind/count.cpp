@@ -39,16 +39,15 @@ std::vector<Job> choose(const std::vector<std::string>& names, const CountOption
       jobs.push_back({index});
     }
   }
-  if (options.may_be_empty) {
-    return jobs;
-  }
   for (const std::string& glob : options.only) {
-    if (std::ranges::none_of(names, [&](const auto& name) { return glob_match(glob, name); })) {
+    if (options.globs_must_match &&
+        std::ranges::none_of(names, [&](const auto& name) { return glob_match(glob, name); })) {
       throw UserError("{}", unknown_name("case", glob, names));
     }
   }
   if (jobs.empty()) {
-    throw UserError("there is no case to count{}", names.empty() ? "" : ": all are switched off");
+    throw UserError("there is no case to count{}",
+                    names.empty() ? "" : ": none is both chosen and switched on");
   }
   return jobs;
 }

@@ -23,8 +23,8 @@ struct CountOptions {
   std::vector<std::string> only;  ///< Globs of the cases to count; none means all.
   std::vector<std::string> off;   ///< Globs of cases to leave out.
   int jobs = 1;
-  double timeout_seconds = 60;  ///< For each case.
-  bool may_be_empty = false;    ///< Otherwise each glob in `only`, and the whole, must match.
+  double timeout_seconds = 60;   ///< For each case.
+  bool globs_must_match = true;  ///< Each one in `only`. A base may lack the newer cases.
 };
 
 /// Counts on `jobs` cores, and lists the cases in the program's order. Throws UserError, with every

@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
+
+#include "assay/platform/names.h"
 
 namespace assay::callgrind {
 namespace {
@@ -65,39 +66,49 @@ std::string table_as_text(const Table& table, std::FILE* stream) {
   return text;
 }
 
-/// Character references are text to every Markdown parser, in a table and out of one, which cannot
-/// be said of backslashes or of code spans.
-std::string escape(std::string_view text) {
+std::string with_references(std::string_view line, std::string_view special) {
   std::string escaped;
-  for (const char c : one_line(text)) {
-    const bool special = std::string_view("\\`*_[]<>&|~$@#!").find(c) != std::string_view::npos;
-    escaped += special ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
+  for (const char c : line) {
+    const bool is_special = special.find(c) != std::string_view::npos;
+    escaped += is_special ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
   }
   return escaped;
 }
 
-/// Within <code>, GitHub also makes no mentions, issue links or emoji.
-std::string as_code(std::string_view text) {
-  return text.empty() ? "" : "<code>" + escape(text) + "</code>";
+std::string as_words(std::string_view text) {
+  return with_references(one_line(text), "\\`*_[]<>&|~$");
 }
+
+/// As code, in which GitHub also makes no mentions, links or emoji. A code span keeps the source
+/// readable, but parsers disagree on its backslashes and bars, and it cannot hold every backtick.
+std::string as_code(std::string_view text) {
+  const std::string line = one_line(text);
+  const bool fits_span = line.find_first_of("\\`|") == std::string::npos && trim(line) == line;
+  return fits_span && !line.empty() ? "`" + line + "`" : "<code>" + as_words(text) + "</code>";
+}
+
+/// For the inside of an HTML element, where Markdown does not apply.
+std::string as_html(std::string_view text) { return with_references(one_line(text), "<>&"); }
 
 std::string row_as_markdown(const Table& table, const Row& row, bool is_title) {
   std::string line = "|";
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
     const bool is_name = table.columns[i].kind == Column::name && !is_title;
-    line += fmt::format(" {} |", is_name ? as_code(row.cells[i]) : escape(row.cells[i]));
+    line += fmt::format(" {} |", is_name ? as_code(row.cells[i]) : as_words(row.cells[i]));
   }
   return line + "\n";
 }
 
 /// False if some rows were left out for want of room.
 bool append_table(std::string& markdown, const Table& table) {
-  const std::string caption =
-      (table.name.empty() ? "" : as_code(table.name) + ": ") + escape(table.caption);
+  const bool named = !table.name.empty();
   if (table.folded) {
-    markdown += fmt::format("\n<details><summary>{}</summary>\n", caption);
-  } else if (!caption.empty()) {
-    markdown += fmt::format("\n#### {}\n", caption);
+    markdown += fmt::format("\n<details><summary>{}{}</summary>\n",
+                            named ? "<code>" + as_html(table.name) + "</code>: " : "",
+                            as_html(table.caption));
+  } else if (!table.caption.empty()) {
+    markdown += fmt::format("\n#### {}{}\n", named ? as_code(table.name) + ": " : "",
+                            as_words(table.caption));
   }
   markdown += "\n" + row_as_markdown(table, title_row(table), true) + "|";
   for (const Column& column : table.columns) {
@@ -124,7 +135,7 @@ std::string to_text(const Document& document, std::FILE* stream) {
 }
 
 std::string to_markdown(const Document& document) {
-  std::string markdown = fmt::format("### {}\n", escape(document.headline));
+  std::string markdown = fmt::format("### {}\n", as_words(document.headline));
   for (const Table& table : document.tables) {
     if (!table.rows.empty() &&
         (markdown.size() >= longest_markdown || !append_table(markdown, table))) {

@@ -29,7 +29,7 @@ class Words {
   explicit Words(std::string_view text) : rest_(trim(text)) {}
 
   bool at_end() const { return rest_.empty() || rest_.starts_with('#'); }
-  bool at_digit() const { return !at_end() && rest_.front() >= '0' && rest_.front() <= '9'; }
+  bool at_number() const { return rest_.find_first_of("0123456789+-.") == 0; }
 
   /// Takes the next word if it is this one.
   bool take_if(std::string_view word) {
@@ -77,7 +77,7 @@ class Words {
   bool at_factor() const {
     Words ahead = *this;
     ahead.advance(peek().size());
-    return at_digit() && (peek().ends_with('x') || ahead.peek() == "x");
+    return at_number() && (peek().ends_with('x') || ahead.peek() == "x");
   }
 
   std::string reason() {
@@ -108,7 +108,7 @@ void read_threshold(const Rule& rule, Words& words, Settings& settings) {
 }
 
 void read_budget(const Rule& rule, Words& words, Settings& settings) {
-  if (words.at_digit() && !words.at_factor()) {
+  if (words.at_number() && !words.at_factor()) {
     settings.instruction_budgets.push_back({rule, static_cast<double>(words.instructions())});
     return;
   }

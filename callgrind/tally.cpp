@@ -38,7 +38,7 @@ class Tally {
                        static_cast<double>(calls)};
     std::int64_t total = 0;
     for (const auto& [function, instructions] : functions_) {
-      // The empty body's own function comes out negative, and is no part of the case.
+      // A function is negative if another thread ran it while the empty body was measured.
       total += std::max<std::int64_t>(instructions, 0);
       if (divide(instructions) > 0) {
         result.functions.push_back({function, divide(instructions)});

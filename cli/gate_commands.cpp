@@ -1,8 +1,12 @@
 // assay count, assay diff and assay gate.
+#include <fmt/ranges.h>
+
 #include <cmath>
 #include <memory>
 
 #include "assay/callgrind/count.h"
+#include "assay/callgrind/gate.h"
+#include "assay/callgrind/git.h"
 #include "assay/callgrind/report.h"
 #include "assay/callgrind/tally.h"
 #include "assay/cli/commands.h"
@@ -15,6 +19,13 @@ namespace {
 
 namespace fs = std::filesystem;
 using namespace callgrind;
+
+constexpr const char* dispatch_cases = "assay-dispatch-cases";
+/// How `assay gate` builds a checkout of Assay itself, and where that leaves its products.
+constexpr const char* own_build =
+    "cmake --preset default -DASSAY_CUDA=OFF -DASSAY_WERROR=OFF && "
+    "cmake --build build --target assay_dispatch_cases";
+constexpr const char* own_libraries = "build/lib/assay";
 
 struct Arguments {
   std::string program;
@@ -29,6 +40,9 @@ struct Arguments {
   std::optional<std::int64_t> floor;
   std::vector<std::string> may_differ;
   std::string markdown;
+
+  std::string build;
+  bool no_cache = false;
 
   std::string settings;
 };
@@ -98,11 +112,16 @@ Settings prepare(Arguments& arguments) {
   return settings;
 }
 
-Subject subject_of(const Arguments& arguments) {
-  if (!arguments.program.empty()) {
-    return program_subject(arguments.program);
+/// `libraries` has the reference backend and its cases, and `directory` is where paths start.
+Counts count_chosen(const Arguments& arguments, const fs::path& libraries,
+                    const fs::path& directory) {
+  if (!arguments.from.empty()) {
+    return tally_file(directory / arguments.from);
   }
-  return program_subject(library_directory() / "assay-dispatch-cases");
+  Subject subject = program_subject(arguments.program.empty() ? libraries / dispatch_cases
+                                                              : directory / arguments.program);
+  subject.command.directory = directory;
+  return count(subject, arguments.counting);
 }
 
 void save(const Counts& counts, const Arguments& arguments) {
@@ -124,8 +143,7 @@ int show(const Document& document, const Arguments& arguments) {
 
 int run_count(Arguments& arguments) {
   const Settings settings = prepare(arguments);
-  const Counts counts = arguments.from.empty() ? count(subject_of(arguments), arguments.counting)
-                                               : tally_file(arguments.from);
+  const Counts counts = count_chosen(arguments, library_directory(), "");
   save(counts, arguments);
   const bool functions = arguments.functions || counts.cases.size() == 1;
   return show(report(counts, check_budgets(counts, settings), functions), arguments);
@@ -135,6 +153,47 @@ int run_diff(Arguments& arguments) {
   const Settings settings = prepare(arguments);
   const Counts base = read_counts(arguments.base);
   const Counts head = read_counts(arguments.head);
+  return show(report(diff(base, head, settings, arguments.may_differ)), arguments);
+}
+
+std::string build_command(const Arguments& arguments, const fs::path& root) {
+  if (!arguments.build.empty()) {
+    return arguments.build;
+  }
+  if (!arguments.program.empty() || !arguments.from.empty() ||
+      !fs::exists(root / "callgrind/case.h")) {
+    throw UserError("say how to build what is counted with --build COMMAND");
+  }
+  return own_build;
+}
+
+int run_gate(Arguments& arguments) {
+  const Settings settings = prepare(arguments);
+  const fs::path root = repository_root();
+  std::vector<std::string*> paths = {&arguments.program, &arguments.from};
+  std::erase_if(paths, [](const std::string* path) { return path->empty(); });
+  for (std::string* path : paths) {
+    // The user's own copy of a relative path may be a link to anywhere, and is not used.
+    *path = fs::path(*path).is_absolute() ? path_in_tree(root, *path).string() : *path;
+  }
+  const auto count_side = [&](const fs::path& tree, Side side) {
+    for (const std::string* path : paths) {
+      if (!fs::exists(tree / path_in_tree(tree, *path))) {
+        throw UserError("the build did not make {}", *path);
+      }
+    }
+    arguments.counting.globs_must_match = side == Side::head;
+    return count_chosen(arguments, tree / own_libraries, tree);
+  };
+  const auto [base, head] = count_both_sides(
+      {.root = root,
+       .base_ref = arguments.base,
+       .build_command = build_command(arguments, root),
+       .count = count_side,
+       .count_key = fmt::format("{} {:?} {:?} {} {}", ASSAY_VERSION, arguments.program,
+                                arguments.from, arguments.counting.only, arguments.counting.off),
+       .use_cache = !arguments.no_cache});
+  save(head, arguments);
   return show(report(diff(base, head, settings, arguments.may_differ)), arguments);
 }
 
@@ -157,6 +216,16 @@ void add_gate_commands(CLI::App& app, int& status) {
   diff.add_option("base", arguments->base, "The counts before")->type_name("BASE.json")->required();
   diff.add_option("head", arguments->head, "The counts after")->type_name("HEAD.json")->required();
   add_diff_options(diff, *arguments);
+
+  CLI::App& gate = add("gate", "Build, count and compare the merge base and this tree", run_gate);
+  gate.add_option("--base", arguments->base, "The branch that this one will be merged into")
+      ->type_name("GIT-REF")
+      ->required();
+  gate.add_option("--build", arguments->build, "Builds a tree; run in its top folder")
+      ->type_name("COMMAND");
+  gate.add_flag("--no-cache", arguments->no_cache, "Neither read nor store the base's counts");
+  add_count_options(gate, *arguments);
+  add_diff_options(gate, *arguments);
 }
 
 }  // namespace assay::cli

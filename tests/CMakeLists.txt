@@ -24,6 +24,7 @@ function(assay_test name)
 endfunction()
 
 add_subdirectory(platform)
+add_subdirectory(callgrind)
 
 add_subdirectory(backend/api)
 
