@@ -127,8 +127,12 @@ bool append_table(std::string& markdown, const Table& table) {
 
 std::string to_text(const Document& document, std::FILE* stream) {
   std::string text;
-  for (const Table& table : document.tables) {
-    text += table.rows.empty() ? "" : table_as_text(table, stream) + "\n";
+  for (const bool folded : {true, false}) {
+    for (const Table& table : document.tables) {
+      if (table.folded == folded && !table.rows.empty()) {
+        text += table_as_text(table, stream) + "\n";
+      }
+    }
   }
   return text + paint(stream, document.good ? Colour::green : Colour::red, document.headline) +
          "\n";

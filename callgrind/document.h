@@ -36,8 +36,8 @@ struct Document {
   std::vector<Table> tables;
 };
 
-/// Aligned columns with the headline last, where the eye comes to rest. Coloured if `stream` is a
-/// terminal.
+/// Aligned columns, with the folded tables first and the headline last, so that what matters stays
+/// on the screen. Coloured if `stream` is a terminal.
 std::string to_text(const Document& document, std::FILE* stream);
 
 /// GitHub's and GitLab's Markdown, cut to fit a pull-request comment. No name or reason is ever

@@ -67,7 +67,6 @@ void Session::start(const Command& program) {
                    "--vgdb=no",
                    "--instr-atstart=no",
                    "--combine-dumps=yes",
-                   "--dump-line=no",
                    "--log-file=" + name_pattern(directory_.path(), "log"),
                    "--callgrind-out-file=" + name_pattern(directory_.path(), "dump")};
   command.words.insert(command.words.end(), program.words.begin(), program.words.end());

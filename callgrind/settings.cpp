@@ -212,6 +212,9 @@ std::vector<std::string> Settings::off_globs() const {
 }
 
 Settings parse_settings(std::string_view text, std::string_view source) {
+  if (trim(text).empty()) {
+    throw UserError("{} is empty. If it is meant to set nothing, write 'format 1' in it", source);
+  }
   Settings settings;
   for (const Line& line : significant_lines(text)) {
     const std::string origin = fmt::format("{}:{}", source, line.number);

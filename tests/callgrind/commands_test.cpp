@@ -245,6 +245,19 @@ TEST_F(Gate, RefusesWhatItCannotCompare) {
               Ends(2, "leads out of the tree"));
 }
 
+TEST_F(Gate, RunsAsAGitHubAction) {
+  const std::string action = R"(
+    export RUNNER_TEMP=$TMPDIR GITHUB_STEP_SUMMARY=../summary GITHUB_OUTPUT=../outputs
+    export INPUT_BASE=main INPUT_PROGRAM=cases INPUT_ARGUMENTS=$'--case\nc*\n'
+    export INPUT_BUILD=$'set -e\necho "#include <assay/case.h>" | c++ -E -x c++ - >/dev/null\n. ./build.sh'
+    "$SOURCE/ci/action/compare")";
+  EXPECT_THAT(in_repository("sed -i 's/rept 100/rept 120/' calls.c" + action), Ends(1, "inner"));
+  EXPECT_THAT(read_file(path("summary"), 1 << 20), HasSubstr("| `inner` |"));
+  EXPECT_THAT(in_repository("export INPUT_THRESHOLD=10" + action), Ends(0, "within threshold"));
+  EXPECT_THAT(in_repository("export GITHUB_EVENT_NAME=pull_request_target" + action),
+              Ends(2, "secrets"));
+}
+
 TEST_F(Gate, SaysWhichSideDidNotBuild) {
   EXPECT_THAT(in_repository("echo oops >>calls.c" + gate_),
               AllOf(Ends(2, "in the working tree: the build failed"), Ends(2, "oops")));

@@ -21,11 +21,11 @@ CaseCount costing(const std::string& name, std::int64_t instructions, double all
 }
 
 Diff compare(const std::vector<CaseCount>& base, const std::vector<CaseCount>& head,
-             std::string_view settings = "") {
+             std::string_view settings = "format 1") {
   return diff({.cases = base}, {.cases = head}, parse_settings(settings, "file"));
 }
 
-Verdict verdict(std::int64_t base, std::int64_t head, std::string_view settings = "") {
+Verdict verdict(std::int64_t base, std::int64_t head, std::string_view settings = "format 1") {
   return compare({costing("a", base)}, {costing("a", head)}, settings).cases.at(0).verdict;
 }
 

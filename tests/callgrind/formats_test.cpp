@@ -192,6 +192,7 @@ TEST(SettingsFile, RefusesWhatItCouldMisread) {
            {"budget \"a 1", "expected the name of a case"},
            {"accept a 500", "expected 'because' and a reason"},
            {"off a because", "expected 'because' and a reason"},
+           {"", "file is empty"},
            {"format 2", "expected format 1"}}) {
     const std::string& text = line;
     EXPECT_THAT([&] { parse_settings(text, "file"); }, refuses_with(message));
