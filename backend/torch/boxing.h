@@ -97,7 +97,7 @@ class Boxer {
                                     " was given a value with tag " + std::to_string(value.tag));
   }
 
-  static const AssayValue& tagged(const AssayValue& value, uint32_t tag, const c10::Type& type) {
+  static AssayValue tagged(const AssayValue& value, uint32_t tag, const c10::Type& type) {
     if (value.tag != tag) {
       mismatch(value, type);
     }
