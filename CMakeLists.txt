@@ -16,6 +16,7 @@ find_package(Threads REQUIRED)
 add_subdirectory(platform)
 
 add_subdirectory(backend/api)
+add_subdirectory(backend/reference)
 add_subdirectory(backend/torch)
 
 add_subdirectory(callgrind)

@@ -1,0 +1,45 @@
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_library(ASSAY_OPENBLAS openblas REQUIRED)
+find_path(ASSAY_OPENBLAS_INCLUDE cblas.h PATH_SUFFIXES openblas REQUIRED)
+
+# The typed API and the table of overloads are generated from the schemas. The families are
+# compiled in a few shards, because each translation unit pays for the shared headers once.
+set(shards 2)
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+math(EXPR last_shard "${shards} - 1")
+foreach(shard RANGE ${last_shard})
+  list(APPEND host_shards ${generated}/operators_${shard}.cpp)
+  list(APPEND cuda_shards ${generated}/functors_${shard}.cu)
+endforeach()
+
+add_executable(assay_reference_generator generator/main.cpp generator/signature.cpp)
+target_link_libraries(assay_reference_generator PRIVATE assay_api fmt::fmt)
+target_compile_options(assay_reference_generator PRIVATE -O0)
+set_target_properties(assay_reference_generator PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_custom_command(
+  OUTPUT ${generated}/assay/reference/operators.h ${generated}/entries.cpp ${host_shards}
+         ${cuda_shards}
+  COMMAND assay_reference_generator ${CMAKE_CURRENT_SOURCE_DIR}/ops/schemas.txt ${generated}
+          ${shards}
+  DEPENDS assay_reference_generator ops/schemas.txt
+  COMMENT "Generating the reference backend's operators")
+
+file(GLOB sources CONFIGURE_DEPENDS
+     autograd/*.cpp core/*.cpp cpu/*.cpp dispatch/*.cpp kernels/*.cpp ops/*.cpp profiler/*.cpp)
+assay_part(reference
+  SOURCES ${sources} plugin/backend.cpp ${generated}/entries.cpp ${host_shards}
+  USES assay_api fmt::fmt)
+target_include_directories(assay_reference PUBLIC $<BUILD_INTERFACE:${generated}>)
+target_include_directories(assay_reference SYSTEM PRIVATE ${ASSAY_OPENBLAS_INCLUDE})
+target_link_libraries(assay_reference PRIVATE OpenMP::OpenMP_CXX ${ASSAY_OPENBLAS}
+                                              nlohmann_json::nlohmann_json)
+set_source_files_properties(plugin/backend.cpp PROPERTIES
+                            COMPILE_DEFINITIONS ASSAY_VERSION="${PROJECT_VERSION}")
+# The first two let loops vectorise without changing any value. The third makes a result the same
+# on every instruction set.
+target_compile_options(assay_reference PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=off)
+
+add_library(assay_cpu MODULE plugin/cpu.cpp)
+target_link_libraries(assay_cpu PRIVATE assay_reference)
+target_link_options(assay_cpu PRIVATE LINKER:--no-undefined)

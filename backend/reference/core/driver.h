@@ -1,0 +1,56 @@
+// What a device provides: memory, and the few loop skeletons that all operators are built from.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace assay::reference {
+
+enum class Device : std::uint8_t { cpu, cuda };
+
+constexpr std::string_view name(Device device) { return device == Device::cpu ? "cpu" : "cuda"; }
+
+struct MatrixProduct;
+struct Program;
+struct Reduction;
+struct Walk;
+class Tensor;
+
+/// Kernels may run asynchronously, in the order of their calls.
+class Driver {
+ public:
+  virtual void* allocate(std::size_t bytes) = 0;
+  virtual void release(void* block, std::size_t bytes) noexcept = 0;
+
+  /// Copies within the device, or between it and the host. Host memory is done with on return.
+  virtual void transfer(void* target, const void* source, std::size_t bytes) = 0;
+  virtual void synchronize() = 0;
+
+  /// Converts operand 1 into operand 0.
+  virtual void copy(const Walk& walk) = 0;
+
+  /// Applies a functor to operands 1 and up, into operand 0.
+  virtual void map(const Program& program, const Walk& walk) = 0;
+  virtual void reduce(const Reduction& reduction) = 0;
+
+  /// Sets operand 0 to what lies `step` bytes times the int64 operand 2 past operand 1.
+  virtual void gather(const Walk& walk, std::int64_t step) = 0;
+
+  /// Adds operand 0 to that same place. The dtype is one in which kernels compute.
+  virtual void scatter_add(const Walk& walk, std::int64_t step) = 0;
+
+  virtual void multiply(const MatrixProduct& product) = 0;
+
+  /// The positions of the true elements of a contiguous bool tensor, as a vector of int64.
+  virtual Tensor true_positions(const Tensor& mask) = 0;
+
+ protected:
+  ~Driver() = default;
+};
+
+/// Throws if the device has not been started.
+Driver& driver(Device device);
+void install_driver(Device device, Driver& driver);
+
+}  // namespace assay::reference

@@ -1,0 +1,79 @@
+// Host memory, and the loops that move elements.
+#include "assay/reference/cpu/driver.h"
+
+#include <cstring>
+
+#include "assay/reference/core/factories.h"
+#include "assay/reference/cpu/block.h"
+#include "assay/reference/cpu/rows.h"
+
+namespace assay::reference::cpu {
+namespace {
+
+/// Calls `visit(element, indexed)` with the addresses that gather and scatter_add pair up.
+template <class Visit>
+void for_each_indexed(const Walk& walk, std::int64_t step, std::int64_t begin, std::int64_t end,
+                      const Visit& visit) {
+  const std::int64_t* steps = walk.dims[0].steps;
+  for_each_row<3>(walk, begin, end, INT64_MAX, [&](std::byte* const* row, std::int64_t length) {
+    for (std::int64_t i = 0; i < length; ++i) {
+      const auto index = load<std::int64_t>(row[2] + i * steps[2]);
+      visit(row[0] + i * steps[0], row[1] + i * steps[1] + index * step);
+    }
+  });
+}
+
+}  // namespace
+
+void* CpuDriver::allocate(std::size_t bytes) { return pool::allocate(bytes); }
+
+void CpuDriver::release(void* block, std::size_t bytes) noexcept { pool::release(block, bytes); }
+
+void CpuDriver::transfer(void* target, const void* source, std::size_t bytes) {
+  if (bytes != 0) {
+    std::memcpy(target, source, bytes);
+  }
+}
+
+void CpuDriver::copy(const Walk& walk) {
+  const ConvertLoop convert = convert_loop(walk.dtypes[1], walk.dtypes[0]);
+  const std::int64_t* steps = walk.dims[0].steps;
+  parallel_for(walk.numel, grain, [&](std::int64_t begin, std::int64_t end) {
+    for_each_row<2>(walk, begin, end, INT64_MAX, [&](std::byte* const* row, std::int64_t length) {
+      convert(row[0], steps[0], row[1], steps[1], length);
+    });
+  });
+}
+
+void CpuDriver::gather(const Walk& walk, std::int64_t step) {
+  visit_dtype(walk.dtypes[0], [&]<class T>(T) {
+    parallel_for(walk.numel, grain, [&](std::int64_t begin, std::int64_t end) {
+      for_each_indexed(walk, step, begin, end, [](std::byte* element, const std::byte* indexed) {
+        std::memcpy(element, indexed, sizeof(T));
+      });
+    });
+  });
+}
+
+// On one thread, because indices may repeat.
+void CpuDriver::scatter_add(const Walk& walk, std::int64_t step) {
+  visit_compute_dtype(walk.dtypes[0], [&]<class T>(T) {
+    for_each_indexed(walk, step, 0, walk.numel, [](const std::byte* element, std::byte* indexed) {
+      store(indexed, math::plus(load<T>(indexed), load<T>(element)));
+    });
+  });
+}
+
+Tensor CpuDriver::true_positions(const Tensor& mask) {
+  const std::span flags(mask.data(), mask.numel());
+  Tensor positions = empty({mask.numel() - std::ranges::count(flags, std::byte{0})}, Dtype::int64);
+  auto* next = reinterpret_cast<std::int64_t*>(positions.data());
+  for (std::int64_t i = 0; i < mask.numel(); ++i) {
+    if (flags[i] != std::byte{0}) {
+      *next++ = i;
+    }
+  }
+  return positions;
+}
+
+}  // namespace assay::reference::cpu

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "assay/reference/core/driver.h"
+
+namespace assay::reference::cpu {
+
+class CpuDriver final : public Driver {
+ public:
+  void* allocate(std::size_t bytes) override;
+  void release(void* block, std::size_t bytes) noexcept override;
+  void transfer(void* target, const void* source, std::size_t bytes) override;
+  void synchronize() override {}
+  void copy(const Walk& walk) override;
+  void map(const Program& program, const Walk& walk) override;
+  void reduce(const Reduction& reduction) override;
+  void gather(const Walk& walk, std::int64_t step) override;
+  void scatter_add(const Walk& walk, std::int64_t step) override;
+  void multiply(const MatrixProduct& product) override;
+  Tensor true_positions(const Tensor& mask) override;
+};
+
+}  // namespace assay::reference::cpu

@@ -1,0 +1,67 @@
+// Steps through a walk row by row, and shares a range among threads.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "assay/reference/kernels/walk.h"
+
+namespace assay::reference::cpu {
+
+/// The fewest elements that are worth another thread.
+inline constexpr std::int64_t grain = 32768;
+
+void run_in_threads(std::int64_t count, std::int64_t least,
+                    void (*call)(const void*, std::int64_t, std::int64_t), const void* body);
+
+/// Calls `body(begin, end)`, which must not throw, on parts of [0, count) no smaller than `least`.
+template <class Body>
+void parallel_for(std::int64_t count, std::int64_t least, const Body& body) {
+  if (count < 2 * least) {
+    body(0, count);
+    return;
+  }
+  const auto call = [](const void* erased, std::int64_t begin, std::int64_t end) {
+    (*static_cast<const Body*>(erased))(begin, end);
+  };
+  run_in_threads(count, least, call, &body);
+}
+
+/// Calls `row(addresses, length)` for the elements [begin, end) of a walk's first `Count` operands,
+/// in runs along its innermost dimension of at most `limit` elements.
+template <int Count, class Row>
+void for_each_row(const Walk& walk, std::int64_t begin, std::int64_t end, std::int64_t limit,
+                  const Row& row) {
+  std::int64_t index[Walk::max_rank];
+  std::byte* addresses[Count];
+  std::copy_n(walk.data, Count, addresses);
+  const auto move = [&](int dim, std::int64_t distance) {
+    index[dim] += distance;
+    for (int i = 0; i < Count; ++i) {
+      addresses[i] += distance * walk.dims[dim].steps[i];
+    }
+  };
+  std::int64_t rest = begin;
+  for (int d = 0; d < walk.rank; ++d) {
+    index[d] = 0;
+    if (rest != 0) {
+      move(d, rest % walk.dims[d].size);
+      rest /= walk.dims[d].size;
+    }
+  }
+  for (std::int64_t left = end - begin; left > 0;) {
+    const std::int64_t length = std::min(std::min(walk.dims[0].size - index[0], left), limit);
+    row(addresses, length);
+    left -= length;
+    if (left == 0) {
+      return;
+    }
+    move(0, length);
+    for (int d = 0; index[d] == walk.dims[d].size; ++d) {
+      move(d, -walk.dims[d].size);
+      move(d + 1, 1);
+    }
+  }
+}
+
+}  // namespace assay::reference::cpu

@@ -1,0 +1,135 @@
+// Derives the forms of an overload from its family's one definition. The generator picks the form.
+// `run` computes; `record` also extends the autograd graph.
+#pragma once
+
+#include "assay/reference/autograd/tape.h"
+#include "assay/reference/dispatch/dispatch.h"
+#include "assay/reference/kernels/output.h"
+
+namespace assay::reference::forms {
+
+template <class Argument>
+bool shares_storage(const Tensor& out, const Argument& argument) {
+  if constexpr (std::same_as<Argument, Tensor>) {
+    return out.shares_storage(argument);
+  } else if constexpr (std::same_as<Argument, TensorList>) {
+    return std::ranges::any_of(argument, [&](const Tensor& t) { return out.shares_storage(t); });
+  } else {
+    return false;
+  }
+}
+
+[[noreturn]] inline void refuse_gradient_of_out() {
+  refuse("an out= call cannot be differentiated, but one of its tensors requires a gradient");
+}
+
+template <class Form, class... Arguments>
+decltype(auto) record_if_tracked(const Arguments&... arguments) {
+  return tracked(arguments...) != 0 ? Form::record(arguments...) : Form::run(arguments...);
+}
+
+template <class Family>
+struct Functional {
+  template <class... Arguments>
+  static Tensor run(const Arguments&... arguments) {
+    Output output;
+    Family::run(output, arguments...);
+    return output.take();
+  }
+
+  template <class... Arguments>
+  static Tensor record(const Arguments&... arguments) {
+    Tape tape;
+    Family::derive(tape, arguments...);
+    const GradMode off(false);
+    Tensor result = run(arguments...);
+    tape.attach(result);
+    return result;
+  }
+};
+
+template <class Family>
+struct Out {
+  template <class... Arguments>
+  static const Tensor& run(const Tensor& out, const Arguments&... arguments) {
+    Output output = Output::into(out, (shares_storage(out, arguments) || ...));
+    Family::run(output, arguments...);
+    output.finish();
+    return out;
+  }
+
+  template <class... Arguments>
+  static const Tensor& record(const Tensor& out, const Arguments&... arguments) {
+    if (is_inexact(out.dtype())) {
+      refuse_gradient_of_out();
+    }
+    const GradMode off(false);
+    return run(out, arguments...);
+  }
+};
+
+template <class Family>
+struct InPlace {
+  template <class... Arguments>
+  static const Tensor& run(const Tensor& self, const Arguments&... arguments) {
+    Output output = Output::in_place(self);
+    Family::run(output, self, arguments...);
+    output.finish();
+    return self;
+  }
+
+  template <class... Arguments>
+  static const Tensor& record(const Tensor& self, const Arguments&... arguments) {
+    Tape tape(self);
+    Family::derive(tape, self, arguments...);
+    const GradMode off(false);
+    run(self, arguments...);
+    tape.attach_to_written();
+    return self;
+  }
+};
+
+/// For a family that only calls other operators, and for a result that has no gradient.
+template <class Family>
+struct Composite {
+  template <class... Arguments>
+  static auto run(const Arguments&... arguments) {
+    return Family::run(arguments...);
+  }
+};
+
+template <class Family>
+struct View : Composite<Family> {
+  template <class... Arguments>
+    requires(!Family::is_composite)
+  static Tensor record(const Arguments&... arguments) {
+    Tape tape;
+    Family::derive(tape, arguments...);
+    Tensor view = Family::run(arguments...);
+    tape.attach_to_view(view);
+    return view;
+  }
+};
+
+/// `self` takes on the geometry of its own view.
+template <class Family>
+struct InPlaceView {
+  template <class... Arguments>
+  static const Tensor& run(const Tensor& self, const Arguments&... arguments) {
+    const Tensor view = Family::run(self, arguments...);
+    self.impl().set_geometry(view.sizes(), view.strides(), view.offset());
+    self.bump_version();
+    return self;
+  }
+
+  template <class... Arguments>
+  static const Tensor& record(const Tensor& self, const Arguments&... arguments) {
+    Tape tape(self);
+    Family::derive(tape, self, arguments...);
+    run(self, arguments...);
+    tape.attach_to_view(self);
+    return self;
+  }
+};
+
+}  // namespace assay::reference::forms
