@@ -8,3 +8,4 @@
 #include "assay/reference/dispatch/operator.h"
 #include "assay/reference/kernels/copy.h"
 #include "assay/reference/operators.h"
+#include "assay/reference/profiler/profiler.h"

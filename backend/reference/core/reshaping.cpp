@@ -59,8 +59,9 @@ Reshaping::Reshaping(const Tensor& self, IntList shape)
 
   if (numel == 0) [[unlikely]] {
     const bool unchanged = same(sizes, self.sizes());
-    std::ranges::copy(unchanged ? Dims(self.strides()) : strides_in(MemoryFormat::contiguous, sizes),
-                      strides.begin());
+    std::ranges::copy(
+        unchanged ? Dims(self.strides()) : strides_in(MemoryFormat::contiguous, sizes),
+        strides.begin());
     is_view = true;
   } else if (self.is_contiguous()) {
     std::int64_t stride = 1;

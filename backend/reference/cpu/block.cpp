@@ -81,9 +81,8 @@ constexpr auto convert_loops = [] {
   std::array<ConvertLoop, 2 * dtypes * dtypes> loops{};
   for (std::size_t i = 0; i < loops.size(); ++i) {
     loops[i] = visit_dtype(dtype_table[i / dtypes % dtypes].dtype, [&]<class From>(From) {
-      return visit_dtype(dtype_table[i % dtypes].dtype, [&]<class To>(To) {
-        return choose_loop<From, To>(i >= dtypes * dtypes);
-      });
+      return visit_dtype(dtype_table[i % dtypes].dtype,
+                         [&]<class To>(To) { return choose_loop<From, To>(i >= dtypes * dtypes); });
     });
   }
   return loops;

@@ -60,7 +60,8 @@ bool bind(const Operator& overload, List<Value> arguments, List<Keyword> keyword
     given += (given.empty() ? "" : ", ") + describe(argument);
   }
   for (const Keyword& keyword : keywords) {
-    given += fmt::format("{}{}={}", given.empty() ? "" : ", ", keyword.name, describe(keyword.value));
+    given +=
+        fmt::format("{}{}={}", given.empty() ? "" : ", ", keyword.name, describe(keyword.value));
   }
   std::string candidates;
   for (const Operator* overload : overloads_of(name)) {

@@ -1,4 +1,5 @@
-// What the definition of a family, ops/<family>.h, builds on. docs/reference.md shows how to add one.
+// What the definition of a family, ops/<family>.h, builds on. docs/reference.md shows how to add
+// one.
 #pragma once
 
 #include "assay/reference/autograd/adjoints.h"

@@ -36,7 +36,8 @@ class Value {
   /// Holds nothing, not even None, until it is assigned.
   Value() {}  // NOLINT(modernize-use-equals-default): the union's members have constructors.
   Value(std::nullopt_t) : code_(0), tag_(Tag::none) {}
-  Value(const Tensor& tensor) : tensor_(&tensor), tag_(tensor.defined() ? Tag::tensor : Tag::none) {}
+  Value(const Tensor& tensor)
+      : tensor_(&tensor), tag_(tensor.defined() ? Tag::tensor : Tag::none) {}
   Value(const Scalar& scalar) : scalar_(scalar), tag_(static_cast<Tag>(scalar.category())) {}
   template <class Number>
     requires std::is_arithmetic_v<Number> || std::same_as<Number, std::complex<double>>

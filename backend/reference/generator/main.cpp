@@ -91,7 +91,8 @@ std::string definition_of(const Schema& schema, const std::string& form) {
     unboxed.push_back(fmt::format("arguments[{}].as<{}>()", argument.position, argument.type));
   }
   const std::string call = fmt::format("{}({})", signature.function, fmt::join(unboxed, ", "));
-  return fmt::format(R"(
+  return fmt::format(
+      R"(
 {declaration} {{
   return dispatch<forms::{form}<{family}>>(OperatorId::{id}{names});
 }}
@@ -99,12 +100,11 @@ extern const OperatorEntry entry_{id} = {{
     "{name}", R"schema({schema})schema", {family}::dtypes,
     [](const Value* arguments) -> Result {{ {body} }}}};
 )",
-                     fmt::arg("declaration", signature.declaration(false)), fmt::arg("form", form),
-                     fmt::arg("family", struct_of(file_of(schema))), fmt::arg("id", id_of(schema)),
-                     fmt::arg("names", names), fmt::arg("name", schema.name),
-                     fmt::arg("schema", schema.text.substr(schema.text.find("::") + 2)),
-                     fmt::arg("body", schema.results.empty() ? call + "; return {};"
-                                                             : "return " + call + ";"));
+      fmt::arg("declaration", signature.declaration(false)), fmt::arg("form", form),
+      fmt::arg("family", struct_of(file_of(schema))), fmt::arg("id", id_of(schema)),
+      fmt::arg("names", names), fmt::arg("name", schema.name),
+      fmt::arg("schema", schema.text.substr(schema.text.find("::") + 2)),
+      fmt::arg("body", schema.results.empty() ? call + "; return {};" : "return " + call + ";"));
 }
 
 std::string include(std::string_view path) {
@@ -143,7 +143,8 @@ void write_interface(const std::vector<Schema>& all, const std::filesystem::path
         "#pragma once\n\n#include <optional>\n#include <string_view>\n#include <vector>\n\n" +
             include("core/tensor"),
         fmt::format("\nenum class OperatorId : std::uint16_t {{\n{}}};\n{}", ids, functions));
-  write(folder / "entries.cpp", include("dispatch/operator"), fmt::format(R"(
+  write(folder / "entries.cpp", include("dispatch/operator"),
+        fmt::format(R"(
 {}
 std::span<const OperatorEntry* const> operator_entries() {{
   static constexpr const OperatorEntry* entries[] = {{
@@ -151,7 +152,7 @@ std::span<const OperatorEntry* const> operator_entries() {{
   return entries;
 }}
 )",
-                                                                          entries, addresses));
+                    entries, addresses));
 }
 
 void write_definitions(const std::vector<Schema>& all, const std::filesystem::path& folder,

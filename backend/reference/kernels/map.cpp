@@ -109,7 +109,8 @@ Dtype common_dtype(List<Operand> operands) {
       promotion.add(operand.value().dtype(), Strength::number);
     } else {
       const Tensor& tensor = *operand.tensor();
-      promotion.add(tensor.dtype(), tensor.rank() == 0 ? Strength::zero_dim : Strength::dimensioned);
+      promotion.add(tensor.dtype(),
+                    tensor.rank() == 0 ? Strength::zero_dim : Strength::dimensioned);
     }
   }
   return promotion.result();

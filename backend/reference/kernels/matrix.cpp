@@ -11,8 +11,8 @@ namespace {
 constexpr std::int64_t small_product = 512;
 
 bool is_small(std::int64_t outputs, std::int64_t depth) {
-  return depth == 0 || (outputs <= small_product && depth <= small_product &&
-                        outputs * depth <= small_product);
+  return depth == 0 ||
+         (outputs <= small_product && depth <= small_product && outputs * depth <= small_product);
 }
 
 std::optional<int> leading_dimension(std::int64_t lines, std::int64_t line_stride,

@@ -13,7 +13,8 @@ struct Exp : Pointwise<Exp> {
   }
 
   static void derive(Tape& tape, const Tensor& self) {
-    tape.rule(self, [](auto& gradient, const auto& y) { return mul(gradient, conj(y)); }, Tape::result);
+    tape.rule(
+        self, [](auto& gradient, const auto& y) { return mul(gradient, conj(y)); }, Tape::result);
   }
 };
 

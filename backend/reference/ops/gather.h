@@ -93,7 +93,8 @@ struct Gather : Family {
   /// The gradient is dense, whatever `sparse_grad` says.
   static void derive(Tape& tape, const Tensor& self, std::int64_t dim, const Tensor& index, bool) {
     const auto formula = [dim, sizes = Dims(self.sizes())](auto& gradient, const auto& positions) {
-      return scatter_add(zeros(sizes, gradient.dtype(), gradient.device()), dim, positions, gradient);
+      return scatter_add(zeros(sizes, gradient.dtype(), gradient.device()), dim, positions,
+                         gradient);
     };
     tape.rule(self, formula, index);
   }

@@ -30,9 +30,10 @@ struct Mean : Family {
 
   static void derive(Tape& tape, const Tensor& self, std::optional<IntList> dims, bool,
                      std::optional<Dtype>) {
-    tape.rule(self, [sizes = Dims(self.sizes()), reduced = ReducedDims(self, dims)](auto& gradient) {
-      return unreduce(div(gradient, reduced.count(sizes)), sizes, reduced);
-    });
+    tape.rule(self,
+              [sizes = Dims(self.sizes()), reduced = ReducedDims(self, dims)](auto& gradient) {
+                return unreduce(div(gradient, reduced.count(sizes)), sizes, reduced);
+              });
   }
 };
 

@@ -29,8 +29,12 @@ struct Mm : Family {
   }
 
   static void derive(Tape& tape, const Tensor& self, const Tensor& other, Dtype = {}) {
-    tape.rule(self, [](auto& gradient, const auto& b) { return mm(gradient, adjoint(b, gradient)); }, other);
-    tape.rule(other, [](auto& gradient, const auto& a) { return mm(adjoint(a, gradient), gradient); }, self);
+    tape.rule(
+        self, [](auto& gradient, const auto& b) { return mm(gradient, adjoint(b, gradient)); },
+        other);
+    tape.rule(
+        other, [](auto& gradient, const auto& a) { return mm(adjoint(a, gradient), gradient); },
+        self);
   }
 
  private:

@@ -11,7 +11,9 @@ struct Mul : Pointwise<Mul> {
   }
 
   static void derive(Tape& tape, Operand self, Operand other) {
-    const auto scale = [](auto& gradient, const auto& factor) { return mul(gradient, conj(factor)); };
+    const auto scale = [](auto& gradient, const auto& factor) {
+      return mul(gradient, conj(factor));
+    };
     tape.rule(self, scale, other);
     tape.rule(other, scale, self);
   }

@@ -14,7 +14,9 @@ struct Relu : Pointwise<Relu> {
   }
 
   static void derive(Tape& tape, const Tensor& self) {
-    tape.rule(self, [](auto& gradient, const auto& y) { return where(eq(y, 0), 0, gradient); }, Tape::result);
+    tape.rule(
+        self, [](auto& gradient, const auto& y) { return where(eq(y, 0), 0, gradient); },
+        Tape::result);
   }
 };
 

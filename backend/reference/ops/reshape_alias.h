@@ -12,7 +12,8 @@ struct TrustedReshapeAlias : Family {
 
   template <class... Rest>
   static void derive(Tape& tape, const Tensor& self, const Rest&...) {
-    tape.rule(self, [sizes = Dims(self.sizes())](auto& gradient) { return reshape(gradient, sizes); });
+    tape.rule(self,
+              [sizes = Dims(self.sizes())](auto& gradient) { return reshape(gradient, sizes); });
   }
 };
 

@@ -26,7 +26,8 @@ struct ScatterAdd : Family {
                      const Tensor& source) {
     tape.pass_through(self);
     if (index.numel() != 0) {
-      tape.rule(source, [dim](auto& gradient, const auto& i) { return gather(gradient, dim, i); }, index);
+      tape.rule(
+          source, [dim](auto& gradient, const auto& i) { return gather(gradient, dim, i); }, index);
     }
   }
 };

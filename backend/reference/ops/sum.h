@@ -26,9 +26,8 @@ struct Sum : Family {
 
   static void derive(Tape& tape, const Tensor& self, std::optional<IntList> dims, bool,
                      std::optional<Dtype>) {
-    tape.rule(self, [sizes = Dims(self.sizes()), reduced = ReducedDims(self, dims)](auto& gradient) {
-      return unreduce(gradient, sizes, reduced);
-    });
+    tape.rule(self, [sizes = Dims(self.sizes()), reduced = ReducedDims(self, dims)](
+                        auto& gradient) { return unreduce(gradient, sizes, reduced); });
   }
 
   static Fold fold_in(Dtype dtype) { return {&kernel_of<Add>(), 0, dtype}; }

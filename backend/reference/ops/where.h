@@ -29,7 +29,8 @@ struct Where : Pointwise<Where> {
 
   static void derive(Tape& tape, const Tensor& condition, Operand self, Operand other) {
     tape.rule(self, [](auto& gradient, const auto& c) { return where(c, gradient, 0); }, condition);
-    tape.rule(other, [](auto& gradient, const auto& c) { return where(c, 0, gradient); }, condition);
+    tape.rule(
+        other, [](auto& gradient, const auto& c) { return where(c, 0, gradient); }, condition);
   }
 
   /// The coordinates of the nonzero elements, one vector for each dimension.
