@@ -20,6 +20,7 @@ add_subdirectory(backend/reference)
 add_subdirectory(backend/torch)
 
 add_subdirectory(callgrind)
+add_subdirectory(perf)
 
 add_subdirectory(cli)
 

@@ -1,0 +1,15 @@
+# The dispatch cases are compiled once, then counted by `assay count` or timed by Google Benchmark.
+add_library(assay_dispatch_objects OBJECT dispatch_cases.cpp)
+target_link_libraries(assay_dispatch_objects PUBLIC assay_case assay_reference)
+
+add_executable(assay_dispatch_cases dispatch_count.cpp)
+target_link_libraries(assay_dispatch_cases PRIVATE assay_dispatch_objects)
+set_target_properties(assay_dispatch_cases PROPERTIES
+                      OUTPUT_NAME assay-dispatch-cases
+                      RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+
+if(ASSAY_TESTS)
+  find_package(benchmark REQUIRED)
+  add_executable(dispatch_benchmark dispatch_time.cpp)
+  target_link_libraries(dispatch_benchmark PRIVATE assay_dispatch_objects benchmark::benchmark)
+endif()

@@ -1,0 +1,3 @@
+#include <assay/case.h>
+
+int main(int argc, char** argv) { return assay::run_cases(argc, argv); }
