@@ -58,7 +58,7 @@ std::string quote_end(std::string_view text, std::size_t lines) {
 }
 
 std::string diagnose(std::string_view valgrind_log, std::string_view program_output) {
-  const std::string text = quote_end(program_output, 10) + stack_trace(valgrind_log);
+  std::string text = quote_end(program_output, 10) + stack_trace(valgrind_log);
   for (const auto& [symptom, remedy] : known_causes) {
     if (valgrind_log.find(symptom) != std::string_view::npos ||
         program_output.find(symptom) != std::string_view::npos) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <tuple>
 
 #include "assay/callgrind/figures.h"
 #include "assay/callgrind/fingerprint.h"
@@ -24,8 +25,9 @@ std::vector<FunctionChange> changed_functions(const CaseCount& base, const CaseC
       changes.push_back({std::string(name), costs.base, costs.head});
     }
   }
-  std::ranges::stable_sort(changes, std::greater(),
-                           [](const FunctionChange& each) { return std::abs(each.change()); });
+  std::ranges::sort(changes, {}, [](const FunctionChange& each) {
+    return std::pair(-std::abs(each.change()), each.name);
+  });
   return changes;
 }
 
@@ -108,7 +110,8 @@ Diff diff(const Counts& base, const Counts& head, const Settings& settings,
     judge(each, settings);
     result.cases.push_back(std::move(each));
   }
-  std::ranges::stable_sort(result.cases, {}, &CaseDiff::verdict);
+  std::ranges::sort(result.cases, {},
+                    [](const CaseDiff& each) { return std::tie(each.verdict, each.name); });
   return result;
 }
 

@@ -97,12 +97,13 @@ Command outside_repository(const std::vector<std::string>& words, const fs::path
 }
 
 Worktrees::~Worktrees() {
-  for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
+  for (; !entries_.empty(); entries_.pop_back()) {
+    const Entry& entry = entries_.back();
     try {
       // With the folder gone first, git has no submodules or changes in it to object to.
       std::error_code ignored;
-      fs::remove_all(entry->target, ignored);
-      git_to_the_end(entry->root, {"worktree", "remove", "--force", entry->target});
+      fs::remove_all(entry.target, ignored);
+      git_to_the_end(entry.root, {"worktree", "remove", "--force", entry.target});
     } catch (const std::exception& error) {
       std::fprintf(stderr, "assay: %s; run 'git worktree prune'\n", error.what());
     }

@@ -33,9 +33,9 @@ std::optional<std::uint64_t> to_number(std::string_view word) {
   const bool hexadecimal = word.starts_with("0x");
   word.remove_prefix(hexadecimal ? 2 : 0);
   std::uint64_t number = 0;
-  const char* const end = word.data() + word.size();
-  const auto [stop, error] = std::from_chars(word.data(), end, number, hexadecimal ? 16 : 10);
-  return error == std::errc() && stop == end ? std::optional(number) : std::nullopt;
+  const auto [stop, error] =
+      std::from_chars(word.begin(), word.end(), number, hexadecimal ? 16 : 10);
+  return error == std::errc() && stop == word.end() ? std::optional(number) : std::nullopt;
 }
 
 bool is_position(std::string_view word) {
@@ -91,7 +91,8 @@ class Parser {
   }
 
   void add_to_file(std::int64_t amount) {
-    if ((file_sum_ += amount) > largest_count) {
+    file_sum_ += amount;
+    if (file_sum_ > largest_count) {
       fail("the counts are too large");
     }
   }

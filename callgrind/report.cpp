@@ -103,7 +103,8 @@ Table change_table(const CaseDiff& each) {
                  .folded = each.verdict != Verdict::regressed};
   const std::size_t listed = std::min(each.functions.size(), most_functions);
   std::vector<FunctionChange> rows(each.functions.begin(), each.functions.begin() + listed);
-  std::ranges::stable_sort(rows, std::greater(), &FunctionChange::change);
+  std::ranges::sort(rows, {},
+                    [](const FunctionChange& row) { return std::pair(-row.change(), row.name); });
   if (listed < each.functions.size()) {
     rows.push_back({others(each.functions.size())});
     for (const FunctionChange& function : std::span(each.functions).subspan(listed)) {

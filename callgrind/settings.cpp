@@ -16,9 +16,9 @@ namespace {
 /// Digits with at most one decimal point. Commas are refused: 1,050 has two readings.
 std::optional<double> to_number(std::string_view word) {
   double number = 0;
-  const char* const end = word.data() + word.size();
-  const auto [stop, error] = std::from_chars(word.data(), end, number, std::chars_format::fixed);
-  const bool valid = error == std::errc() && stop == end && number >= 0 &&
+  const auto [stop, error] =
+      std::from_chars(word.begin(), word.end(), number, std::chars_format::fixed);
+  const bool valid = error == std::errc() && stop == word.end() && number >= 0 &&
                      number <= static_cast<double>(largest_count);
   return valid ? std::optional(number) : std::nullopt;
 }

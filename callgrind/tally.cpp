@@ -45,7 +45,9 @@ class Tally {
       }
     }
     result.instructions = divide(total);
-    std::ranges::stable_sort(result.functions, std::greater(), &FunctionCost::instructions);
+    std::ranges::sort(result.functions, {}, [](const FunctionCost& each) {
+      return std::pair(-each.instructions, each.name);
+    });
     return result;
   }
 
