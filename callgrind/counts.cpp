@@ -84,8 +84,10 @@ CaseCount to_case(const Field& field) {
                       .linear = !field.has("linear") || field["linear"].flag()};
   std::int64_t sum = 0;
   for (const Field& function : field["functions"].items()) {
-    result.functions.push_back({function["name"].text(), function["instructions"].count()});
-    sum += result.functions.back().instructions;
+    const std::int64_t self = function["instructions"].count();
+    const std::int64_t inclusive = function.has("inclusive") ? function["inclusive"].count() : self;
+    result.functions.push_back({function["name"].text(), self, inclusive});
+    sum += self;
     function["instructions"].require(sum <= largest_count, "smaller");
   }
   return result;
@@ -125,7 +127,9 @@ std::string to_json(const Counts& counts) {
   for (const CaseCount& each : counts.cases) {
     Json functions = Json::array();
     for (const FunctionCost& function : each.functions) {
-      functions.push_back({{"name", function.name}, {"instructions", function.instructions}});
+      functions.push_back({{"name", function.name},
+                           {"instructions", function.instructions},
+                           {"inclusive", function.inclusive}});
     }
     const bool whole = std::trunc(each.allocations) == each.allocations;
     cases.push_back(

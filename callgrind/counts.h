@@ -18,7 +18,8 @@ using Fingerprint = std::map<std::string, std::string>;
 
 struct FunctionCost {
   std::string name;
-  std::int64_t instructions = 0;  ///< Its own, without those of what it calls.
+  std::int64_t instructions = 0;          ///< Its own, without those of what it calls.
+  std::int64_t inclusive = instructions;  ///< With them.
 
   bool operator==(const FunctionCost&) const = default;
 };

@@ -11,13 +11,14 @@
 namespace assay::callgrind {
 namespace {
 
-std::vector<FunctionChange> changed_functions(const CaseCount& base, const CaseCount& head) {
+std::vector<FunctionChange> changed_functions(const CaseCount& base, const CaseCount& head,
+                                              std::int64_t FunctionCost::* cost) {
   std::map<std::string_view, FunctionChange> by_name;
   for (const FunctionCost& function : base.functions) {
-    by_name[function.name].base += function.instructions;
+    by_name[function.name].base += function.*cost;
   }
   for (const FunctionCost& function : head.functions) {
-    by_name[function.name].head += function.instructions;
+    by_name[function.name].head += function.*cost;
   }
   std::vector<FunctionChange> changes;
   for (const auto& [name, costs] : by_name) {
@@ -29,6 +30,21 @@ std::vector<FunctionChange> changed_functions(const CaseCount& base, const CaseC
     return std::pair(-std::abs(each.change()), each.name);
   });
   return changes;
+}
+
+std::vector<FunctionChange> path_of_rise(const CaseDiff& each) {
+  const std::int64_t rise = each.head->instructions - each.base->instructions;
+  const auto explains = [&](const FunctionChange& function) {
+    return 10 * function.change() >= 9 * rise;
+  };
+  if (rise <= 0 || std::ranges::any_of(each.functions, explains)) {
+    return {};
+  }
+  auto path = changed_functions(*each.base, *each.head, &FunctionCost::inclusive);
+  std::erase_if(path, [&](const FunctionChange& call) { return 2 * call.change() < rise; });
+  std::ranges::sort(path, {},
+                    [](const FunctionChange& call) { return std::pair(-call.head, call.name); });
+  return path;
 }
 
 Verdict compare(const CaseCount& base, const CaseCount& head, const Threshold& threshold) {
@@ -60,7 +76,8 @@ void judge(CaseDiff& each, const Settings& settings) {
     each.verdict = each.base ? Verdict::vanished : Verdict::added;
     return;
   }
-  each.functions = changed_functions(*each.base, *each.head);
+  each.functions = changed_functions(*each.base, *each.head, &FunctionCost::instructions);
+  each.path = path_of_rise(each);
   each.verdict = compare(*each.base, *each.head, settings.threshold_for(each.name));
   const Acceptance* const acceptance = deciding_rule(settings.acceptances, each.name);
   if (each.verdict == Verdict::regressed && acceptance != nullptr &&

@@ -30,6 +30,9 @@ struct CaseDiff {
   std::optional<CaseCount> head;
   std::string reason;                     ///< From the settings, if accepted or off.
   std::vector<FunctionChange> functions;  ///< Those that changed, the largest change first.
+  /// If no one function's own cost explains a rise: the calls that hold most of it, with their
+  /// inclusive costs, the outermost first. This says who called malloc.
+  std::vector<FunctionChange> path;
 };
 
 struct Diff {

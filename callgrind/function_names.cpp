@@ -8,12 +8,19 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 
+/// Callgrind calls the deeper levels of a recursion f'2.
+std::string_view without_depth(std::string_view name) {
+  const std::size_t last = name.find_last_not_of("0123456789");
+  return last != npos && last + 1 < name.size() && name[last] == '\'' ? name.substr(0, last) : name;
+}
+
+bool lacks_symbol(std::string_view name) {
+  return name.empty() || name == "???" || name.starts_with("0x");
+}
+
 /// Drops what callgrind, the linker and the optimiser append: '2, @@GLIBC_2.2.5, [clone .cold].
 std::string_view without_suffixes(std::string_view name) {
-  if (const std::size_t last = name.find_last_not_of("0123456789");
-      last != npos && last + 1 < name.size() && name[last] == '\'') {
-    name = name.substr(0, last);
-  }
+  name = without_depth(name);
   name = name.substr(0, name.find('@'));
   name = name.substr(0, name.find(" [clone ."));
   // The clones of a C function have no brackets: scale.constprop.0.
@@ -32,7 +39,7 @@ void erase_numbers_after(std::string& name, std::string_view marker) {
 
 std::string stable_name(const Place& place) {
   std::string name(without_suffixes(place.function));
-  if (name.empty() || name == "???" || name.starts_with("0x")) {
+  if (lacks_symbol(name)) {
     return "(no symbol) in " + place.object.substr(place.object.rfind('/') + 1);
   }
   if (name.starts_with("void assay::Body::call<")) {
@@ -43,6 +50,11 @@ std::string stable_name(const Place& place) {
     erase_numbers_after(name, marker);
   }
   return name;
+}
+
+bool enters_function(const std::string& caller, const std::string& callee) {
+  return !lacks_symbol(callee) && without_depth(callee) == callee &&
+         without_suffixes(caller) != without_suffixes(callee);
 }
 
 bool is_allocator(std::string_view function) {

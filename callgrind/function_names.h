@@ -12,6 +12,10 @@ namespace assay::callgrind {
 /// lambda numbers, symbol versions or build paths. Code without symbols is named after its object.
 std::string stable_name(const Place& place);
 
+/// True for a call that is the outermost of a function with a name, and so counts in full towards
+/// its inclusive cost: not a recursion, nor a jump from one of its clones to another.
+bool enters_function(const std::string& caller, const std::string& callee);
+
 /// True for malloc, operator new and their kin.
 bool is_allocator(std::string_view function);
 

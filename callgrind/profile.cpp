@@ -79,7 +79,7 @@ class Parser {
   }
 
   /// The instruction column of a list of costs, whose trailing zeros may be left out.
-  std::int64_t instructions_in(std::string_view costs) const {
+  std::string_view instructions_in(std::string_view costs) const {
     if (!column_) {
       fail("there are costs before any 'events:' line; this is not callgrind's output");
     }
@@ -87,7 +87,7 @@ class Parser {
     for (std::size_t skipped = 0; skipped < *column_; ++skipped) {
       word = take_word(costs);
     }
-    return word.empty() ? 0 : count(word);
+    return word.empty() ? "0" : word;
   }
 
   void add_to_file(std::int64_t amount) {
@@ -110,7 +110,7 @@ class Parser {
     if (end == std::string_view::npos || (line[end] != ':' && line[end] != '=')) {
       fail("this is not a line of callgrind's output");
     }
-    if (next_is_inclusive_) {
+    if (awaiting_cost_ != nullptr) {
       fail("the cost of the call on the line before is missing");
     }
     if (line[end] == ':') {
@@ -126,11 +126,11 @@ class Parser {
         fail("a cost line has a bad position");
       }
     }
-    // A call's inclusive cost is also in its callee's lines, and can have wrapped around.
-    if (std::exchange(next_is_inclusive_, false)) {
+    if (Calls* const calls = std::exchange(awaiting_cost_, nullptr)) {
+      calls->instructions += static_cast<double>(to_number(instructions_in(line)).value_or(0));
       return;
     }
-    if (const std::int64_t instructions = instructions_in(line); instructions != 0) {
+    if (const std::int64_t instructions = count(instructions_in(line)); instructions != 0) {
       add_to_file(instructions);
       if (self_ == nullptr) {
         self_ = &part_.self[place_];
@@ -157,7 +157,7 @@ class Parser {
         fail("the events do not include Ir, the count of instructions");
       }
     } else if (key == "totals") {
-      close_part(instructions_in(value));
+      close_part(count(instructions_in(value)));
     }
   }
 
@@ -190,8 +190,8 @@ class Parser {
     } else if (key == "calls") {
       const std::int64_t calls = count(take_word(value));
       add_to_file(calls);
-      part_.calls[{place_.function, callee_}] += calls;
-      next_is_inclusive_ = true;
+      awaiting_cost_ = &part_.calls[{place_.function, callee_}];
+      awaiting_cost_->count += calls;
     } else if (key != "jump" && key != "jcnd" && key != "rec") {
       fail("this is not a line of callgrind's output");
     }
@@ -231,7 +231,7 @@ class Parser {
   Place place_ = {"???", "???", "???"};
   std::int64_t* self_ = nullptr;  ///< The entry for `place_`, once it has been looked up.
   std::string callee_;
-  bool next_is_inclusive_ = false;
+  Calls* awaiting_cost_ = nullptr;  ///< Set by `calls=`, whose next line is no self cost.
 };
 
 }  // namespace

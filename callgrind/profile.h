@@ -21,12 +21,20 @@ struct Place {
   auto operator<=>(const Place&) const = default;
 };
 
+/// The calls from one function to another.
+struct Calls {
+  std::int64_t count = 0;
+  double instructions = 0;  ///< Inclusive. No total checks it, and zeroing can make it absurd.
+
+  bool operator==(const Calls&) const = default;
+};
+
 /// One dump.
 struct Part {
   std::string trigger;  ///< What caused it: "Client Request: NAME", "Program termination".
   std::int64_t instructions = 0;
-  std::map<Place, std::int64_t> self;                                 ///< Sums to `instructions`.
-  std::map<std::pair<std::string, std::string>, std::int64_t> calls;  ///< By caller and callee.
+  std::map<Place, std::int64_t> self;                          ///< Sums to `instructions`.
+  std::map<std::pair<std::string, std::string>, Calls> calls;  ///< By caller and callee.
 };
 
 struct Profile {
@@ -35,7 +43,7 @@ struct Profile {
 };
 
 /// Throws UserError, which begins with `source`, unless the text is complete and its costs add up
-/// to its own totals. No sum over the result overflows.
+/// to its own totals. No sum of its integers overflows.
 Profile parse_profile(std::string_view text, std::string_view source);
 
 Profile read_profile(const std::filesystem::path& path);

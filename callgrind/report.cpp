@@ -93,14 +93,23 @@ Row case_row(const CaseDiff& each) {
           style.colour};
 }
 
-Table change_table(const CaseDiff& each) {
+Table function_table(const CaseDiff& each, std::string caption,
+                     std::span<const FunctionChange> functions) {
   Table table = {.name = each.name,
-                 .caption = instruction_change(*each.base, *each.head),
+                 .caption = std::move(caption),
                  .columns = {{"change", Column::number},
                              {"base", Column::number},
                              {"head", Column::number},
                              {"function", Column::name}},
                  .folded = each.verdict != Verdict::regressed};
+  for (const FunctionChange& row : functions) {
+    table.rows.push_back(
+        {{signed_figure(row.change()), figure(row.base), figure(row.head), row.name}});
+  }
+  return table;
+}
+
+Table change_table(const CaseDiff& each) {
   const std::size_t listed = std::min(each.functions.size(), most_functions);
   std::vector<FunctionChange> rows(each.functions.begin(), each.functions.begin() + listed);
   std::ranges::sort(rows, {},
@@ -112,11 +121,12 @@ Table change_table(const CaseDiff& each) {
       rows.back().head += function.head;
     }
   }
-  for (const FunctionChange& row : rows) {
-    table.rows.push_back(
-        {{signed_figure(row.change()), figure(row.base), figure(row.head), row.name}});
-  }
-  return table;
+  return function_table(each, instruction_change(*each.base, *each.head), rows);
+}
+
+Table path_table(const CaseDiff& each) {
+  return function_table(each, "the calls that hold most of that, outermost first",
+                        std::span(each.path).last(std::min(each.path.size(), most_functions)));
 }
 
 std::string headline(const Diff& diff) {
@@ -167,6 +177,9 @@ Document report(const Diff& diff) {
   for (const CaseDiff& each : diff.cases) {
     if (!each.functions.empty() && each.verdict != Verdict::same) {
       document.tables.push_back(change_table(each));
+    }
+    if (each.verdict == Verdict::regressed) {
+      document.tables.push_back(path_table(each));
     }
   }
   document.tables.push_back(unchanged);

@@ -25,7 +25,11 @@ class Tally {
     for (const auto& [edge, calls] : part.calls) {
       // operator new calls malloc, and that is one allocation.
       if (is_allocator(edge.second) && !is_allocator(edge.first)) {
-        allocations_ += weight * calls;
+        allocations_ += weight * calls.count;
+      }
+      if (enters_function(edge.first, edge.second)) {
+        inclusive_[stable_name({.function = edge.second})] +=
+            static_cast<double>(weight) * calls.instructions;
       }
     }
   }
@@ -45,6 +49,13 @@ class Tally {
       }
     }
     result.instructions = divide(total);
+    for (FunctionCost& function : result.functions) {
+      if (const auto found = inclusive_.find(function.name); found != inclusive_.end()) {
+        function.inclusive = std::llround(std::clamp(found->second / static_cast<double>(calls),
+                                                     static_cast<double>(function.instructions),
+                                                     static_cast<double>(result.instructions)));
+      }
+    }
     std::ranges::sort(result.functions, {}, [](const FunctionCost& each) {
       return std::pair(-each.instructions, each.name);
     });
@@ -53,6 +64,7 @@ class Tally {
 
  private:
   std::map<std::string, std::int64_t> functions_;
+  std::map<std::string, double> inclusive_;
   std::int64_t allocations_ = 0;
 };
 

@@ -36,6 +36,11 @@ TEST_F(Count, GivesTheCostOfOneCallWithoutSetUpOrLoop) {
   EXPECT_EQ(counts.find("good/sometimes allocating")->allocations, 0.25);
   for (const CaseCount& each : counts.cases) {
     EXPECT_EQ(each.linear, each.name != "growing") << each.name;
+    for (const FunctionCost& function : each.functions) {
+      if (function.name == "operator new(unsigned long)") {
+        EXPECT_NEAR(function.inclusive, function.instructions + self_cost(each, "malloc"), 1);
+      }
+    }
   }
 }
 
@@ -119,7 +124,7 @@ TEST_F(Count, ReadsAnyCallgrindFileAsOneCase) {
   const CaseCount total = counted("assay count --from " + file).cases.at(0);
   EXPECT_EQ(total.instructions, 221);
   EXPECT_EQ(total.allocations, 3);
-  EXPECT_EQ(total.functions.at(0), (FunctionCost{"main", 121}));
+  EXPECT_EQ(self_cost(total, "main"), 121);
   EXPECT_THAT(shell("assay diff counts.json counts.json"), Ends(0, "Passed: 1 unchanged"));
   EXPECT_THAT(shell("head -30 " + file + " >cut; assay count --from cut"), Ends(2, "truncated"));
   EXPECT_THAT(shell(": >empty; assay count --from empty"), Ends(2, "empty is empty"));

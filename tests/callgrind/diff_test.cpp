@@ -119,12 +119,25 @@ TEST(Diff, TheListedFunctionsAlwaysAddUpToTheChange) {
     const CaseCount head = random_case();
     std::int64_t sum = 0;
     for (const Table& table : report(compare({base}, {head})).tables) {
-      for (const Row& row : table.name == "a" ? table.rows : std::vector<Row>()) {
+      for (const Row& row : table.name == "a" && !table.caption.starts_with("the calls")
+                                ? table.rows
+                                : std::vector<Row>()) {
         sum += std::stoll(row.cells[0]);
       }
     }
     EXPECT_EQ(sum, head.instructions - base.instructions);
   }
+}
+
+TEST(Diff, LeadsFromARiseInLibrariesToTheFunctionThatCalledThem) {
+  const CaseCount base = {"a", 100, 0, true, {{"top", 60, 100}, {"guilty", 10}, {"other", 30}}};
+  CaseCount head = base;
+  head.instructions = 300;
+  head.functions = {
+      {"top", 60, 300}, {"guilty", 10, 210}, {"other", 30}, {"malloc", 110}, {"free", 90}};
+  const auto named = [](const char* name) { return testing::Field(&FunctionChange::name, name); };
+  EXPECT_THAT(compare({base}, {head}).cases.at(0).path,
+              ElementsAre(named("top"), named("guilty"), named("malloc")));
 }
 
 TEST(Budgets, HoldUpToTheLastInstruction) {

@@ -43,7 +43,8 @@ TEST(Profile, SumsSelfCostsAndLeavesOutInclusiveOnes) {
           Pair(Place{"/build/program", "inlined.h", "main"}, 5),
           Pair(Place{"/build/program", "main.cpp", "(anonymous namespace)::helper(int)"}, 30),
           Pair(Place{"/lib/libc.so.6", "malloc.c", "malloc"}, 60)));
-  EXPECT_THAT(part.calls, ElementsAre(Pair(Pair("main", "malloc"), 3)));
+  EXPECT_THAT(part.calls,
+              ElementsAre(Pair(Pair("main", "malloc"), testing::Field(&Calls::count, 3))));
 }
 
 TEST(Profile, LaterPartsKeepIdsUntilTheyRedefineThem) {
@@ -119,6 +120,12 @@ TEST(FunctionNames, LoseWhatChangesFromBuildToBuild) {
   EXPECT_EQ(stable("assay_case_4(assay::Meter&)"), stable("assay_case_5(assay::Meter&)"));
   EXPECT_EQ(stable("log2"), "log2");
   EXPECT_EQ(stable("print<3>(char const*, ...)"), "print<3>(char const*, ...)");
+}
+
+TEST(FunctionNames, CountEachStayInAFunctionOnce) {
+  EXPECT_TRUE(enters_function("main", "fib(int) [clone .part.0]"));
+  EXPECT_FALSE(enters_function("fib(int)", "fib(int) [clone .cold]"));
+  EXPECT_FALSE(enters_function("helper()", "fib(int)'2"));
 }
 
 TEST(FunctionNames, TellAllocatorsFromLookAlikes) {
