@@ -30,3 +30,4 @@ add_subdirectory(backend/api)
 
 add_subdirectory(client)
 add_subdirectory(backend/torch)
+add_subdirectory(faults)

@@ -1,0 +1,20 @@
+# The tables are many small lambdas, which take long to optimise and little time to run.
+set(tables
+  aliasing_faults.cpp argument_faults.cpp autograd_faults.cpp correct_variants.cpp dtype_faults.cpp
+  fatal_faults.cpp foreach_faults.cpp placement_faults.cpp shape_faults.cpp state_faults.cpp
+  stride_faults.cpp unwritten_faults.cpp value_faults.cpp)
+set_source_files_properties(${tables} witness.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_library(fault_tables STATIC call.cpp effects.cpp fault.cpp witness.cpp ${tables})
+target_include_directories(fault_tables PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(fault_tables PUBLIC assay_client fmt::fmt)
+
+add_library(assay_faults MODULE plugin.cpp)
+target_link_libraries(assay_faults PRIVATE fault_tables)
+set_target_properties(assay_faults PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_dependencies(assay_faults assay_cpu)
+
+target_compile_definitions(fault_tables INTERFACE
+  CORRECT_BACKEND="$<TARGET_FILE:assay_cpu>" FAULTY_PLUGIN="$<TARGET_FILE:assay_faults>")
+
+assay_test(fault_witness_test SOURCES witness_test.cpp USES fault_tables NEEDS assay_faults)
