@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "assay/callgrind/session.h"
+#include "assay/callgrind/settings.h"
 #include "assay/platform/error.h"
 #include "assay/platform/interrupt.h"
 #include "assay/platform/names.h"
@@ -23,25 +24,28 @@ struct Job {
 };
 
 bool matches_any(const std::vector<std::string>& globs, std::string_view name) {
-  return std::ranges::any_of(globs, [&](const auto& glob) { return glob_match(glob, name); });
+  return std::ranges::any_of(globs, [&](const auto& glob) { return selects(glob, name); });
 }
 
 std::vector<Job> choose(const std::vector<std::string>& names, const CountOptions& options) {
-  std::vector<Job> jobs;
-  std::set<std::string_view> seen;
-  for (std::size_t index = 0; index < names.size(); ++index) {
-    const std::string& name = names[index];
-    if (!seen.insert(name).second) {
+  std::set<std::string_view> waiting;
+  for (const std::string& name : names) {
+    if (!waiting.insert(name).second) {
       throw UserError("two cases are named '{}'", name);
     }
-    if ((options.only.empty() || matches_any(options.only, name)) &&
-        !matches_any(options.off, name)) {
-      jobs.push_back({index});
-    }
   }
-  for (const std::string& glob : options.only) {
-    if (options.globs_must_match &&
-        std::ranges::none_of(names, [&](const auto& name) { return glob_match(glob, name); })) {
+  std::vector<Job> jobs;
+  for (const std::string& glob :
+       options.only.empty() ? std::vector<std::string>{"*"} : options.only) {
+    bool matched = false;
+    for (std::size_t index = 0; index < names.size(); ++index) {
+      const std::string& name = names[index];
+      matched = matched || selects(glob, name);
+      if (selects(glob, name) && !matches_any(options.off, name) && waiting.erase(name) != 0) {
+        jobs.push_back({index});
+      }
+    }
+    if (!matched && options.globs_must_match && !names.empty()) {
       throw UserError("{}", unknown_name("case", glob, names));
     }
   }

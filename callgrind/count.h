@@ -27,8 +27,8 @@ struct CountOptions {
   bool globs_must_match = true;  ///< Each one in `only`. A base may lack the newer cases.
 };
 
-/// Counts on `jobs` cores, and lists the cases in the program's order. Throws UserError, with every
-/// case that could not be counted, if there is any.
+/// Counts on `jobs` cores, and lists the cases by glob and then as the program does. Throws
+/// UserError, with every case that could not be counted, if there is any.
 Counts count(const Subject& subject, const CountOptions& options);
 
 }  // namespace assay::callgrind

@@ -186,7 +186,9 @@ void read_line(std::string_view text, const std::string& origin, Settings& setti
 
 }  // namespace
 
-bool Rule::matches(std::string_view name) const { return glob == name || glob_match(glob, name); }
+bool selects(std::string_view glob, std::string_view name) {
+  return glob == name || glob_match(glob, name);
+}
 
 void Settings::override_default(std::optional<double> percent, std::optional<std::int64_t> floor) {
   const auto apply = [&](Threshold& threshold) {

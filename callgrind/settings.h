@@ -19,12 +19,15 @@ struct Threshold {
   std::int64_t floor_or_default() const { return floor.value_or(percent == 0 ? 0 : 2); }
 };
 
+/// A name selects itself, even if it has brackets.
+bool selects(std::string_view glob, std::string_view name);
+
 /// Some cases, and the line that is about them.
 struct Rule {
   std::string glob;
   std::string origin;  ///< "budgets.txt:12"
 
-  bool matches(std::string_view name) const;
+  bool matches(std::string_view name) const { return selects(glob, name); }
 };
 
 struct ThresholdRule : Rule {
