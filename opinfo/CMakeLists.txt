@@ -1,0 +1,34 @@
+assay_part(opinfo
+  SOURCES
+    call.cpp
+    call_text.cpp
+    families/binary.cpp
+    families/cat.cpp
+    families/copy.cpp
+    families/index.cpp
+    families/matmul.cpp
+    families/pointwise.cpp
+    families/reduction.cpp
+    families/reshape.cpp
+    families/unary.cpp
+    families/view.cpp
+    families/where.cpp
+    fill.cpp
+    geometry.cpp
+    memory.cpp
+    number/arithmetic.cpp
+    number/formats.cpp
+    number/number.cpp
+    number/sum.cpp
+    opinfo.cpp
+    oracle/arguments.cpp
+    oracle/array.cpp
+    oracle/forms.cpp
+    oracle/promotion.cpp
+    samples/draw.cpp
+    samples/draw_operands.cpp
+    samples/draw_targets.cpp
+    samples/layouts.cpp
+    samples/pairs.cpp
+    samples/shapes.cpp
+  USES assay_api assay_platform)

@@ -1,0 +1,95 @@
+// Joining tensors.
+#include <algorithm>
+
+#include "assay/opinfo/families/families.h"
+#include "assay/opinfo/oracle/promotion.h"
+
+namespace assay::opinfo {
+namespace {
+
+/// For old programs' sake, a tensor of shape [0] goes with any other shape.
+bool is_placeholder(const Shape& sizes) { return sizes == Shape{0}; }
+
+void draw_cat(Draw& draw) {
+  enum Mix : std::uint8_t { equal, ragged, with_empty, with_placeholder };
+  const Shape sizes = draw.shape(1);
+  const std::int64_t axis = draw.axis("dim", sizes);
+  std::vector<Shape> shapes(draw.list_length(), sizes);
+  Random& random = draw.random();
+  if (count_of(sizes) * std::ssize(shapes) > 20000) {
+    shapes.resize(std::clamp<std::int64_t>(20000 / count_of(sizes), 2, std::ssize(shapes) + 1));
+    shapes.back() = sizes;
+  }
+  if (shapes.size() > 1) {
+    const std::size_t mix = draw.choose("member shapes", 4);
+    for (std::size_t i = 1; mix != equal && i < shapes.size(); ++i) {
+      shapes[i][axis] = random.between(1, std::clamp<std::int64_t>(sizes[axis] + 1, 1, 4));
+    }
+    Shape& odd = shapes[random.below(shapes.size())];
+    if (sizes.size() > 1 && draw.flaw("sizes differ")) {
+      odd[(axis + 1) % sizes.size()] += 1;
+    } else if (draw.flaw("ranks differ")) {
+      odd.push_back(1);
+    } else if (draw.flaw("0-dim member")) {
+      odd = {};
+    } else if (mix == with_empty) {
+      odd[axis] = 0;
+    } else if (mix == with_placeholder) {
+      odd = {0};
+    }
+  }
+  draw.tensor_list("tensors", shapes);
+}
+
+Expected cat(const Arguments& arguments) {
+  std::vector<Operand> members = arguments.operands("tensors");
+  require(!members.empty(), "the list is empty");
+  Dtype dtype = members.front().dtype;
+  for (const Operand& member : members) {
+    require(member.rank() > 0, "a member is 0-dim");
+    dtype = promote(dtype, member.dtype);
+  }
+  const bool channels_last = std::ranges::all_of(members, [](const Operand& member) {
+    return member.rank() == 4 && !member.geometry.is_contiguous() &&
+           member.geometry.strides == channels_last_strides(member.sizes);
+  });
+  const std::int64_t dim = arguments.integer("dim");
+  std::erase_if(members, [](const Operand& member) { return is_placeholder(member.sizes); });
+  if (members.empty()) {
+    specified_if(dim == 0 || dim == -1);
+    return Array{dtype, {0}};
+  }
+
+  Shape sizes = members.front().sizes;
+  const std::int64_t axis = axis_of(dim, std::ssize(sizes));
+  const std::int64_t inner = count_of(std::span(sizes).subspan(axis + 1));
+  std::vector<Array> parts;
+  Shape starts = {0};  // Of each part within one row, a row being all from `axis` inwards.
+  std::int64_t total = 0;
+  for (const Operand& member : members) {
+    require(member.rank() == std::ssize(sizes), "the members differ in rank");
+    sizes[axis] = member.sizes[axis];
+    require(member.sizes == sizes, "the members differ in another dimension than dim");
+    parts.push_back(cast(member, dtype));
+    total += member.sizes[axis];
+    starts.push_back(total * inner);
+  }
+  sizes[axis] = total;
+  Result result = Array{dtype, sizes, [parts = std::move(parts), starts](std::int64_t i) {
+                          const std::int64_t row = i / starts.back();
+                          const std::int64_t column = i % starts.back();
+                          const auto start = std::ranges::upper_bound(starts, column) - 1;
+                          const std::int64_t width = start[1] - start[0];
+                          return parts[start - starts.begin()].at(row * width + column - *start);
+                        }};
+  if (channels_last) {
+    result.strides = channels_last_strides(sizes);
+  }
+  return result;
+}
+
+}  // namespace
+
+std::vector<OpInfo> cat_families() { return {{.family = "cat", .draw = draw_cat, .oracle = cat}}; }
+
+}  // namespace assay::opinfo

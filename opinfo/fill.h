@@ -1,0 +1,26 @@
+// The values that a Fill stands for.
+#pragma once
+
+#include <vector>
+
+#include "assay/opinfo/call.h"
+#include "assay/opinfo/number/number.h"
+
+namespace assay::opinfo {
+
+/// The values at which kernels of this dtype tend to go wrong.
+const std::vector<Parts>& special_values(Dtype dtype);
+
+/// A plain number, in the widest dtype of its kind.
+Number to_number(const Scalar& scalar);
+Scalar to_scalar(Dtype dtype, const Parts& value);
+
+/// The first elements of a tensor; the rest repeat them. Random values repeat after a prime count,
+/// so that an index which wraps at a power of two still shows, and large cases stay cheap.
+/// `ordinal` is the tensor's place in its call.
+std::vector<Parts> fill_pattern(const TensorSpec& tensor, std::uint32_t seed, int ordinal);
+
+/// The size of that pattern, without making it.
+std::int64_t fill_period(const TensorSpec& tensor);
+
+}  // namespace assay::opinfo

@@ -1,0 +1,79 @@
+// The specification of an operator family: how to draw its samples, and its oracle.
+//
+// To add a family, put its schemas in backend/api/schemas.txt and its OpInfo in the file of its
+// group under families/. The entry describes the functional form; the out=, in-place and Scalar
+// overloads follow from their schemas, and layouts, sizes, values and dtypes from samples/draw.h.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "assay/opinfo/oracle/arguments.h"
+
+namespace assay::opinfo {
+
+class Draw;
+
+/// One tensor that a call returns or writes.
+struct Result : Array {
+  Result(Array array) : Array(std::move(array)) {}
+
+  std::optional<Geometry> view;  ///< If it is a view of the first tensor: where it lies.
+  std::optional<Shape> strides;  ///< Of a new tensor, where PyTorch defines them.
+  bool any_strides = false;      ///< Need not be contiguous even if every operand is.
+  std::optional<int> target;     ///< The argument that receives it, counted as by Call::tensors.
+};
+
+struct Expected {
+  Expected() = default;
+  Expected(Result result) { results.push_back(std::move(result)); }
+  Expected(Array array) : Expected(Result(std::move(array))) {}
+
+  std::vector<Result> results;
+  bool may_refuse = false;     ///< The semantics leave a choice between an error and these results.
+  bool stepwise = false;       ///< The results are piecewise constant, so every gradient is zero.
+  bool gives_indices = false;  ///< The results are no data, so their dtype needs no support.
+  std::optional<Dtype>
+      common_dtype;  ///< What the operands are computed in, if not the results' dtype.
+};
+
+struct OpInfo {
+  std::string_view family;
+  std::function<void(Draw&)> draw;
+  /// Throws Invalid or Unspecified for arguments that have no result.
+  std::function<Expected(const Arguments&)> oracle;
+
+  /// Each result element depends on the same element of each operand. PyTorch then promises that
+  /// overlap with the target is refused or right, and that a result too wide for `out` is refused.
+  bool pointwise = false;
+  /// Adds up many terms, so it needs long, exact and same-sign samples (rule 7).
+  bool accumulates = false;
+  /// A matrix product, which a backend may declare to be of reduced precision.
+  bool matrix_product = false;
+  /// Addresses the storage of `self`, so its gradient is defined only where that has no overlap.
+  bool addresses_storage = false;
+  /// Overloads for which PyTorch defines no derivative although their results are inexact.
+  std::vector<std::string_view> without_gradient;
+  /// Tensor parameters that are indices or masks, and say nothing of the case's dtype.
+  std::vector<std::string_view> auxiliary;
+  /// The values that its string parameter takes.
+  std::vector<std::string_view> words;
+};
+
+const OpInfo& opinfo_of(const Schema& schema);
+
+/// What a call must do, in whichever form it is made. Throws Invalid or Unspecified.
+Expected expect(const Call& call, const std::vector<Operand>& tensors);
+
+/// The same for the functional form: `out` is not looked at, and need not be there yet.
+Expected expect_functional(const Call& call, const std::vector<Operand>& tensors);
+
+/// The dtype that a call counts under: that of its first tensor of data.
+Dtype dtype_of(const Call& call);
+
+/// Whether a tensor holds data rather than indices or a mask.
+bool is_data(const Schema& schema, const Parameter& parameter);
+
+}  // namespace assay::opinfo

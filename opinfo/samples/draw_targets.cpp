@@ -1,0 +1,159 @@
+// Completes a draw with what follows from the overload's form: its `out`, and overlap.
+#include <algorithm>
+
+#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/samples/draw.h"
+
+namespace assay::opinfo {
+namespace {
+
+Dtype wider_than(Dtype dtype, Random& random) {
+  switch (category(dtype)) {
+    case Category::boolean:
+      return random.coin() ? Dtype::uint8 : Dtype::float32;
+    case Category::integer:
+      return random.coin() ? Dtype::int64 : Dtype::float64;
+    case Category::floating:
+      return is_half(dtype) ? Dtype::float32 : Dtype::float64;
+    default:
+      return Dtype::complex128;
+  }
+}
+
+/// The functional results of a call whose `out` is still missing, or nothing if it has none.
+std::optional<Expected> results_of(const Call& call) {
+  try {
+    const Memory memory(call);
+    return expect_functional(call, operands_of(memory));
+  } catch (const Invalid&) {
+    return Expected();
+  } catch (const Unspecified&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+void Draw::spoil_target(TensorSpec& target) {
+  if (target.geometry.count() > 1 && opinfo_of(schema()).pointwise && flaw("expanded target")) {
+    target.geometry = geometry(Layout::expanded, target.geometry.sizes);
+  }
+}
+
+void Draw::add_outs(const std::vector<Shape>& shapes, const std::vector<Dtype>& dtypes) {
+  enum Kind : std::uint8_t { fitting, empty, wider };
+  const std::size_t kind = choose("out kind", plan_.odd_outs ? 3 : 1);
+  std::size_t next = 0;
+  for (const Parameter& slot : schema().parameters) {
+    if (!slot.is_out()) {
+      continue;
+    }
+    const std::size_t end = slot.type.list ? shapes.size() : next + 1;
+    const Layout layout =
+        kind == empty || next == end ? Layout::contiguous : next_layout(slot, shapes[end - 1]);
+    std::vector<TensorSpec> outs;
+    for (; next < end; ++next) {
+      const Shape sizes = kind == empty ? Shape{0} : shapes[next];
+      outs.push_back({kind == wider ? wider_than(dtypes[next], random_) : dtypes[next],
+                      geometry(suits(layout, sizes, true) ? layout : Layout::contiguous, sizes),
+                      {Values::poison}});
+    }
+    if (slot.type.list) {
+      set(slot.name, std::move(outs));
+      continue;
+    }
+    if (opinfo_of(schema()).pointwise && flaw("out of a lower category")) {
+      outs[0].dtype = is_complex(outs[0].dtype)    ? Dtype::float32
+                      : is_floating(outs[0].dtype) ? Dtype::int64
+                                                   : Dtype::boolean;
+    }
+    spoil_target(outs[0]);
+    set(slot.name, std::move(outs[0]));
+  }
+}
+
+void Draw::share_buffers() {
+  enum Kind : std::uint8_t { identical, after, before, transposed };
+  const std::vector slots = call_.tensors();
+  std::vector<std::pair<int, int>> candidates;
+  for (int second = 1; second < std::ssize(slots); ++second) {
+    for (int first = 0; first < second; ++first) {
+      // In lists, only members in the same place meet.
+      const bool meet = slots[first].item == slots[second].item ||
+                        slots[first].parameter == slots[second].parameter;
+      const bool both_written =
+          slots[first].parameter->type.written && slots[second].parameter->type.written;
+      if (meet && !both_written && slots[first].spec->dtype == slots[second].spec->dtype &&
+          is_data(schema(), *slots[first].parameter) &&
+          is_data(schema(), *slots[second].parameter)) {
+        candidates.emplace_back(first, second);
+      }
+    }
+  }
+  if (candidates.empty()) {
+    return;
+  }
+  const auto [first, second] = candidates[choose("sharers", std::min(candidates.size(), 6UL))];
+  Geometry& owner = slots[first].spec->geometry;
+  Geometry& sharer = slots[second].spec->geometry;
+  slots[second].spec->shares = first;
+  // One stretch of memory holds both operands' values, so it must suit both.
+  slots[first].spec->fill.nonzero |= slots[second].spec->fill.nonzero;
+  sharer = owner.sizes == sharer.sizes ? owner : Geometry::contiguous(sharer.sizes);
+  const std::size_t kind = choose("overlap", sharer.rank() >= 2 ? 4 : 3);
+  if (kind == after || kind == before) {
+    (kind == after ? sharer : owner).offset += random_.coin() ? 1 : owner.count() / 2 + 1;
+  } else if (kind == transposed && suits(Layout::transposed, sharer.sizes, true)) {
+    sharer.strides = lay_out(Layout::transposed, sharer.sizes, 0).strides;
+  }
+}
+
+std::optional<Call> Draw::finish() && {
+  opinfo_of(schema()).draw(*this);
+  if (schema().form == Form::out) {
+    const std::optional<Expected> expected = results_of(call_);
+    if (!expected) {
+      return std::nullopt;
+    }
+    std::vector<Shape> shapes;
+    std::vector<Dtype> dtypes;
+    for (const Result& result : expected->results) {
+      shapes.push_back(result.sizes);
+      dtypes.push_back(result.dtype);
+    }
+    if (shapes.empty()) {
+      // An invalid call has no result, so each out is left for the backend to size.
+      const auto* const list = std::get_if<std::vector<TensorSpec>>(&call_.arguments.front());
+      const std::size_t count =
+          schema().parameters.back().type.list && list != nullptr
+              ? list->size()
+              : std::ranges::count_if(schema().parameters, &Parameter::is_out);
+      shapes.assign(count, {0});
+      dtypes.assign(count, dtype_);
+    }
+    add_outs(shapes, dtypes);
+  }
+  if (plan_.overlap) {
+    share_buffers();
+  }
+  return std::move(call_);
+}
+
+std::optional<Call> plain_call(const Schema& schema, Dtype dtype) {
+  const Plan plan{.dtypes = {dtype}, .values = {Values::counts}};
+  Random random(0);
+  std::optional<Call> call = Draw(schema, plan, nullptr, random).finish();
+  try {
+    if (call) {
+      const Memory memory(*call);
+      expect(*call, operands_of(memory));
+    }
+    return call;
+  } catch (const Invalid&) {
+    return std::nullopt;
+  } catch (const Unspecified&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace assay::opinfo

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <vector>
+
+#include "assay/opinfo/call.h"
+
+namespace assay::opinfo {
+
+/// Kinds of shape. The numbers are the thresholds around which kernels change strategy.
+enum class Size : std::uint8_t {
+  small,      ///< Every dimension from 2 to 5, as far as the rank allows.
+  with_ones,  ///< Some dimensions have size 1.
+  square,     ///< All dimensions are equal, so that mixing them up is no error.
+  empty,      ///< One dimension has size 0.
+  long_16,    ///< One dimension is around a vector's length, from 8 to 131.
+  long_256,   ///< One dimension is around the threshold.
+  long_1024,
+  long_4096,
+  long_65536,
+  past_2_24,  ///< Where float32 stops counting.
+  past_2_31,  ///< Where a 32-bit index stops counting.
+  area_256,   ///< The product of two dimensions is around the threshold.
+  area_1024,
+  area_65536,
+  blocks,  ///< Up to three dimensions each span a few tiles.
+};
+
+/// Which features the samples of one pass vary. What is left out stays plain.
+struct Plan {
+  std::vector<Dtype> dtypes;
+  std::vector<Size> sizes = {Size::small};
+  std::vector<Values> values = {Values::normal};
+  Shape lengths;  ///< If given, these replace `sizes` as the length of the last dimension.
+  std::int64_t max_rank = 10;
+  std::int64_t max_small_count = 120;  ///< The elements of a shape that has no long dimension.
+
+  bool each_special = false;  ///< The first operand is one special value throughout.
+  bool along_length = false;  ///< A `dim` names the longest dimension.
+  bool hard_scalars = false;  ///< Scalars take special and out-of-range values too.
+  bool layouts = false;
+  bool odd_outs = false;    ///< `out` may be empty, or of a wider dtype.
+  bool promotion = false;   ///< Operands differ in dtype, and may be 0-dim or plain numbers.
+  bool overlap = false;     ///< Two tensors share a buffer.
+  bool long_lists = false;  ///< Lists have up to hundreds of members.
+  bool flawed = false;      ///< One thing about the call is invalid.
+  bool gradients = false;   ///< Operands stay where the operator is differentiable.
+};
+
+}  // namespace assay::opinfo
