@@ -19,6 +19,9 @@ add_subdirectory(backend/api)
 add_subdirectory(backend/reference)
 add_subdirectory(backend/torch)
 
+add_subdirectory(opinfo)
+add_subdirectory(conformance)
+
 add_subdirectory(callgrind)
 add_subdirectory(perf)
 

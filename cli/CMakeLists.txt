@@ -3,14 +3,17 @@ find_package(CLI11 2.1 REQUIRED)
 assay_part(cli
   SOURCES
     command_line.cpp
+    conformance_commands.cpp
     gate_commands.cpp
   USES
     assay_callgrind
+    assay_conformance
     assay_platform
     CLI11::CLI11)
 
 add_executable(assay main.cpp)
 target_link_libraries(assay PRIVATE assay_cli)
+add_dependencies(assay assay_host assay_worker)
 target_compile_definitions(assay_cli PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
 # Parsing arguments takes no time to run and, with CLI11, a long time to optimise.
 target_compile_options(assay_cli PRIVATE -O0)

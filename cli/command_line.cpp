@@ -47,6 +47,7 @@ int run_command_line(int argc, char** argv) {
   app.set_version_flag("--version", "assay " ASSAY_VERSION);
   app.require_subcommand(1);
   int status = 0;
+  add_conformance_commands(app, status);
   add_gate_commands(app, status);
 
   catch_interrupts();

@@ -47,17 +47,6 @@ struct Arguments {
   std::string settings;
 };
 
-/// CLI11's own range checks let NaN through, and print their limits to 300 digits.
-CLI::Validator at_least(double least) {
-  const auto check = [least](const std::string& text) {
-    char* end = nullptr;
-    const double value = std::strtod(text.c_str(), &end);
-    const bool valid = !text.empty() && *end == '\0' && std::isfinite(value) && value >= least;
-    return valid ? "" : fmt::format("expected a number of at least {}, found '{}'", least, text);
-  };
-  return {check, ""};
-}
-
 void add_settings_option(CLI::App& command, Arguments& arguments) {
   command.add_option("--settings", arguments.settings, "Thresholds, budgets and exceptions")
       ->type_name("FILE");

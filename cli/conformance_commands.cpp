@@ -1,0 +1,98 @@
+// assay list, assay run and assay repro.
+#include <memory>
+
+#include "assay/cli/commands.h"
+#include "assay/conformance/commands.h"
+
+namespace assay::cli {
+namespace {
+
+using namespace conformance;
+
+CLI::Option* add_backend(CLI::App& command, BackendSpec& backend) {
+  CLI::Option* const name = command
+                                .add_option("--backend", backend.name,
+                                            "cpu, cuda, torch, torch:DEVICE, or a plug-in library")
+                                ->type_name("B");
+  command.add_option("-o,--option", backend.options, "An option for the backend")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false)
+      ->needs(name);
+  return name;
+}
+
+void add_timeout(CLI::App& command, double& timeout) {
+  command.add_option("--timeout", timeout, "The time that one case may take")
+      ->type_name("SECONDS")
+      ->check(at_least(0.001))
+      ->capture_default_str();
+}
+
+void add_list(CLI::App& app, int& status) {
+  const auto options = std::make_shared<ListOptions>();
+  CLI::App& command = *app.add_subcommand("list", "List the overloads, or what a backend supports");
+  command.footer("Example:\n  assay list --backend torch");
+  add_backend(command, options->backend);
+  command.add_option("--json", options->json, "Write the list as JSON too")->type_name("FILE");
+  command.callback([options, &status] { status = list_command(*options); });
+}
+
+void add_run(CLI::App& app, int& status) {
+  const auto options = std::make_shared<RunOptions>();
+  CLI::App& command = *app.add_subcommand("run", "Check a backend against the specification");
+  command.footer("Example:\n  assay run --backend torch --op narrow_copy --dtype float32");
+  add_backend(command, options->backend)->required();
+  command.add_option("--op", options->ops, "Only this family or overload")->type_name("GLOB");
+  command.add_option("--dtype", options->dtypes, "Only this dtype")->type_name("NAME");
+  command.add_option("--check", options->checks, "Only this check")->type_name("NAME");
+  command.add_option("--level", options->level, "smoke, standard or deep")->capture_default_str();
+  command.add_option("--seed", options->seed, "Draws other cases")
+      ->type_name("N")
+      ->capture_default_str();
+  command.add_option("--jobs", options->jobs, "Worker processes; one for each core by default")
+      ->type_name("N")
+      ->check(at_least(1));
+  add_timeout(command, options->timeout);
+  CLI::Option* const huge =
+      command.add_flag("--huge", options->huge, "Add cases past 2^24 and 2^31 elements");
+  command
+      .add_option("--huge-memory", options->huge_gibibytes, "Leave out huge cases that need more")
+      ->type_name("GIB")
+      ->check(at_least(0.001))
+      ->capture_default_str()
+      ->needs(huge);
+  command.add_flag("--advisory", options->advisory,
+                   "Also check overlap that PyTorch does not promise to handle");
+  command.add_flag("--fail-fast", options->fail_fast, "Stop at the first finding");
+  command.add_option("--expect", options->expect, "Excuse the known failures in this file")
+      ->type_name("FILE");
+  command.add_option("--json", options->json, "Write the report as JSON too")->type_name("FILE");
+  command.callback([options, &status] { status = run_command(*options); });
+}
+
+void add_repro(CLI::App& app, int& status) {
+  const auto options = std::make_shared<ReproOptions>();
+  CLI::App& command = *app.add_subcommand("repro", "Run one case again");
+  command.footer(
+      "Example:\n  assay repro exp/values/0/self=float32:3 --backend cpu --wrap 'gdb --args'");
+  command.add_option("CASE-ID", options->id, "The id that a finding gives")->required();
+  add_backend(command, options->backend);
+  add_timeout(command, options->timeout);
+  CLI::Option* const emit =
+      command.add_option("--emit", options->emit, "Print the case as a script instead: python")
+          ->type_name("LANGUAGE");
+  command.add_option("--wrap", options->wrap, "Start the worker under this command")
+      ->type_name("COMMAND")
+      ->excludes(emit);
+  command.callback([options, &status] { status = repro_command(*options); });
+}
+
+}  // namespace
+
+void add_conformance_commands(CLI::App& app, int& status) {
+  add_list(app, status);
+  add_run(app, status);
+  add_repro(app, status);
+}
+
+}  // namespace assay::cli

@@ -1,0 +1,253 @@
+#include "assay/conformance/backend.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "assay/api/value.h"
+#include "assay/platform/error.h"
+
+namespace assay::conformance {
+namespace {
+
+constexpr std::size_t max_message = 4000;
+constexpr std::int32_t max_rank = 64;
+constexpr std::size_t max_results = 1 << 20;
+constexpr double max_elements = 0x1p40;
+
+void insist(bool kept, std::string_view rule) {
+  if (!kept) {
+    throw BackendError(ASSAY_FAILED, fmt::format("the plug-in broke the ABI: {}", rule));
+  }
+}
+
+std::string text_of(const char* text) {
+  return text == nullptr ? "" : std::string(text, ::strnlen(text, max_message));
+}
+
+/// As much of a struct as both sides know, and zeros for what the other side is too old to have.
+template <class Struct>
+Struct known_part(const Struct& theirs) {
+  Struct ours{};
+  std::memcpy(&ours, &theirs, std::min(theirs.struct_size, sizeof ours));
+  return ours;
+}
+
+const AssayPlugin* load(const std::filesystem::path& library) {
+  void* const handle = ::dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (handle == nullptr) {
+    throw UserError("cannot load the plug-in: {}", ::dlerror());
+  }
+  const auto entry = reinterpret_cast<decltype(&assay_plugin)>(::dlsym(handle, "assay_plugin"));
+  if (entry == nullptr) {
+    throw UserError("{} is not an Assay plug-in: it does not export assay_plugin",
+                    library.string());
+  }
+  return entry();
+}
+
+AssayPlugin checked_table(const AssayPlugin* theirs) {
+  if (theirs == nullptr) {
+    throw UserError("the plug-in's assay_plugin returned no table");
+  }
+  const AssayPlugin table = known_part(*theirs);
+  if (table.abi_version != ASSAY_ABI_VERSION) {
+    throw UserError("the plug-in has ABI version {}, and this Assay has {}", table.abi_version,
+                    ASSAY_ABI_VERSION);
+  }
+  const auto need = [](auto* entry, std::string_view name) {
+    if (entry == nullptr) {
+      throw UserError("the plug-in's table has no `{}`; is its struct_size right?", name);
+    }
+  };
+  need(table.open, "open");
+  need(table.close, "close");
+  need(table.last_error, "last_error");
+  need(table.info, "info");
+  need(table.allocate, "allocate");
+  need(table.release_buffer, "release_buffer");
+  need(table.upload, "upload");
+  need(table.download, "download");
+  need(table.make_tensor, "make_tensor");
+  need(table.release_tensor, "release_tensor");
+  need(table.describe, "describe");
+  need(table.read, "read");
+  need(table.lookup, "lookup");
+  need(table.call, "call");
+  return table;
+}
+
+void check_within_storage(const opinfo::Geometry& geometry, Dtype dtype, std::uint64_t bytes) {
+  double count = 1;
+  double last = static_cast<double>(geometry.offset);
+  for (std::int64_t axis = 0; axis < geometry.rank(); ++axis) {
+    const auto size = static_cast<double>(geometry.sizes[axis]);
+    insist(size >= 0 && geometry.strides[axis] >= 0, "a size or stride is negative");
+    count *= std::max(size, 1.0);
+    last += (size - 1) * static_cast<double>(geometry.strides[axis]);
+  }
+  insist(count <= max_elements && last <= max_elements, "a tensor is absurdly large");
+  insist(geometry.count() == 0 || (geometry.offset >= 0 &&
+                                   (last + 1) * element_size(dtype) <= static_cast<double>(bytes)),
+         "a tensor reaches beyond its storage");
+}
+
+}  // namespace
+
+Backend::Backend(const std::filesystem::path& library, std::span<const std::string> options)
+    : Backend(load(library), options) {}
+
+Backend::Backend(const AssayPlugin* table, std::span<const std::string> options)
+    : table_(checked_table(table)) {
+  std::vector<const char*> texts;
+  for (const std::string& option : options) {
+    texts.push_back(option.c_str());
+  }
+  if (table_.open(texts.data(), texts.size(), &backend_) != ASSAY_OK) {
+    throw UserError("the backend does not start: {}", text_of(table_.last_error(nullptr)));
+  }
+  const AssayInfo* const theirs = table_.info(backend_);
+  if (theirs == nullptr) {
+    throw UserError("the plug-in's `info` returned nothing");
+  }
+  const AssayInfo info = known_part(*theirs);
+  info_ = {text_of(info.name), text_of(info.version), text_of(info.device), info.capabilities,
+           info.max_rank,      info.alignment,        info.max_workers};
+  if (info_.has(ASSAY_CAN_AUTOGRAD) && (table_.require_grad == nullptr || table_.grad == nullptr)) {
+    throw UserError("the plug-in declares autograd, but its table lacks `require_grad` or `grad`");
+  }
+}
+
+Backend::~Backend() { table_.close(backend_); }
+
+void Backend::check(AssayStatus status) const {
+  if (status != ASSAY_OK) {
+    throw BackendError(status, text_of(table_.last_error(backend_)));
+  }
+}
+
+void Backend::sync() {
+  if (table_.sync != nullptr) {
+    check(table_.sync(backend_));
+  }
+}
+
+Buffer Backend::allocate(std::size_t bytes, std::size_t guard) {
+  AssayBuffer* buffer = nullptr;
+  check(table_.allocate(backend_, bytes, guard, ASSAY_DEVICE_BACKEND, &buffer));
+  insist(buffer != nullptr, "`allocate` gave a null buffer");
+  return {buffer, {backend_, table_.release_buffer}};
+}
+
+void Backend::upload(const Buffer& buffer, std::size_t offset, std::span<const std::byte> source) {
+  if (!source.empty()) {
+    check(table_.upload(backend_, buffer.get(), offset, source.data(), source.size()));
+  }
+}
+
+void Backend::download(const Buffer& buffer, std::size_t offset, std::span<std::byte> target) {
+  if (!target.empty()) {
+    check(table_.download(backend_, buffer.get(), offset, target.data(), target.size()));
+  }
+}
+
+Tensor Backend::make_tensor(const Buffer& buffer, Dtype dtype, const opinfo::Geometry& geometry) {
+  const AssayGeometry wanted = {
+      sizeof wanted,         to_abi(dtype),           static_cast<std::int32_t>(geometry.rank()),
+      geometry.sizes.data(), geometry.strides.data(), geometry.offset};
+  AssayTensor* tensor = nullptr;
+  check(table_.make_tensor(backend_, buffer.get(), &wanted, &tensor));
+  insist(tensor != nullptr, "`make_tensor` gave a null tensor");
+  return adopt(tensor);
+}
+
+Description Backend::describe(AssayTensor* tensor) {
+  AssayTensorInfo info = {.struct_size = sizeof info};
+  check(table_.describe(backend_, tensor, &info));
+  const std::optional<Dtype> dtype = dtype_from_abi(info.dtype);
+  insist(dtype.has_value(), "a tensor has an unknown dtype");
+  insist(info.rank >= 0 && info.rank <= max_rank, "a tensor has an absurd rank");
+  insist(info.rank == 0 || (info.sizes != nullptr && info.strides != nullptr),
+         "a tensor has no sizes or strides");
+  opinfo::Geometry geometry{
+      {info.sizes, info.sizes + info.rank}, {info.strides, info.strides + info.rank}, info.offset};
+  check_within_storage(geometry, *dtype, info.storage_bytes);
+  return {*dtype, std::move(geometry), info.storage_id, info.version, info.requires_grad != 0};
+}
+
+opinfo::Bytes Backend::read(AssayTensor* tensor, const Description& description) {
+  const opinfo::Geometry& geometry = description.geometry;
+  const std::size_t size = element_size(description.dtype);
+  if (geometry.count() == 0) {
+    return {};
+  }
+  opinfo::Bytes span((geometry.extent() - geometry.offset) * size);
+  check(table_.read(backend_, tensor, geometry.offset * size, span.data(), span.size()));
+  if (geometry.is_contiguous()) {
+    return span;
+  }
+  opinfo::Bytes elements(geometry.count() * size);
+  std::byte* next = elements.data();
+  geometry.for_each_position([&](std::int64_t position) {
+    next = std::copy_n(&span[(position - geometry.offset) * size], size, next);
+  });
+  return elements;
+}
+
+const AssayOperator* Backend::lookup(const Schema& schema) {
+  const AssayOperator* op = nullptr;
+  const AssayStatus status = table_.lookup(backend_, schema.name.c_str(), &op);
+  if (status == ASSAY_UNSUPPORTED) {
+    return nullptr;
+  }
+  check(status);
+  insist(op != nullptr, "`lookup` gave a null operator");
+  return op;
+}
+
+std::optional<bool> Backend::declares(const AssayOperator* op, Dtype dtype) {
+  if (table_.supports == nullptr) {
+    return std::nullopt;
+  }
+  return table_.supports(backend_, op, to_abi(dtype)) != 0;
+}
+
+std::vector<Tensor> Backend::call(const AssayOperator* op, std::span<const AssayValue> arguments) {
+  const AssayValue* results = nullptr;
+  std::size_t count = 0;
+  check(table_.call(backend_, op, arguments.data(), arguments.size(), &results, &count));
+  const auto checked = [](const AssayValue* items, std::size_t length) {
+    insist(length <= max_results && (length == 0 || items != nullptr), "the results are missing");
+    return std::span(items, length);
+  };
+  std::vector<Tensor> tensors;
+  for (const AssayValue& result : checked(results, count)) {
+    const bool list = result.tag == ASSAY_TAG_LIST;
+    for (const AssayValue& item :
+         list ? checked(result.as.list.items, result.as.list.count) : std::span(&result, 1)) {
+      insist(item.tag == ASSAY_TAG_TENSOR && item.as.tensor != nullptr, "a result is no tensor");
+      tensors.push_back(adopt(item.as.tensor));
+    }
+  }
+  sync();
+  return tensors;
+}
+
+void Backend::require_grad(AssayTensor* tensor) { check(table_.require_grad(backend_, tensor)); }
+
+std::vector<Tensor> Backend::grad(const Handles& outputs, const Handles& cotangents,
+                                  const Handles& inputs, bool create_graph) {
+  Handles found(inputs.size());
+  check(table_.grad(backend_, outputs.data(), cotangents.data(), outputs.size(), inputs.data(),
+                    inputs.size(), create_graph ? 1 : 0, found.data()));
+  std::vector<Tensor> gradients;
+  gradients.reserve(found.size());
+  for (AssayTensor* gradient : found) {
+    gradients.push_back(adopt(gradient));
+  }
+  sync();
+  return gradients;
+}
+
+}  // namespace assay::conformance

@@ -1,0 +1,103 @@
+// The harness's side of the ABI. Nothing that a plug-in says is trusted before it is checked here.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "assay/api/abi.h"
+#include "assay/opinfo/memory.h"
+
+namespace assay::conformance {
+
+/// A status other than ASSAY_OK. An answer that breaks the ABI's rules counts as ASSAY_FAILED.
+class BackendError : public std::runtime_error {
+ public:
+  BackendError(AssayStatus status, const std::string& message)
+      : std::runtime_error(message), status_(status) {}
+  AssayStatus status() const { return status_; }
+
+ private:
+  AssayStatus status_;
+};
+
+struct BackendInfo {
+  std::string name;
+  std::string version;
+  std::string device;
+  std::uint64_t capabilities = 0;
+  std::int32_t max_rank = 0;
+  std::int32_t alignment = 0;
+  std::int32_t max_workers = 0;
+
+  bool has(std::uint64_t wanted) const { return (capabilities & wanted) == wanted; }
+};
+
+/// A tensor's present state. Its elements are known to lie within its storage.
+struct Description {
+  Dtype dtype;
+  opinfo::Geometry geometry;
+  std::uint64_t storage_id;
+  std::uint64_t version;
+  bool requires_grad;
+};
+
+template <class Handle>
+struct Release {
+  AssayBackend* backend = nullptr;
+  void (*function)(AssayBackend*, Handle*) = nullptr;
+  void operator()(Handle* handle) const { function(backend, handle); }
+};
+using Buffer = std::unique_ptr<AssayBuffer, Release<AssayBuffer>>;
+using Tensor = std::unique_ptr<AssayTensor, Release<AssayTensor>>;
+using Handles = std::vector<AssayTensor*>;
+
+/// Each function is that of abi.h, and throws BackendError.
+class Backend {
+ public:
+  /// Loads and opens a plug-in, which stays loaded. Throws UserError if that fails.
+  Backend(const std::filesystem::path& library, std::span<const std::string> options);
+  Backend(const AssayPlugin* table, std::span<const std::string> options);
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  ~Backend();
+
+  const BackendInfo& info() const { return info_; }
+  /// For calling the plug-in with nothing in between.
+  const AssayPlugin& table() const { return table_; }
+  AssayBackend* handle() const { return backend_; }
+
+  Buffer allocate(std::size_t bytes, std::size_t guard);
+  void upload(const Buffer& buffer, std::size_t offset, std::span<const std::byte> source);
+  void download(const Buffer& buffer, std::size_t offset, std::span<std::byte> target);
+  Tensor make_tensor(const Buffer& buffer, Dtype dtype, const opinfo::Geometry& geometry);
+  Description describe(AssayTensor* tensor);
+  /// The tensor's elements in row-major order. They are gathered here, not by the backend.
+  opinfo::Bytes read(AssayTensor* tensor, const Description& description);
+
+  /// Null if the backend lacks the overload.
+  const AssayOperator* lookup(const Schema& schema);
+  /// Empty if the plug-in leaves it to be found out by trying.
+  std::optional<bool> declares(const AssayOperator* op, Dtype dtype);
+  /// Calls and waits for the device. Returns the tensors among the results, lists flattened.
+  std::vector<Tensor> call(const AssayOperator* op, std::span<const AssayValue> arguments);
+
+  void require_grad(AssayTensor* tensor);
+  /// A null gradient is zero.
+  std::vector<Tensor> grad(const Handles& outputs, const Handles& cotangents, const Handles& inputs,
+                           bool create_graph);
+
+ private:
+  void check(AssayStatus status) const;
+  void sync();
+  Tensor adopt(AssayTensor* tensor) const { return {tensor, {backend_, table_.release_tensor}}; }
+
+  AssayPlugin table_{};
+  AssayBackend* backend_ = nullptr;
+  BackendInfo info_;
+};
+
+}  // namespace assay::conformance

@@ -1,0 +1,91 @@
+#include "assay/conformance/backend_spec.h"
+
+#include <cstdlib>
+
+#include "assay/platform/error.h"
+#include "assay/platform/installation.h"
+#include "assay/platform/names.h"
+
+namespace assay::conformance {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path plugin_path(const std::string& name) {
+  std::error_code ignored;
+  if (name == "cpu" || name == "cuda") {
+    fs::path path = library_directory() / fmt::format("libassay_{}.so", name);
+    if (!fs::exists(path, ignored)) {
+      throw UserError("this Assay was built without the {} backend{}", name,
+                      name == "cuda" ? ", which needs nvcc to build and an NVIDIA GPU to run" : "");
+    }
+    return path;
+  }
+  if (name.ends_with(".py")) {
+    throw UserError(
+        "{}: Python files cannot be backends; for PyTorch devices and overrides use "
+        "--backend torch -o import=MODULE",
+        name);
+  }
+  if (fs::is_regular_file(name, ignored)) {
+    return fs::absolute(name);
+  }
+  if (name.find_first_of("/.") != std::string::npos) {
+    throw UserError("the plug-in {} {}", name,
+                    fs::exists(name, ignored) ? "is not a file" : "does not exist");
+  }
+  throw UserError("{}", unknown_name("backend", name, {{"cpu", "cuda", "torch"}}));
+}
+
+std::string python() {
+  const char* const chosen = std::getenv("ASSAY_PYTHON");
+  return chosen != nullptr && *chosen != '\0' ? chosen : "python3";
+}
+
+}  // namespace
+
+std::string BackendSpec::flags() const {
+  std::string text = "--backend " + shell_quote(name);
+  for (const std::string& option : options) {
+    text += " -o " + shell_quote(option);
+  }
+  return text;
+}
+
+Command host_command(const BackendSpec& spec, const fs::path& library, const std::string& entry,
+                     const std::vector<std::string>& arguments) {
+  std::vector<std::string> options = spec.options;
+  std::vector<std::string> words;
+  if (spec.name == "torch" || spec.name.starts_with("torch:")) {
+    words = {python(), share_directory() / "torch/host.py", cache_directory()};
+    if (spec.name != "torch") {
+      options.push_back("device=" + spec.name.substr(spec.name.find(':') + 1));
+    }
+  } else {
+    words = {library_directory() / "assay-host", plugin_path(spec.name)};
+  }
+  words.insert(words.end(), {library, entry});
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  for (const std::string& option : options) {
+    if (option.find('=') == std::string::npos) {
+      throw UserError("the option '{}' is not of the form KEY=VALUE", option);
+    }
+    words.insert(words.end(), {"--option", option});
+  }
+  return {.words = std::move(words)};
+}
+
+HostArguments::HostArguments(int argc, char** argv) {
+  for (int i = 1; i < argc; ++i) {
+    const std::string_view word = argv[i];
+    if (word == "--plugin" && i + 1 < argc) {
+      plugin = argv[++i];
+    } else if (word == "--option" && i + 1 < argc) {
+      options.emplace_back(argv[++i]);
+    } else {
+      rest.emplace_back(word);
+    }
+  }
+}
+
+}  // namespace assay::conformance

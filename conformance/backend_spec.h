@@ -1,0 +1,34 @@
+// Turns the B of `--backend B` into the command that starts a process with that plug-in in reach.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "assay/platform/process.h"
+
+namespace assay::conformance {
+
+struct BackendSpec {
+  std::string name;                  ///< cpu, cuda, torch, torch:DEVICE or a library's path.
+  std::vector<std::string> options;  ///< KEY=VALUE
+
+  /// "--backend B -o KEY=VALUE", quoted for a shell.
+  std::string flags() const;
+};
+
+/// A command that loads the backend's runtime, then `library`, and calls its
+/// `int entry(int argc, char** argv)` with `arguments` and what `HostArguments` reads.
+/// Throws UserError if the backend cannot be there.
+Command host_command(const BackendSpec& spec, const std::filesystem::path& library,
+                     const std::string& entry, const std::vector<std::string>& arguments = {});
+
+/// The other end: what an entry function was started with.
+struct HostArguments {
+  HostArguments(int argc, char** argv);
+
+  std::string plugin;
+  std::vector<std::string> options;
+  std::vector<std::string> rest;
+};
+
+}  // namespace assay::conformance

@@ -1,0 +1,82 @@
+#include "assay/conformance/cases/case.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "assay/opinfo/call_text.h"
+#include "assay/platform/error.h"
+#include "assay/platform/names.h"
+
+namespace assay::conformance {
+namespace {
+
+[[noreturn]] void refuse_operator(std::string_view text) {
+  std::vector<std::string> known;
+  for (const Schema& schema : schemas()) {
+    known.push_back(schema.family);
+    known.push_back(schema.name);
+  }
+  throw UserError("{}", unknown_name("operator", text, known));
+}
+
+}  // namespace
+
+Check parse_check(std::string_view text) {
+  const auto* const found = std::ranges::find(check_names, text);
+  if (found == check_names.end()) {
+    const std::vector<std::string> known(check_names.begin(), check_names.end());
+    throw UserError("{}", unknown_name("check", text, known));
+  }
+  return static_cast<Check>(found - check_names.begin());
+}
+
+Dtype parse_dtype(std::string_view text) {
+  if (const std::optional<Dtype> dtype = dtype_from_name(text)) {
+    return *dtype;
+  }
+  std::vector<std::string> known;
+  known.reserve(dtype_table.size());
+  for (const DtypeTraits& entry : dtype_table) {
+    known.emplace_back(entry.name);
+  }
+  throw UserError("{}", unknown_name("dtype", text, known));
+}
+
+std::vector<const Schema*> match_overloads(std::string_view glob) {
+  std::vector<const Schema*> matches;
+  for (const Schema& schema : schemas()) {
+    if (glob_match(glob, schema.name) || glob_match(glob, schema.family)) {
+      matches.push_back(&schema);
+    }
+  }
+  if (matches.empty()) {
+    refuse_operator(glob);
+  }
+  return matches;
+}
+
+std::string to_id(const Case& item) {
+  std::string id =
+      fmt::format("{}/{}/{}", item.call.schema->name, name(item.check), item.call.seed);
+  opinfo::append_arguments(id, item.call);
+  return id;
+}
+
+Case parse_id(std::string_view id) {
+  const std::vector<std::string_view> pieces = split(trim(id), '/');
+  if (pieces.size() < 3) {
+    throw UserError("'{}' is not a case id, which starts OVERLOAD/CHECK/SEED", id);
+  }
+  const Schema* const schema = find_schema(pieces[0]);
+  if (schema == nullptr) {
+    refuse_operator(pieces[0]);
+  }
+  Case item{parse_check(pieces[1]), opinfo::parse_arguments(*schema, std::span(pieces).subspan(3))};
+  const auto [end, error] = std::from_chars(pieces[2].begin(), pieces[2].end(), item.call.seed);
+  if (error != std::errc() || end != pieces[2].end()) {
+    throw UserError("'{}' is not a seed", pieces[2]);
+  }
+  return item;
+}
+
+}  // namespace assay::conformance

@@ -1,0 +1,127 @@
+#include "assay/conformance/cases/generate.h"
+
+#include <algorithm>
+
+#include "assay/conformance/cases/passes.h"
+#include "assay/conformance/cases/scope.h"
+#include "assay/opinfo/samples/draw.h"
+
+namespace assay::conformance {
+namespace {
+
+using namespace opinfo;
+
+constexpr int deep_rounds = 6;
+
+/// Each buffer lives in the harness and in the backend, which may also convert it to the result's
+/// dtype; each result is made there and read here.
+double memory_needed(const Call& call) {
+  const Memory memory(call);
+  double bytes = 0;
+  double result_size = 0;
+  for (const Result& result : expect(call, operands_of(memory)).results) {
+    bytes += 2.0 * result.count() * element_size(result.dtype);
+    result_size = std::max<double>(result_size, element_size(result.dtype));
+  }
+  for (const auto& slot : memory.slots()) {
+    const auto size = static_cast<double>(element_size(slot.spec->dtype));
+    bytes += slot.spec->geometry.extent() * (2 * size + (result_size > size ? result_size : 0));
+  }
+  return bytes;
+}
+
+class Generator {
+ public:
+  Generator(const Schema& schema, const Selection& selection,
+            const std::function<bool(Case)>& visit)
+      : schema_(schema), selection_(selection), visit_(visit) {}
+
+  void run(Check check) {
+    if (!applies(check, schema_) ||
+        (!selection_.checks.empty() && !selection_.checks.contains(check))) {
+      return;
+    }
+    const std::vector<Pass> passes = passes_of(check, schema_);
+    for (int round = 0; round < (selection_.level == Level::deep ? deep_rounds : 1); ++round) {
+      run(check, passes, std::to_string(round));
+    }
+    if (check == Check::values && selection_.level == Level::deep) {
+      run(check, sweep_passes(schema_), "sweep");
+    }
+    if (check == Check::values && selection_.huge_memory) {
+      huge_ = true;
+      run(check, huge_passes(), "huge");
+      huge_ = false;
+    }
+  }
+
+ private:
+  void run(Check check, const std::vector<Pass>& passes, std::string_view round) {
+    std::uint64_t seed = hash(round, hash(name(check), hash(schema_.name, selection_.seed)));
+    for (const Pass& pass : passes) {
+      const bool smoke = selection_.level == Level::smoke && !huge_;
+      explore(check, pass.plan, smoke ? pass.smoke_rows : pass.rows, ++seed);
+    }
+  }
+
+  bool is_selected(Dtype dtype) const {
+    return selection_.dtypes.empty() || selection_.dtypes.contains(dtype);
+  }
+
+  void explore(Check check, const Plan& plan, int rows, std::uint64_t seed) {
+    // An overload without a tensor of data counts under the dtype of its mask.
+    const bool follows_plan = std::ranges::any_of(schema_.parameters, [&](const Parameter& slot) {
+      return slot.type.base == BaseType::tensor && is_data(schema_, slot);
+    });
+    if (follows_plan &&
+        std::ranges::none_of(plan.dtypes, [&](Dtype d) { return is_selected(d); })) {
+      return;
+    }
+    Random random(seed);
+    Pairs pairs(random.next());
+    // Without this, a pass that admits nothing would try every goal in vain.
+    int attempts = 300;
+    while (going_ && rows > 0 && attempts-- > 0 && pairs.start_row()) {
+      std::optional<Call> call = Draw(schema_, plan, &pairs, random).finish();
+      if (!call) {
+        continue;
+      }
+      Case item{check, std::move(*call)};
+      if (!admits(item) || !pairs.accept_row()) {
+        continue;
+      }
+      --rows;
+      attempts = 300;
+      if (is_selected(dtype_of(item.call)) && (selection_.advisory || !is_advisory(item)) &&
+          (!huge_ || memory_needed(item.call) <= *selection_.huge_memory)) {
+        going_ = visit_(std::move(item));
+      }
+    }
+  }
+
+  const Schema& schema_;
+  const Selection& selection_;
+  const std::function<bool(Case)>& visit_;
+  bool going_ = true;
+  bool huge_ = false;
+};
+
+}  // namespace
+
+void for_each_case(const Schema& schema, const Selection& selection,
+                   const std::function<bool(Case)>& visit) {
+  Generator generator(schema, selection, visit);
+  for (std::size_t check = 0; check < check_names.size(); ++check) {
+    generator.run(static_cast<Check>(check));
+  }
+}
+
+std::int64_t largest_count(const Call& call) {
+  std::int64_t largest = 0;
+  for (const auto& slot : call.tensors()) {
+    largest = std::max(largest, slot.spec->geometry.count());
+  }
+  return largest;
+}
+
+}  // namespace assay::conformance

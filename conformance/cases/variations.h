@@ -1,0 +1,21 @@
+// Calls that differ from a given one in one respect. They need not be valid.
+#pragma once
+
+#include <vector>
+
+#include "assay/opinfo/call.h"
+
+namespace assay::conformance {
+
+/// The call with every use of one dtype replaced by another.
+opinfo::Call with_dtype(opinfo::Call call, Dtype from, Dtype to);
+
+/// The call with the shape and dtype of each `out` made to fit its other arguments again.
+/// `original` is the call that it was derived from, whose deliberate misfits are kept.
+opinfo::Call refit_outs(opinfo::Call call, const opinfo::Call& original);
+
+/// One scalar, flag, dimension, word, dtype or layout changed, or only the values: whatever a
+/// backend might have left out of the key of a cache.
+std::vector<opinfo::Call> neighbours(const opinfo::Call& call);
+
+}  // namespace assay::conformance

@@ -1,0 +1,262 @@
+#include "assay/conformance/findings/features.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "assay/conformance/judge/backward.h"
+#include "assay/opinfo/call_text.h"
+#include "assay/opinfo/fill.h"
+
+namespace assay::conformance {
+namespace {
+
+using namespace opinfo;
+
+struct Property {
+  std::string_view name;
+  std::string_view wording;
+  std::string_view implies = {};  ///< A wider property that then goes without saying.
+};
+
+constexpr std::array<Property, 26> properties = {{
+    {"noncontiguous", "is not contiguous"},
+    {"permuted", "is permuted", "noncontiguous"},
+    {"channels-last", "is channels-last", "permuted"},
+    {"gaps", "has gaps", "noncontiguous"},
+    {"expanded", "has a stride of 0", "noncontiguous"},
+    {"self-overlap", "has overlapping rows", "noncontiguous"},
+    {"unit-stride", "has an unusual stride in a dimension of size 1"},
+    {"offset", "has a storage offset"},
+    {"empty", "is empty"},
+    {"0-dim", "is 0-dim"},
+    {"broadcast", "has another shape than the other operands"},
+    {"other-dtype", "has another dtype"},
+    {"shared", "shares memory with another argument"},
+    {"number", "is a plain number"},
+    {"given", "is given"},
+    {"negative", "is negative"},
+    {"nan", "holds NaN"},
+    {"inf", "holds an infinity"},
+    {"zero", "holds zero"},
+    {"negative-zero", "holds -0", "zero"},
+    {"subnormal", "holds a subnormal"},
+    {"minus-one", "holds -1"},
+    {"minimum", "holds its dtype's minimum", "large"},
+    {"large", "holds a large value"},
+    {"tiny", "holds a tiny value"},
+    {"complex", "is complex"},
+}};
+
+/// Below these, a size says nothing about the fault.
+constexpr std::int64_t notable_elements = 7;
+constexpr std::int64_t notable_rank = 3;
+constexpr std::int64_t notable_members = 3;
+
+class Tagger {
+ public:
+  Tagger(std::set<std::string>& tags, std::string_view subject) : tags_(tags), subject_(subject) {}
+
+  void when(bool holds, std::string_view property) const {
+    if (holds) {
+      tags_.insert(fmt::format("{}:{}", subject_, property));
+    }
+  }
+
+  void geometry(const Geometry& geometry) const {
+    const bool contiguous = geometry.is_contiguous();
+    const bool image = geometry.rank() == 4 || geometry.rank() == 5;
+    const Shape nested = strides_in_order(geometry.sizes, geometry.order());
+    const bool overlaps = geometry.may_overlap_itself();
+    when(!contiguous, "noncontiguous");
+    when(!overlaps && !Geometry{geometry.sizes, nested}.is_contiguous(), "permuted");
+    when(!contiguous && image && geometry.has_strides(channels_last_strides(geometry.sizes)),
+         "channels-last");
+    when(!overlaps && !geometry.is_dense(), "gaps");
+    when(geometry.is_expanded(), "expanded");
+    when(overlaps && !geometry.is_expanded(), "self-overlap");
+    when(contiguous && geometry.strides != contiguous_strides(geometry.sizes), "unit-stride");
+    when(geometry.offset != 0, "offset");
+    when(geometry.count() == 0, "empty");
+    when(geometry.rank() == 0, "0-dim");
+  }
+
+  void values(Dtype dtype, const std::vector<Parts>& values) const {
+    const auto any = [&](auto property) {
+      return std::ranges::any_of(values, [&](const Parts& value) {
+        return property(value.re) || (value.im != 0 && property(value.im));
+      });
+    };
+    const Limits& range = limits(dtype);
+    const Real large = std::min<Real>(range.max / 2, 1 << 15);
+    when(any([](Real x) { return std::isnan(x); }), "nan");
+    when(any([](Real x) { return std::isinf(x); }), "inf");
+    when(dtype != Dtype::boolean && any([](Real x) { return x == 0; }), "zero");
+    when(any([](Real x) { return x == 0 && std::signbit(x); }), "negative-zero");
+    when(any([&](Real x) { return x != 0 && std::abs(x) < range.min_normal; }), "subnormal");
+    when(is_exact(dtype) && any([](Real x) { return x == -1; }), "minus-one");
+    when(is_exact(dtype) && any([&](Real x) { return x < 0 && x == range.lowest; }), "minimum");
+    when(dtype != Dtype::boolean &&
+             any([&](Real x) { return std::isfinite(x) && std::abs(x) >= large; }),
+         "large");
+    when(any([&](Real x) {
+           return std::abs(x) >= range.min_normal && x != 0 && std::abs(x) < 0x1p-12;
+         }),
+         "tiny");
+  }
+
+  void scalar(const Scalar& scalar) const {
+    const Number number = to_number(scalar);
+    values(number.dtype, {{number.re, number.im}});
+    when(number.re < 0, "negative");
+    when(is_complex(number.dtype), "complex");
+  }
+
+ private:
+  std::set<std::string>& tags_;
+  std::string_view subject_;
+};
+
+void tag_tensors(const Call& call, Features& features) {
+  const std::vector slots = call.tensors();
+  const Dtype dtype = dtype_of(call);
+  const bool pointwise = opinfo_of(*call.schema).pointwise;
+  for (int i = 0; i < std::ssize(slots); ++i) {
+    const TensorSpec& tensor = *slots[i].spec;
+    const Tagger tag(features.tags, slots[i].parameter->name);
+    const bool data = is_data(*call.schema, *slots[i].parameter);
+    tag.geometry(tensor.geometry);
+    tag.when(data && tensor.dtype != dtype, "other-dtype");
+    tag.when(tensor.shares.has_value(), "shared");
+    tag.when(pointwise && slots[i].item < 0 && !slots[i].parameter->is_out() &&
+                 tensor.geometry.sizes != slots[0].spec->geometry.sizes,
+             "broadcast");
+    if (data && tensor.fill.kind != Values::poison) {
+      tag.values(tensor.dtype, fill_pattern(tensor, call.seed, i));
+    }
+    features.elements = std::max(features.elements, tensor.geometry.count());
+    features.rank = std::max(features.rank, tensor.geometry.rank());
+    features.members = std::max<std::int64_t>(features.members, slots[i].item + 1);
+  }
+}
+
+void tag_argument(const Call& call, std::size_t index, std::set<std::string>& tags) {
+  const Parameter& parameter = call.schema->parameters[index];
+  const Argument& argument = call.arguments[index];
+  const Tagger tag(tags, parameter.name);
+  if (has_default(call, index) || std::holds_alternative<std::monostate>(argument)) {
+    return;
+  }
+  const BaseType type = parameter.type.base;
+  if (const auto* const ints = std::get_if<Shape>(&argument)) {
+    tag.when(std::ranges::any_of(*ints, [](std::int64_t value) { return value < 0; }), "negative");
+    tag.when(ints->empty(), "empty");
+  } else if (const auto* const scalars = std::get_if<std::vector<Scalar>>(&argument)) {
+    std::ranges::for_each(*scalars, [&](const Scalar& scalar) { tag.scalar(scalar); });
+  } else if (const auto* const scalar = std::get_if<Scalar>(&argument);
+             scalar && type != BaseType::boolean) {
+    type == BaseType::integer ? tag.when(to_number(*scalar).re < 0, "negative")
+                              : tag.scalar(*scalar);
+    tag.when(type == BaseType::tensor, "number");
+    tag.when(parameter.default_value.has_value(), "given");
+  } else if (type != BaseType::tensor) {
+    tag.when(type != BaseType::boolean && parameter.type.optional, "given");
+    tags.insert(parameter.name + "=" + to_text(argument));
+  }
+}
+
+bool goes_without_saying(const std::string& tag, const std::set<std::string>& tags) {
+  const std::size_t colon = tag.find(':');
+  if (colon == std::string::npos) {
+    return false;
+  }
+  const std::string subject = tag.substr(0, colon);
+  if (tag.ends_with(":given")) {
+    return std::ranges::any_of(tags, [&](const std::string& other) {
+      return other != tag && (other.starts_with(subject + "=") || other.starts_with(subject + ":"));
+    });
+  }
+  return std::ranges::any_of(properties, [&](const Property& narrower) {
+    return narrower.implies == tag.substr(colon + 1) &&
+           tags.contains(fmt::format("{}:{}", subject, narrower.name));
+  });
+}
+
+std::string wording_of(const std::string& term) {
+  if (const std::size_t at = term.find(">="); at != std::string::npos) {
+    const std::string number = term.substr(at + 2);
+    return term.starts_with("rank") ? "from rank " + number
+                                    : fmt::format("from {} {}", number, term.substr(0, at));
+  }
+  const std::size_t split = term.find_first_of(":=");
+  const std::string rest = term.substr(split + 1);
+  return fmt::format(
+      "when `{}` {}", term.substr(0, split),
+      term[split] == '='
+          ? "is " + rest
+          : std::string(std::ranges::find(properties, rest, &Property::name)->wording));
+}
+
+}  // namespace
+
+bool Features::satisfy(const Features& condition) const {
+  return std::ranges::includes(tags, condition.tags) &&
+         (condition.elements < notable_elements || elements >= condition.elements) &&
+         (condition.rank < notable_rank || rank >= condition.rank) &&
+         (condition.members < notable_members || members >= condition.members);
+}
+
+void Features::intersect(const Features& other) {
+  std::erase_if(tags, [&](const std::string& tag) { return !other.tags.contains(tag); });
+  elements = std::min(elements, other.elements);
+  rank = std::min(rank, other.rank);
+  members = std::min(members, other.members);
+}
+
+Features features_of(const Case& item) {
+  Features features;
+  tag_tensors(item.call, features);
+  for (std::size_t i = 0; i < item.call.arguments.size(); ++i) {
+    tag_argument(item.call, i, features.tags);
+  }
+  if (item.check == Check::grad || item.check == Check::gradgrad) {
+    Tagger(features.tags, "cotangent")
+        .when(cotangent_layout(item.call.seed) != Layout::contiguous, "noncontiguous");
+  }
+  return features;
+}
+
+std::vector<std::string> property_names() {
+  std::vector<std::string> names;
+  names.reserve(properties.size());
+  for (const Property& property : properties) {
+    names.emplace_back(property.name);
+  }
+  return names;
+}
+
+std::vector<std::string> terms_of(const Features& condition) {
+  std::vector<std::string> terms;
+  std::ranges::copy_if(condition.tags, std::back_inserter(terms), [&](const std::string& tag) {
+    return !goes_without_saying(tag, condition.tags);
+  });
+  const auto add = [&](std::string_view name, std::int64_t value, std::int64_t notable) {
+    if (value >= notable) {
+      terms.push_back(fmt::format("{}>={}", name, value));
+    }
+  };
+  add("elements", condition.elements, notable_elements);
+  add("rank", condition.rank, notable_rank);
+  add("members", condition.members, notable_members);
+  return terms;
+}
+
+std::string explain(const Features& condition) {
+  std::string text;
+  for (const std::string& term : terms_of(condition)) {
+    text += (text.empty() ? "only " : " and ") + wording_of(term);
+  }
+  return text;
+}
+
+}  // namespace assay::conformance

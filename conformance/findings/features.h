@@ -1,0 +1,35 @@
+// What is notable about a case, in the words that findings and expectations use for conditions.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "assay/conformance/cases/case.h"
+
+namespace assay::conformance {
+
+struct Features {
+  /// "out:noncontiguous", "self:nan", "dim:negative", "rounding_mode=trunc".
+  std::set<std::string> tags;
+  std::int64_t elements = 0;  ///< Of the largest tensor.
+  std::int64_t rank = 0;      ///< The highest.
+  std::int64_t members = 0;   ///< Of the longest list of tensors.
+
+  /// True if these have all that `condition` has.
+  bool satisfy(const Features& condition) const;
+  /// Keeps only what `other` has too.
+  void intersect(const Features& other);
+};
+
+Features features_of(const Case& item);
+
+/// What can follow the colon in a tag.
+std::vector<std::string> property_names();
+
+/// The condition in words, such as "only when `out` is not contiguous". Empty if there is none.
+std::string explain(const Features& condition);
+
+/// The condition as the terms of an expectation's `when`.
+std::vector<std::string> terms_of(const Features& condition);
+
+}  // namespace assay::conformance

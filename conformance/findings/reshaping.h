@@ -1,0 +1,38 @@
+// Smaller calls, for the shrinker to try. They know nothing of any operator, so most are invalid,
+// and the oracle sorts those out.
+#pragma once
+
+#include <vector>
+
+#include "assay/opinfo/call.h"
+
+namespace assay::conformance {
+
+/// The length of the call's first list of tensors, or 0.
+std::size_t list_length(const opinfo::Call& call);
+/// The call without `count` members from `first` on, in each of its lists.
+opinfo::Call without_members(opinfo::Call call, std::size_t first, std::size_t count);
+
+/// A size, and its place counted from the last dimension, as broadcasting counts.
+struct Dimension {
+  std::int64_t size;
+  std::int64_t from_end;
+  auto operator<=>(const Dimension&) const = default;
+};
+
+/// Those of the operands that could be smaller, largest first.
+std::vector<Dimension> dimensions_of(const opinfo::Call& call);
+
+/// Ways to give a dimension another size, along with whatever may have to match it.
+std::vector<opinfo::Call> resized(const opinfo::Call& call, Dimension dimension, std::int64_t size);
+
+/// Ways to remove one dimension of size 1 from the operands.
+std::vector<opinfo::Call> without_unit_axes(const opinfo::Call& call);
+
+/// Every contiguous operand with a single dimension.
+opinfo::Call flattened(opinfo::Call call);
+
+/// Plainer values for an argument that is no tensor, the plainest first.
+std::vector<opinfo::Argument> simpler_arguments(const opinfo::Call& call, std::size_t index);
+
+}  // namespace assay::conformance

@@ -1,0 +1,284 @@
+#include "assay/conformance/findings/shrink.h"
+
+#include <algorithm>
+#include <unordered_set>
+#include <utility>
+
+#include "assay/conformance/cases/scope.h"
+#include "assay/conformance/cases/variations.h"
+#include "assay/conformance/findings/reshaping.h"
+#include "assay/opinfo/call_text.h"
+#include "assay/opinfo/fill.h"
+#include "assay/opinfo/samples/layouts.h"
+
+namespace assay::conformance {
+namespace {
+
+using namespace opinfo;
+
+constexpr int max_probes = 1500;
+constexpr std::int64_t max_listed = 16;
+
+bool holds_data(const Call& call, const Slot<const TensorSpec>& slot) {
+  return is_data(*call.schema, *slot.parameter) && slot.spec->fill.kind != Values::poison &&
+         slot.spec->geometry.count() > 0;
+}
+
+Scalar scalar_at(const Array& array, std::int64_t index) {
+  const Number value = array.at(index);
+  return to_scalar(array.dtype, {value.re, value.im});
+}
+
+/// Each move only goes one way, from the less plain to the plainer, so shrinking ends.
+class Shrinker {
+ public:
+  Shrinker(Failed start, const Probe& probe, int max_failures)
+      : best_(std::move(start)), probe_(probe), failures_left_(max_failures) {
+    tried_.insert(to_id(best_.item));
+  }
+
+  Failed run() && {
+    if (best_.item.check == Check::repeat || best_.item.check == Check::programs) {
+      attempt({Check::values, call()});
+    }
+    for (int before = -1; std::exchange(before, accepted_) != accepted_;) {
+      shorten_lists();
+      make_all_contiguous();
+      isolate_element();
+      shrink_shapes();
+      simplify_arguments();
+      simplify_layouts();
+      simplify_dtypes();
+      simplify_values();
+    }
+    return std::move(best_);
+  }
+
+ private:
+  const Call& call() const { return best_.item.call; }
+  std::size_t tensor_count() const { return call().tensors().size(); }
+  TensorSpec tensor(std::size_t index) const { return *call().tensors()[index].spec; }
+
+  bool attempt(const Case& candidate) {
+    if (failures_left_ <= 0 || tried_.size() > max_probes ||
+        !tried_.insert(to_id(candidate)).second || !admits(candidate) ||
+        is_advisory(candidate) != is_advisory(best_.item)) {
+      return false;
+    }
+    std::optional<Failure> failure = probe_(candidate);
+    if (failure) {
+      best_ = {candidate, std::move(*failure)};
+      --failures_left_;
+      ++accepted_;
+    }
+    return failure.has_value();
+  }
+
+  bool attempt_call(Call changed) {
+    return attempt({best_.item.check, refit_outs(std::move(changed), call())});
+  }
+
+  template <class Change>
+  bool attempt_change(const Change& change) {
+    Call changed = call();
+    change(changed);
+    return attempt_call(std::move(changed));
+  }
+
+  bool attempt_tensor(std::size_t index, TensorSpec replacement) {
+    Call changed = call();
+    *changed.tensors()[index].spec = std::move(replacement);
+    // Refitting would undo a change to the dtype of an out.
+    return changed.tensors()[index].parameter->is_out()
+               ? attempt({best_.item.check, std::move(changed)})
+               : attempt_call(std::move(changed));
+  }
+
+  void shorten_lists() {
+    for (std::size_t drop = list_length(call()) / 2; drop > 0; drop /= 2) {
+      while (list_length(call()) > drop &&
+             (attempt_call(without_members(call(), list_length(call()) - drop, drop)) ||
+              attempt_call(without_members(call(), 0, drop)) ||
+              attempt_call(without_members(call(), (list_length(call()) - drop) / 2, drop)))) {
+      }
+    }
+  }
+
+  void make_all_contiguous() {
+    attempt_change([](Call& changed) {
+      for (const auto& slot : changed.tensors()) {
+        slot.spec->geometry = Geometry::contiguous(slot.spec->geometry.sizes);
+      }
+    });
+  }
+
+  /// Fills each operand with its value at the wrong element, so that smaller shapes keep it.
+  void isolate_element() {
+    if (best_.failure.element < 0 || !opinfo_of(*call().schema).pointwise ||
+        list_length(call()) > 1 || best_.failure.symptom == Symptom::gradient ||
+        best_.item.check == Check::repeat) {
+      return;
+    }
+    Call changed = call();
+    const Memory memory(call());
+    const std::vector<Operand> operands = operands_of(memory);
+    const Shape sizes = expect(call(), operands).results.front().sizes;
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      if (memory.slots()[i].spec->fill.kind != Values::poison &&
+          best_.failure.element < count_of(sizes) && operands[i].rank() <= std::ssize(sizes)) {
+        changed.tensors()[i].spec->fill = {
+            Values::listed, {scalar_at(expand(operands[i], sizes), best_.failure.element)}};
+      }
+    }
+    attempt_call(std::move(changed));
+  }
+
+  void shrink_shapes() {
+    attempt_call(flattened(call()));
+    for (bool shrunk = true; shrunk;) {
+      shrunk =
+          std::ranges::any_of(dimensions_of(call()),
+                              [&](Dimension dimension) { return shrink_dimension(dimension); }) ||
+          std::ranges::any_of(without_unit_axes(call()),
+                              [&](const Call& smaller) { return attempt_call(smaller); });
+    }
+  }
+
+  /// Tries the smallest sizes, then closes in on a threshold by bisection.
+  bool shrink_dimension(Dimension dimension) {
+    const auto resize = [&](std::int64_t size) {
+      const bool failed =
+          std::ranges::any_of(resized(call(), dimension, size),
+                              [&](const Call& smaller) { return attempt_call(smaller); });
+      dimension.size = failed ? size : dimension.size;
+      return failed;
+    };
+    for (const std::int64_t size : {1, 2, 3}) {
+      if (size < dimension.size && resize(size)) {
+        return true;
+      }
+    }
+    const std::int64_t start = dimension.size;
+    for (std::int64_t passing = 3; passing + 1 < dimension.size;) {
+      const std::int64_t middle = (passing + dimension.size) / 2;
+      passing = resize(middle) ? passing : middle;
+    }
+    return dimension.size < start;
+  }
+
+  void simplify_arguments() {
+    attempt_change([](Call& changed) { changed.seed = 0; });
+    for (std::size_t i = 0; i < call().arguments.size(); ++i) {
+      for (Argument& simpler : simpler_arguments(call(), i)) {
+        if (attempt_change([&](Call& changed) { changed.arguments[i] = std::move(simpler); })) {
+          break;
+        }
+      }
+    }
+  }
+
+  void simplify_layouts() {
+    for (std::size_t i = 0; i < std::min<std::size_t>(tensor_count(), 12); ++i) {
+      const TensorSpec old = tensor(i);
+      const auto attempt_geometry = [&](const Geometry& geometry) {
+        TensorSpec plainer = tensor(i);
+        plainer.geometry = geometry;
+        return plainer.geometry == tensor(i).geometry || attempt_tensor(i, plainer);
+      };
+      if (old.shares) {
+        continue;
+      }
+      const Shape& sizes = old.geometry.sizes;
+      Shape stepped = contiguous_strides(sizes);
+      std::ranges::for_each(stepped, [](std::int64_t& stride) { stride *= 2; });
+      std::ignore =
+          attempt_geometry(Geometry::contiguous(sizes)) ||
+          attempt_geometry({sizes, contiguous_strides(sizes), std::min(old.geometry.offset, 1L)}) ||
+          attempt_geometry({sizes, stepped}) ||
+          attempt_geometry({sizes, strides_in_order(sizes, old.geometry.order())}) ||
+          attempt_geometry({sizes, old.geometry.strides});
+      if (call().tensors()[i].parameter->is_out() && sizes == Shape{0}) {
+        attempt_change([&](Call& changed) { changed.tensors()[i].spec->geometry = {}; });
+      }
+    }
+  }
+
+  void simplify_dtypes() {
+    for (std::size_t i = 0; i < std::min<std::size_t>(tensor_count(), 12); ++i) {
+      if (TensorSpec same = tensor(i); same.dtype != dtype_of(call()) && !same.shares &&
+                                       is_data(*call().schema, *call().tensors()[i].parameter)) {
+        std::ignore = attempt_call(with_dtype(call(), same.dtype, dtype_of(call()))) ||
+                      attempt_call(with_dtype(call(), dtype_of(call()), same.dtype));
+      }
+    }
+    using enum Dtype;
+    for (const Dtype plainer : {float32, float64, int64, int32, float16, complex64}) {
+      if (plainer == dtype_of(call()) ||
+          attempt_call(with_dtype(call(), dtype_of(call()), plainer))) {
+        break;
+      }
+    }
+  }
+
+  void simplify_values() {
+    for (std::size_t i = 0; i < std::min<std::size_t>(tensor_count(), 12); ++i) {
+      if (!holds_data(call(), call().tensors()[i])) {
+        continue;
+      }
+      // Best are small whole numbers that differ, because they show what went where.
+      TensorSpec plain = tensor(i);
+      plain.fill = {Values::listed};
+      for (std::int64_t k = 1; k <= std::min<std::int64_t>(plain.geometry.count(), 7); ++k) {
+        plain.fill.numbers.emplace_back(k);
+      }
+      if (to_text(plain) == to_text(tensor(i)) || attempt_tensor(i, plain)) {
+        continue;
+      }
+      if (plain.geometry.count() <= max_listed) {
+        simplify_elements(i);
+      } else if (plain.fill = {Values::positive}; tensor(i).fill.kind != Values::listed) {
+        attempt_tensor(i, plain);
+      }
+    }
+  }
+
+  /// Spells a small tensor's values out, then keeps one of them throughout, or makes each a 1.
+  void simplify_elements(std::size_t index) {
+    TensorSpec listed = tensor(index);
+    if (listed.fill.kind != Values::listed) {
+      const Memory memory(call());
+      const Operand operand = operands_of(memory)[index];
+      listed.fill = {Values::listed};
+      for (std::int64_t k = 0; k < operand.count(); ++k) {
+        listed.fill.numbers.push_back(scalar_at(operand, k));
+      }
+    }
+    listed.fill.numbers.resize(
+        std::min<std::size_t>(listed.fill.numbers.size(), listed.geometry.count()));
+    attempt_tensor(index, listed);
+    for (std::size_t k = 0; k < listed.fill.numbers.size(); ++k) {
+      TensorSpec changed = listed;
+      changed.fill.numbers = {listed.fill.numbers[k]};
+      if (attempt_tensor(index, changed)) {
+        return;
+      }
+      changed.fill.numbers = listed.fill.numbers;
+      changed.fill.numbers[k] = 1L;
+      listed = attempt_tensor(index, changed) ? changed : listed;
+    }
+  }
+
+  Failed best_;
+  const Probe& probe_;
+  int failures_left_;
+  int accepted_ = 0;
+  std::unordered_set<std::string> tried_;
+};
+
+}  // namespace
+
+Failed shrink(Failed start, const Probe& probe, int max_failures) {
+  return Shrinker(std::move(start), probe, max_failures).run();
+}
+
+}  // namespace assay::conformance

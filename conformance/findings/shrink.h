@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "assay/conformance/cases/case.h"
+#include "assay/conformance/judge/verdict.h"
+
+namespace assay::conformance {
+
+struct Failed {
+  Case item;
+  Failure failure;
+};
+
+/// Runs a case, and gives its failure if it fails in the way that is being looked for.
+using Probe = std::function<std::optional<Failure>(const Case&)>;
+
+/// The simplest case that can be found to fail too: plain layouts and arguments, float32, few and
+/// ordinary values. Whatever is left in it is what matters to the fault. Stops early once
+/// `max_failures` probes have failed, since each may cost a worker.
+Failed shrink(Failed start, const Probe& probe, int max_failures);
+
+}  // namespace assay::conformance

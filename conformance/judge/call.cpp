@@ -1,0 +1,312 @@
+// The checks that make a single call.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "assay/conformance/judge/compare.h"
+#include "assay/conformance/judge/judge.h"
+#include "assay/conformance/staging.h"
+
+namespace assay::conformance {
+namespace {
+
+using namespace opinfo;
+
+/// Buffers are read back in pieces, so that a huge one is not held twice.
+constexpr std::size_t piece_bytes = 1 << 24;
+
+std::string describe_stray_write(const Memory& memory, int tensor, std::size_t byte) {
+  const Slot<const TensorSpec>& slot = memory.slots()[tensor];
+  const auto distance = static_cast<std::int64_t>(byte) - static_cast<std::int64_t>(Memory::guard);
+  const std::int64_t past = distance - static_cast<std::int64_t>(memory.storage_bytes(tensor));
+  if (distance < 0 || past >= 0) {
+    return fmt::format("the call wrote {} bytes {} the storage of {}",
+                       distance < 0 ? -distance : past + 1, distance < 0 ? "before" : "past",
+                       slot.name());
+  }
+  const std::int64_t position = distance / element_size(slot.spec->dtype);
+  bool element = false;
+  slot.spec->geometry.for_each_position([&](std::int64_t at) { element |= at == position; });
+  return element ? fmt::format("the call changed its input {}", slot.name())
+                 : fmt::format("the call overwrote position {} of the storage of {}, a gap",
+                               position, slot.name());
+}
+
+class CallCheck {
+ public:
+  CallCheck(Subject& subject, const Case& item)
+      : backend_(subject.backend),
+        check_(item.check),
+        memory_(item.call),
+        operands_(operands_of(memory_)) {
+    allow_declared_precision(operands_, *item.call.schema, backend_.info());
+    expected_ = expect(item.call, operands_);
+    allow_declared_precision(expected_, backend_.info());
+    subject.support.require(item, expected_);
+    if (check_ == Check::strides) {
+      subject.support.require(ASSAY_CAN_STRIDED, "strided operands");
+    }
+  }
+
+  UlpError run() {
+    const StagedCall staged(backend_, memory_);
+    for (AssayTensor* tensor : staged.tensors()) {
+      before_.push_back(backend_.describe(tensor));
+    }
+    dirty_allocator();
+    std::vector<Tensor> returned;
+    try {
+      returned = invoke(backend_, memory_.call(), staged.tensors());
+    } catch (const BackendError& error) {
+      if (expected_.may_refuse && error.status() == ASSAY_INVALID_ARGUMENT) {
+        return {};
+      }
+      throw;
+    }
+    const std::string stray_write = find_stray_write(staged);
+    try {
+      check_results(staged, returned);
+    } catch (Failure& failure) {
+      failure.message += show_operands(failure.element);
+      failure.message += stray_write.empty() ? "" : "\nalso      " + stray_write;
+      throw;
+    }
+    if (!stray_write.empty() && judges_everything()) {
+      throw Failure{Symptom::memory, stray_write};
+    }
+    check_arguments(staged);
+    return check_ == Check::values && !expected_.stepwise ? worst_ : UlpError{};
+  }
+
+ private:
+  /// `strides` and `zero-sign` are matters of their own, so that they can be left out.
+  bool judges_everything() const { return check_ != Check::strides && check_ != Check::zero_sign; }
+
+  /// Frees poisoned blocks of the results' sizes, so that an element left unwritten is not a
+  /// lucky zero or the previous call's right answer.
+  void dirty_allocator() {
+    if (check_ == Check::values && std::ranges::none_of(operands_, [](const Operand& operand) {
+          return operand.count() == 0;
+        })) {
+      return;
+    }
+    for (const Result& result :
+         std::span(expected_.results).first(std::min(expected_.results.size(), 4UL))) {
+      if (!result.view && result.count() > 0 && !result.target) {
+        Bytes junk(result.count() * element_size(result.dtype));
+        poison(junk, result.dtype, 1);
+        backend_.upload(backend_.allocate(junk.size(), 0), 0, junk);
+      }
+    }
+  }
+
+  std::string show_operands(std::int64_t element) const {
+    std::string text;
+    for (std::size_t i = 0; element >= 0 && i < std::min(operands_.size(), 4UL); ++i) {
+      if (memory_.slots()[i].spec->fill.kind != Values::poison) {
+        const bool aligned = operands_[i].sizes == expected_.results.front().sizes;
+        text += show_line(memory_.slots()[i].name(), operands_[i], aligned ? element : 0);
+      }
+    }
+    return text;
+  }
+
+  void check_results(const StagedCall& staged, const std::vector<Tensor>& returned) {
+    const std::size_t count = memory_.call().schema->results.empty() ? 0 : expected_.results.size();
+    if (returned.size() != count) {
+      throw Failure{Symptom::shape,
+                    fmt::format("{} tensors came back, expected {}", returned.size(), count)};
+    }
+    for (std::size_t i = 0; i < expected_.results.size(); ++i) {
+      const Result& result = expected_.results[i];
+      AssayTensor* const tensor =
+          result.target ? staged.tensors()[*result.target] : returned[i].get();
+      const std::string name = result.target ? memory_.slots()[*result.target].name()
+                               : count == 1  ? "result"
+                                             : fmt::format("results[{}]", i);
+      const Description got = backend_.describe(tensor);
+      if (!judges_everything()) {
+        check_detail(name, result, tensor, got);
+        continue;
+      }
+      compare_metadata(name, result, got);
+      check_placement(name, result, got);
+      const UlpError error = compare_values(name, result, backend_.read(tensor, got));
+      worst_ = error.ulps > worst_.ulps ? error : worst_;
+      if (result.target && count > 0) {
+        const Description same = backend_.describe(returned[i].get());
+        if (same.geometry != got.geometry ||
+            (result.count() > 0 && same.storage_id != got.storage_id)) {
+          throw Failure{Symptom::alias, fmt::format("the tensor that came back is not {}", name)};
+        }
+      }
+    }
+  }
+
+  void check_detail(std::string_view name, const Result& result, AssayTensor* tensor,
+                    const Description& got) {
+    if (got.geometry.sizes != result.sizes || got.dtype != result.dtype) {
+      return;
+    }
+    if (check_ == Check::zero_sign) {
+      compare_zero_signs(name, result, backend_.read(tensor, got));
+    } else if (result.strides && !got.geometry.has_strides(*result.strides)) {
+      throw Failure{Symptom::strides,
+                    fmt::format("{} has strides {}, expected {}", name, show(got.geometry.strides),
+                                show(*result.strides))};
+    }
+  }
+
+  /// A view lies where it should, a target stays where it was, and anything else is new memory.
+  void check_placement(const std::string& name, const Result& result, const Description& got) {
+    if (result.count() == 0 || (result.view && !backend_.info().has(ASSAY_CAN_VIEWS))) {
+      return;
+    }
+    const int home = result.target.value_or(0);
+    if (result.view || (result.target && !is_resizable(memory_.slots()[home]))) {
+      if (got.storage_id != before_[home].storage_id) {
+        throw Failure{Symptom::alias, fmt::format("{} is not in the storage that {} had", name,
+                                                  memory_.slots()[home].name())};
+      }
+      compare_geometry(name, result.view.value_or(before_[home].geometry), got);
+      return;
+    }
+    for (int i = 0; i < std::ssize(before_); ++i) {
+      if (i != result.target && before_[i].geometry.count() > 0 &&
+          got.storage_id == before_[i].storage_id) {
+        throw Failure{Symptom::alias, fmt::format("{} shares memory with {}, but must be a copy",
+                                                  name, memory_.slots()[i].name())};
+      }
+    }
+    if (got.geometry.may_overlap_itself()) {
+      throw Failure{Symptom::alias,
+                    fmt::format("the elements of {} share memory: its strides are {}", name,
+                                show(got.geometry.strides))};
+    }
+  }
+
+  /// The result that a tensor receives, if any.
+  const Result* result_for(int tensor) const {
+    const auto found = std::ranges::find(expected_.results, tensor, &Result::target);
+    return found == expected_.results.end() ? nullptr : &*found;
+  }
+
+  /// Describes the first byte that changed outside the targets' elements, if there is one.
+  std::string find_stray_write(const StagedCall& staged) {
+    for (int tensor = 0; tensor < std::ssize(before_); ++tensor) {
+      if (memory_.owner(tensor) != tensor || is_resizable(memory_.slots()[tensor])) {
+        continue;
+      }
+      const Bytes& original = memory_.buffer(tensor);
+      for (std::size_t start = 0; start < original.size(); start += piece_bytes) {
+        Bytes piece(std::min(piece_bytes, original.size() - start));
+        backend_.download(staged.buffer(tensor), start, piece);
+        restore_targets(tensor, start, piece);
+        if (std::memcmp(piece.data(), &original[start], piece.size()) != 0) {
+          const auto changed = std::mismatch(piece.begin(), piece.end(), &original[start]).first;
+          return describe_stray_write(memory_, tensor, start + (changed - piece.begin()));
+        }
+      }
+    }
+    return {};
+  }
+
+  /// Puts the original bytes back wherever the call was meant to write.
+  void restore_targets(int owner, std::size_t start, Bytes& piece) const {
+    const Bytes& original = memory_.buffer(owner);
+    for (const Result& result : expected_.results) {
+      if (!result.target || result.view || memory_.owner(*result.target) != owner) {
+        continue;
+      }
+      const Geometry& geometry = operands_[*result.target].geometry;
+      const auto restore = [&, size = element_size(result.dtype)](std::int64_t position,
+                                                                  std::int64_t count) {
+        const std::size_t first = std::max(Memory::guard + position * size, start);
+        const std::size_t end =
+            std::min(Memory::guard + (position + count) * size, start + piece.size());
+        if (first < end) {
+          std::memcpy(&piece[first - start], &original[first], end - first);
+        }
+      };
+      if (geometry.is_dense()) {
+        restore(geometry.offset, geometry.count());
+      } else {
+        geometry.for_each_position([&](std::int64_t position) { restore(position, 1); });
+      }
+    }
+  }
+
+  /// Inputs keep their geometry and version, and each target's version grows.
+  void check_arguments(const StagedCall& staged) {
+    for (int i = 0; judges_everything() && i < std::ssize(before_); ++i) {
+      const Description now = backend_.describe(staged.tensors()[i]);
+      const Result* const received = result_for(i);
+      if (received == nullptr && memory_.is_shared(i)) {
+        continue;
+      }
+      if (received == nullptr &&
+          (now.geometry != before_[i].geometry || now.dtype != before_[i].dtype)) {
+        throw Failure{Symptom::alias, fmt::format("the call changed the geometry of its input {}",
+                                                  memory_.slots()[i].name())};
+      }
+      const bool grew = now.version > before_[i].version;
+      const bool wrong =
+          received == nullptr ? grew : !grew && !received->view && received->count() > 0;
+      if (wrong && backend_.info().has(ASSAY_CAN_VERSIONS)) {
+        throw Failure{
+            Symptom::version,
+            fmt::format("the version of {} {}", memory_.slots()[i].name(),
+                        grew ? "grew, though it is only read" : "did not grow with the write")};
+      }
+    }
+  }
+
+  Backend& backend_;
+  Check check_;
+  Memory memory_;
+  std::vector<Operand> operands_;
+  Expected expected_;
+  std::vector<Description> before_;
+  UlpError worst_;
+};
+
+std::string reason_to_refuse(const Memory& memory) {
+  try {
+    expect(memory.call(), operands_of(memory));
+  } catch (const Invalid& invalid) {
+    return invalid.what();
+  }
+  throw Unspecified();
+}
+
+}  // namespace
+
+UlpError check_call(Subject& subject, const Case& item) { return CallCheck(subject, item).run(); }
+
+void check_refusal(Subject& subject, const Case& item) {
+  const Memory memory(item.call);
+  const std::string reason = reason_to_refuse(memory);
+  subject.support.require(ASSAY_CAN_VALIDATE, "input validation");
+  subject.support.require(item, {});
+  std::string answer = "succeeded";
+  try {
+    const StagedCall staged(subject.backend, memory);
+    invoke(subject.backend, item.call, staged.tensors());
+  } catch (const BackendError& error) {
+    if (error.status() == ASSAY_INVALID_ARGUMENT) {
+      return;
+    }
+    const Dtype dtype = dtype_of(item.call);
+    if (error.status() == ASSAY_UNSUPPORTED && !subject.support.takes(*item.call.schema, dtype)) {
+      throw Undeclared{fmt::format("{} in {}", item.call.schema->name, name(dtype))};
+    }
+    answer =
+        fmt::format("ended as {}: {}",
+                    error.status() == ASSAY_UNSUPPORTED ? "unsupported" : "failed", error.what());
+  }
+  throw Failure{Symptom::accepted,
+                fmt::format("{}, so the call is invalid, but it {}", reason, answer)};
+}
+
+}  // namespace assay::conformance

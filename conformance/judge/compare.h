@@ -1,0 +1,35 @@
+// Compares one tensor of a backend with what the oracle expects. A difference throws Failure.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "assay/conformance/backend.h"
+#include "assay/conformance/judge/verdict.h"
+#include "assay/opinfo/oracle/array.h"
+
+namespace assay::conformance {
+
+std::string show(const opinfo::Shape& sizes);
+std::string show(Dtype dtype, const opinfo::Parts& value);
+
+/// A labelled line with a few elements around `focus`, starting with a newline.
+std::string show_line(std::string_view label, const opinfo::Array& array, std::int64_t focus);
+
+void compare_metadata(std::string_view name, const opinfo::Array& expected, const Description& got);
+
+/// Offset and strides, as far as they matter to which elements are reached.
+void compare_geometry(std::string_view name, const opinfo::Geometry& expected,
+                      const Description& got);
+
+/// `elements` are dense and in row-major order.
+UlpError compare_values(std::string_view name, const opinfo::Array& expected,
+                        std::span<const std::byte> elements);
+void compare_zero_signs(std::string_view name, const opinfo::Array& expected,
+                        std::span<const std::byte> elements);
+
+/// Metadata, then values.
+UlpError compare_tensor(Backend& backend, std::string_view name, const opinfo::Array& expected,
+                        AssayTensor* tensor);
+
+}  // namespace assay::conformance

@@ -1,0 +1,126 @@
+#include "assay/conformance/judge/judge.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "assay/conformance/cases/scope.h"
+#include "assay/conformance/cases/variations.h"
+#include "assay/opinfo/random.h"
+
+namespace assay::conformance {
+namespace {
+
+Failure refusal_of(const BackendError& error) {
+  const std::string_view verb = error.status() == ASSAY_UNSUPPORTED ? "refused as unsupported"
+                                : error.status() == ASSAY_INVALID_ARGUMENT ? "refused as invalid"
+                                                                           : "failed";
+  return {Symptom::refused, fmt::format("a valid call {}: {}", verb, error.what())};
+}
+
+/// The call, then each call that differs from it in one thing, each followed by the first again.
+void check_repeat(Subject& subject, const Case& item) {
+  const Case first{Check::values, item.call};
+  const auto run = [&](const Case& next, const Case* previous) {
+    const auto blame = [&](Failure failure) {
+      failure.culprit = to_id(next);
+      if (previous != nullptr) {
+        failure.message +=
+            fmt::format("\nin call   {}\nafter     {}", to_id(next), to_id(*previous));
+      }
+      return failure;
+    };
+    try {
+      check_call(subject, next);
+    } catch (const Failure& failure) {
+      throw blame(failure);
+    } catch (const BackendError& error) {
+      throw blame(refusal_of(error));
+    }
+  };
+  run(first, nullptr);
+  for (opinfo::Call& call : neighbours(item.call)) {
+    const Case other{Check::values, std::move(call)};
+    if (!admits(other)) {
+      continue;
+    }
+    try {
+      run(other, &first);
+    } catch (const Undeclared&) {
+      continue;
+    }
+    run(first, &other);
+  }
+}
+
+UlpError run_check(Subject& subject, const Case& item) {
+  switch (item.check) {
+    case Check::errors:
+      check_refusal(subject, item);
+      return {};
+    case Check::grad:
+    case Check::gradgrad:
+      check_gradient(subject, item);
+      return {};
+    case Check::programs:
+      check_program(subject, item);
+      return {};
+    case Check::repeat:
+      check_repeat(subject, item);
+      return {};
+    default:
+      return check_call(subject, item);
+  }
+}
+
+}  // namespace
+
+Verdict judge(Subject& subject, const Case& item) {
+  try {
+    return {Outcome::passed, run_check(subject, item)};
+  } catch (const Failure& failure) {
+    return {Outcome::failed, {}, failure};
+  } catch (const BackendError& error) {
+    return {Outcome::failed, {}, refusal_of(error)};
+  } catch (const Undeclared& missing) {
+    return {Outcome::unsupported, {}, {.message = "the backend does not declare " + missing.what}};
+  } catch (const opinfo::Invalid&) {
+    return {Outcome::inapplicable};
+  } catch (const opinfo::Unspecified&) {
+    return {Outcome::inapplicable};
+  }
+}
+
+void preflight(Backend& backend) {
+  constexpr std::size_t guard = opinfo::Memory::guard;
+  constexpr std::int64_t count = 300;
+  constexpr std::size_t patch = guard + 36;
+  opinfo::Random random(0);
+  opinfo::Bytes sent(2 * guard + count * sizeof(float));
+  // With this bit clear no four bytes are a NaN, which a backend might not keep.
+  std::ranges::generate(sent, [&] { return std::byte(random.next() & 0xBF); });
+
+  const Buffer buffer = backend.allocate(sent.size() - 2 * guard, guard);
+  backend.upload(buffer, 0, sent);
+  std::reverse(sent.begin() + patch, sent.begin() + patch + 100);
+  backend.upload(buffer, patch, std::span(sent).subspan(patch, 100));
+
+  opinfo::Bytes received(sent.size());
+  backend.download(buffer, 0, std::span(received).first(patch));
+  backend.download(buffer, patch, std::span(received).subspan(patch));
+  if (received != sent) {
+    throw Failure{Symptom::memory, "`download` does not give back what `upload` was given"};
+  }
+  const opinfo::Geometry geometry = opinfo::Geometry::contiguous({3, count / 3});
+  const Tensor tensor = backend.make_tensor(buffer, Dtype::float32, geometry);
+  const Description description = backend.describe(tensor.get());
+  if (description.dtype != Dtype::float32 || description.geometry != geometry) {
+    throw Failure{Symptom::shape, "`describe` does not give back what `make_tensor` was given"};
+  }
+  if (!std::ranges::equal(backend.read(tensor.get(), description),
+                          std::span(sent).subspan(guard, count * sizeof(float)))) {
+    throw Failure{Symptom::memory, "`read` does not give the bytes between the buffer's guards"};
+  }
+}
+
+}  // namespace assay::conformance

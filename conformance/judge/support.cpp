@@ -1,0 +1,157 @@
+#include "assay/conformance/judge/support.h"
+
+#include <fmt/core.h>
+
+#include "assay/conformance/staging.h"
+#include "assay/opinfo/samples/draw.h"
+
+namespace assay::conformance {
+namespace {
+
+using namespace opinfo;
+
+/// A part that may be subnormal may be taken for zero.
+Number maybe_flushed(Number x) {
+  const Real least = limits(x.dtype).min_normal;
+  for (const Real part : {std::abs(x.re), std::abs(x.im)}) {
+    if (part != 0 && part - x.radius < least) {
+      x.radius += part;
+      x.signless = true;
+    }
+  }
+  return x;
+}
+
+/// TF32 keeps 10 bits of mantissa, and may cut the rest off rather than round.
+Number maybe_truncated(Number x) {
+  x.radius += x.is_finite() ? x.magnitude() * 0x1p-10L : 0;
+  return x;
+}
+
+void loosen(Array& array, Number (*by)(Number)) {
+  if (!is_exact(array.dtype)) {
+    array.at = [at = array.at, by](std::int64_t i) { return by(at(i)); };
+  }
+}
+
+}  // namespace
+
+Support::Answer Support::ask(const Schema& schema, Dtype dtype) {
+  const std::optional<Call> example = plain_call(schema, dtype);
+  if (!example) {
+    return Answer::unspecified;
+  }
+  const AssayOperator* const op = backend_.lookup(schema);
+  const bool writes = schema.form == Form::out || schema.form == Form::inplace;
+  if (op == nullptr || (writes && !backend_.info().has(ASSAY_CAN_MUTATE))) {
+    return Answer::no;
+  }
+  if (const std::optional<bool> declared = backend_.declares(op, dtype)) {
+    return *declared ? Answer::yes : Answer::no;
+  }
+  try {
+    const Memory memory(*example);
+    const StagedCall staged(backend_, memory);
+    invoke(backend_, *example, staged.tensors());
+    return Answer::yes;
+  } catch (const BackendError& error) {
+    // Any other error is for the cases to report.
+    return error.status() == ASSAY_UNSUPPORTED ? Answer::no : Answer::yes;
+  }
+}
+
+Support::Answer Support::answer(const Schema& schema, Dtype dtype) {
+  Answer& known = answers_[&schema][static_cast<std::size_t>(dtype)];
+  if (known == Answer::unasked) {
+    known = ask(schema, dtype);
+  }
+  return known;
+}
+
+bool Support::takes(const Schema& schema, Dtype dtype) {
+  return answer(schema, dtype) == Answer::yes;
+}
+
+void Support::require(std::uint64_t capability, std::string_view what) const {
+  if (!backend_.info().has(capability)) {
+    throw Undeclared{std::string(what)};
+  }
+}
+
+void Support::require(std::string_view overload, Dtype dtype) {
+  if (!takes(*find_schema(overload), dtype)) {
+    throw Undeclared{fmt::format("{} in {}", overload, name(dtype))};
+  }
+}
+
+void Support::require_geometry(Dtype dtype, const Geometry& geometry) const {
+  const BackendInfo& info = backend_.info();
+  if (!info.has(ASSAY_CAN_STRIDED) && geometry != Geometry::contiguous(geometry.sizes)) {
+    throw Undeclared{"strided operands"};
+  }
+  if (info.max_rank > 0 && geometry.rank() > info.max_rank) {
+    throw Undeclared{fmt::format("rank {}", geometry.rank())};
+  }
+  if (info.alignment > 0 && geometry.offset * element_size(dtype) % info.alignment != 0) {
+    throw Undeclared{"unaligned operands"};
+  }
+}
+
+void Support::require(const Case& item, const Expected& expected) {
+  const Schema& schema = *item.call.schema;
+  // An operand may have a dtype that is only specified beside another, like an integer divisor.
+  const auto require_dtype = [&](Dtype dtype) {
+    if (answer(schema, dtype) == Answer::no) {
+      throw Undeclared{fmt::format("{} in {}", schema.name, name(dtype))};
+    }
+  };
+  bool anchored = false;
+  for (const auto& slot : item.call.tensors()) {
+    require_geometry(slot.spec->dtype, slot.spec->geometry);
+    if (is_data(schema, *slot.parameter)) {
+      require_dtype(slot.spec->dtype);
+      anchored = anchored || takes(schema, slot.spec->dtype);
+    }
+    if (is_resizable(slot)) {
+      require(ASSAY_CAN_RESIZE, "resizing out");
+    }
+  }
+  if (expected.common_dtype) {
+    require_dtype(*expected.common_dtype);
+  }
+  for (const Result& result : expected.results) {
+    require_geometry(result.dtype, Geometry::contiguous(result.sizes));
+    if (result.dtype != Dtype::boolean && !expected.gives_indices) {
+      require_dtype(result.dtype);
+    }
+    if (result.view && result.target) {
+      require(ASSAY_CAN_VIEWS, "views");
+    }
+  }
+  if (!anchored) {
+    require_dtype(Dtype::float32);
+  }
+}
+
+void allow_declared_precision(std::vector<Operand>& operands, const Schema& schema,
+                              const BackendInfo& backend) {
+  for (Operand& operand : operands) {
+    if (backend.has(ASSAY_FLUSHES_SUBNORMALS)) {
+      loosen(operand, maybe_flushed);
+    }
+    if (backend.has(ASSAY_REDUCED_MATMUL) && opinfo_of(schema).matrix_product &&
+        limits(operand.dtype).epsilon == limits(Dtype::float32).epsilon) {
+      loosen(operand, maybe_truncated);
+    }
+  }
+}
+
+void allow_declared_precision(Expected& expected, const BackendInfo& backend) {
+  for (Result& result : expected.results) {
+    if (backend.has(ASSAY_FLUSHES_SUBNORMALS)) {
+      loosen(result, maybe_flushed);
+    }
+  }
+}
+
+}  // namespace assay::conformance

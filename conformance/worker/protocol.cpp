@@ -1,0 +1,106 @@
+#include "assay/conformance/worker/protocol.h"
+
+#include <stdexcept>
+
+namespace assay::conformance {
+namespace {
+
+constexpr std::uint32_t max_message_bytes = 1 << 28;
+
+// One list of fields serves both directions.
+void fields(auto& wire, BackendInfo& x) {
+  wire(x.name, x.version, x.device, x.capabilities, x.max_rank, x.alignment, x.max_workers);
+}
+void fields(auto& wire, Verdict& x) {
+  wire(x.outcome, x.error.dtype, x.error.ulps, x.failure.symptom, x.failure.message,
+       x.failure.element, x.failure.culprit);
+}
+void fields(auto& wire, Greeting& x) { wire(x.error, x.preflight_failure, x.info); }
+void fields(auto& wire, Request& x) { wire(x.kind, x.items); }
+void fields(auto& wire, Reply& x) { wire(x.verdicts, x.dtypes, x.spent); }
+
+template <bool Reading>
+struct Wire {
+  std::string written;
+  std::string_view unread;
+
+  void operator()(auto&... values) { (one(values), ...); }
+
+  void bytes(void* data, std::size_t count) {
+    if constexpr (Reading) {
+      need(count);
+      std::memcpy(data, unread.data(), count);
+      unread.remove_prefix(count);
+    } else {
+      written.append(static_cast<const char*>(data), count);
+    }
+  }
+
+  void need(std::size_t count) const {
+    if (Reading && count > unread.size()) {
+      throw std::length_error("a message is cut short");
+    }
+  }
+
+  template <class T>
+  void one(T& value) {
+    if constexpr (std::is_scalar_v<T>) {
+      bytes(&value, sizeof value);
+    } else if constexpr (requires { value.resize(0); }) {
+      auto count = static_cast<std::uint32_t>(value.size());
+      one(count);
+      need(count);
+      value.resize(count);
+      if constexpr (std::is_same_v<T, std::string>) {
+        bytes(value.data(), count);
+      } else {
+        for (auto& item : value) {
+          one(item);
+        }
+      }
+    } else {
+      fields(*this, value);
+    }
+  }
+};
+
+}  // namespace
+
+template <class Message>
+std::string frame(const Message& message) {
+  Wire<false> wire{.written = std::string(sizeof(std::uint32_t), '\0')};
+  wire(const_cast<Message&>(message));
+  const auto length = static_cast<std::uint32_t>(wire.written.size());
+  std::memcpy(wire.written.data(), &length, sizeof length);
+  return std::move(wire.written);
+}
+
+template <class Message>
+std::optional<Message> unframe(std::string& received) {
+  std::uint32_t length = 0;
+  if (received.size() < sizeof length) {
+    return std::nullopt;
+  }
+  std::memcpy(&length, received.data(), sizeof length);
+  if (length < sizeof length || length > max_message_bytes) {
+    throw std::length_error("a message has an impossible length");
+  }
+  if (received.size() < length) {
+    return std::nullopt;
+  }
+  Wire<true> wire{.unread =
+                      std::string_view(received).substr(sizeof length, length - sizeof length)};
+  Message message;
+  wire(message);
+  received.erase(0, length);
+  return message;
+}
+
+template std::string frame(const Greeting&);
+template std::string frame(const Request&);
+template std::string frame(const Reply&);
+template std::optional<Greeting> unframe(std::string&);
+template std::optional<Request> unframe(std::string&);
+template std::optional<Reply> unframe(std::string&);
+
+}  // namespace assay::conformance

@@ -1,0 +1,101 @@
+// The inside of a worker process: opens the plug-in and judges the cases that it is sent.
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include "assay/conformance/backend_spec.h"
+#include "assay/conformance/judge/judge.h"
+#include "assay/conformance/worker/protocol.h"
+#include "assay/platform/descriptor.h"
+#include "assay/platform/error.h"
+
+namespace assay::conformance {
+namespace {
+
+std::string preflight_failure(Backend& backend) {
+  try {
+    preflight(backend);
+    return {};
+  } catch (const Failure& failure) {
+    return failure.message;
+  } catch (const BackendError& error) {
+    return std::string("copying a buffer in and out failed: ") + error.what();
+  }
+}
+
+Reply judge_all(Subject& subject, const std::vector<std::string>& ids, Progress& progress) {
+  Reply reply;
+  for (const std::string& id : ids) {
+    const Case item = parse_id(id);
+    const Verdict& verdict = reply.verdicts.emplace_back(judge(subject, item));
+    // An error on a device can poison its context, and every later case with it.
+    const bool erred = item.check == Check::errors || verdict.failure.symptom == Symptom::refused;
+    if (erred && subject.backend.info().device != "cpu") {
+      reply.spent = !preflight_failure(subject.backend).empty();
+    }
+    ++progress;
+    if (reply.spent) {
+      break;
+    }
+  }
+  return reply;
+}
+
+Reply list_dtypes(Subject& subject, const std::vector<std::string>& names, Progress& progress) {
+  Reply reply;
+  for (const std::string& name : names) {
+    std::vector<Dtype>& dtypes = reply.dtypes.emplace_back();
+    for (const DtypeTraits& entry : dtype_table) {
+      if (subject.support.takes(*find_schema(name), entry.dtype)) {
+        dtypes.push_back(entry.dtype);
+      }
+    }
+    ++progress;
+  }
+  return reply;
+}
+
+void serve(const HostArguments& arguments) {
+  for (const int number : {request_descriptor, reply_descriptor, progress_descriptor}) {
+    ::fcntl(number, F_SETFD, FD_CLOEXEC);
+  }
+  const Descriptor requests(request_descriptor);
+  const Descriptor replies(reply_descriptor);
+  void* const shared =
+      ::mmap(nullptr, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED, progress_descriptor, 0);
+  if (shared == MAP_FAILED) {
+    throw UserError("a worker must be started by assay");
+  }
+  std::optional<Backend> backend;
+  try {
+    backend.emplace(arguments.plugin, arguments.options);
+  } catch (const UserError& error) {
+    replies.write_all(frame(Greeting{.error = error.what()}));
+    return;
+  }
+  replies.write_all(frame(Greeting{{}, preflight_failure(*backend), backend->info()}));
+
+  Subject subject(*backend);
+  for (std::string received; requests.read_into(received);) {
+    if (const std::optional<Request> request = unframe<Request>(received)) {
+      const auto answer = request->kind == Request::Kind::judge ? judge_all : list_dtypes;
+      replies.write_all(frame(answer(subject, request->items, *static_cast<Progress*>(shared))));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace assay::conformance
+
+extern "C" __attribute__((visibility("default"))) int assay_serve(int argc, char** argv) {
+  // Crashes are routine here, and a core file of a large runtime takes long to write.
+  const rlimit no_core = {0, 0};
+  ::setrlimit(RLIMIT_CORE, &no_core);
+  try {
+    assay::conformance::serve({argc, argv});
+    return 0;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "assay: {}\n", error.what());
+    return 2;
+  }
+}
