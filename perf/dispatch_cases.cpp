@@ -76,6 +76,12 @@ ASSAY_CASE("dispatch/narrow_copy_out") {
       [&, zero = opaque(0), one = opaque(1)] { narrow_copy_out(out, x, zero, zero, one); });
 }
 
+ASSAY_CASE("dispatch/narrow_copy_out/transposed") {
+  const Tensor x = transpose(matrix(), 0, 1);
+  Tensor out = ones({1, 2}, float32);
+  meter.measure([&, zero = opaque(0), one = opaque(1)] { narrow_copy_out(out, x, zero, zero, one); });
+}
+
 ASSAY_CASE("dispatch/empty") {
   meter.measure([two = opaque(2)] { return empty({two, two}); });
 }

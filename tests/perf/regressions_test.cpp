@@ -36,7 +36,7 @@ INSTANTIATE_TEST_SUITE_P(
         Regression{"reshape_calls_view", "dispatch/reshape", {"Reshape::run(", "::view("}},
         Regression{"scalar_per_member", "dispatch/foreach_scalar", {"map_each(", "wrap_number("}},
         Regression{"contiguous_input", "dispatch/narrow_copy_out*", {"NarrowCopy::run_on_host("}},
-        Regression{"allocation_per_record", "dispatch/add_profiled", {"Scope::begin(", "malloc"}}),
+        Regression{"allocation_per_record", "dispatch/add_profiled", {"Scope::reserve(", "malloc"}}),
     testing::PrintToStringParamName());
 
 }  // namespace

@@ -61,7 +61,7 @@ Tensor conj(const Tensor& tensor) {
 }
 
 Tensor to(const Tensor& tensor, Dtype dtype) {
-  return tensor.dtype() == dtype ? tensor : _to_copy(tensor, dtype);
+  return tensor.dtype() == dtype && !tensor.is_number() ? tensor : _to_copy(tensor, dtype);
 }
 
 Tensor sum_to_size(const Tensor& gradient, IntList sizes) {

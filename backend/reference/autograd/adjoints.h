@@ -11,7 +11,7 @@ class ReducedDims;
 /// The tensor itself unless it is complex.
 Tensor conj(const Tensor& tensor);
 
-/// The tensor itself if it has this dtype.
+/// The tensor itself if it has this dtype. A number becomes a 0-dim tensor, and so stays in it.
 Tensor to(const Tensor& tensor, Dtype dtype);
 
 /// Undoes broadcasting from `sizes`.

@@ -42,9 +42,7 @@ Tensor empty(IntList sizes, Dtype dtype, Device device) {
 Tensor empty_strided(IntList sizes, IntList strides, Dtype dtype, Device device) {
   check_geometry(sizes, strides, 0, INT64_MAX);
   Ref<TensorImpl> impl(new TensorImpl({dtype, device}, sizes.length()));
-  std::ranges::copy(sizes, impl->sizes);
-  std::ranges::copy(strides, impl->strides);
-  impl->refresh();
+  impl->fill_geometry(sizes.data(), strides.data());
   give_storage(*impl, bytes_for(extent(sizes, strides), *impl, sizes));
   return Tensor(std::move(impl));
 }

@@ -60,6 +60,20 @@ int compare_dims(std::int64_t inner, std::int64_t outer, IntList sizes,
   return 0;
 }
 
+[[gnu::noinline]] void check_geometry_in_full(IntList sizes, IntList strides, std::int64_t offset,
+                                              std::int64_t capacity) {
+  if (sizes.size() != strides.size()) {
+    refuse("sizes {} and strides {} differ in length", text(sizes), text(strides));
+  }
+  if (offset < 0 || std::ranges::any_of(strides, [](std::int64_t stride) { return stride < 0; })) {
+    refuse("strides {} and offset {} must not be negative", text(strides), offset);
+  }
+  if (checked_numel(sizes) != 0 && extent(sizes, strides) > capacity - offset) {
+    refuse("sizes {}, strides {} and offset {} exceed a storage of {} elements", text(sizes),
+           text(strides), offset, capacity);
+  }
+}
+
 }  // namespace
 
 void refuse_sizes(IntList sizes) {
@@ -100,19 +114,24 @@ std::int64_t extent(IntList sizes, IntList strides) {
 }
 
 void check_geometry(IntList sizes, IntList strides, std::int64_t offset, std::int64_t capacity) {
-  if (sizes.size() != strides.size()) {
-    refuse("sizes {} and strides {} differ in length", text(sizes), text(strides));
+  if (sizes.size() != strides.size() || offset < 0) {
+    check_geometry_in_full(sizes, strides, offset, capacity);
+    return;
   }
-  std::int64_t signs = offset;
-  for (const std::int64_t stride : strides) {
-    signs |= stride;
+  // One pass accepts the usual geometry. Anything else, valid or not, gets the full check.
+  std::int64_t numel = 1;
+  std::int64_t last = offset;
+  for (std::size_t d = 0; d < sizes.size(); ++d) {
+    std::int64_t reach = 0;
+    if (sizes[d] <= 0 || strides[d] < 0 || __builtin_mul_overflow(numel, sizes[d], &numel) ||
+        __builtin_mul_overflow(sizes[d] - 1, strides[d], &reach) ||
+        __builtin_add_overflow(last, reach, &last)) {
+      last = INT64_MAX;
+      break;
+    }
   }
-  if (signs < 0) {
-    refuse("strides {} and offset {} must not be negative", text(strides), offset);
-  }
-  if (checked_numel(sizes) != 0 && extent(sizes, strides) > capacity - offset) {
-    refuse("sizes {}, strides {} and offset {} exceed a storage of {} elements", text(sizes),
-           text(strides), offset, capacity);
+  if (last >= capacity) {
+    check_geometry_in_full(sizes, strides, offset, capacity);
   }
 }
 

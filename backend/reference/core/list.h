@@ -48,7 +48,11 @@ class Dims {
     }
   }
   Dims(std::size_t size, std::int64_t value) : Dims(size) { std::fill_n(items_, size, value); }
-  Dims(IntList items) : Dims(items.size()) { std::copy(items.begin(), items.end(), items_); }
+  Dims(IntList items) : Dims(items.size()) {
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      items_[i] = items[i];
+    }
+  }
   Dims(const Dims& other) : Dims(IntList(other)) {}
   Dims& operator=(const Dims&) = delete;
   ~Dims() {

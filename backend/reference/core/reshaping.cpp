@@ -13,6 +13,13 @@ namespace {
 
 /// Splits each run of dimensions that is evenly spaced in memory among the new dimensions.
 [[gnu::noinline]] bool restride(const Tensor& self, const Dims& sizes, Dims& strides) {
+  if (self.numel() == 0) {
+    const bool unchanged = same(sizes, self.sizes());
+    std::ranges::copy(
+        unchanged ? Dims(self.strides()) : strides_in(MemoryFormat::contiguous, sizes),
+        strides.begin());
+    return true;
+  }
   int old_dim = self.rank() - 1;
   std::int64_t stride = self.stride(old_dim);
   std::int64_t available = 1;
@@ -40,37 +47,30 @@ namespace {
 Reshaping::Reshaping(const Tensor& self, IntList shape)
     : sizes(shape.size()), strides(shape.size()) {
   const std::int64_t numel = self.numel();
-  std::int64_t* unknown = nullptr;
   std::int64_t known = 1;
-  for (std::size_t d = 0; d < shape.size(); ++d) {
-    sizes[d] = shape[d];
-    if (shape[d] == -1 && unknown == nullptr) {
-      unknown = &sizes[d];
-    } else if (shape[d] < 0 || __builtin_mul_overflow(known, shape[d], &known)) {
+  std::int64_t unknowns = 0;
+  for (const std::int64_t size : shape) {
+    if (size == -1) {
+      ++unknowns;
+    } else if (size < 0 || __builtin_mul_overflow(known, size, &known)) {
       refuse_shape(self, shape);
     }
   }
-  if (unknown != nullptr ? known == 0 || numel % known != 0 : known != numel) {
+  std::int64_t inferred = 0;
+  if (unknowns == 1 && known != 0 && numel % known == 0) {
+    inferred = numel / known;
+  } else if (unknowns != 0 || known != numel) {
     refuse_shape(self, shape);
   }
-  if (unknown != nullptr) {
-    *unknown = numel / known;
-  }
 
-  if (numel == 0) [[unlikely]] {
-    const bool unchanged = same(sizes, self.sizes());
-    std::ranges::copy(
-        unchanged ? Dims(self.strides()) : strides_in(MemoryFormat::contiguous, sizes),
-        strides.begin());
-    is_view = true;
-  } else if (self.is_contiguous()) {
-    std::int64_t stride = 1;
-    for (std::size_t d = shape.size(); d-- > 0;) {
-      strides[d] = stride;
-      stride *= sizes[d];
-    }
-    is_view = true;
-  } else {
+  std::int64_t stride = 1;
+  for (std::size_t d = shape.size(); d-- > 0;) {
+    const std::int64_t size = shape[d] < 0 ? inferred : shape[d];
+    sizes[d] = size;
+    strides[d] = stride;
+    stride *= size;
+  }
+  if (numel == 0 || !self.is_contiguous()) [[unlikely]] {
     is_view = restride(self, sizes, strides);
   }
 }

@@ -12,7 +12,8 @@ struct Reshaping {
 
   Dims sizes;
   Dims strides;
-  bool is_view;  ///< False if no strides give this shape, so that the elements must be copied.
+  bool is_view =
+      true;  ///< False if no strides give this shape, so that the elements must be copied.
 };
 
 }  // namespace assay::reference

@@ -11,10 +11,8 @@ void TensorImpl::set_geometry(IntList new_sizes, IntList new_strides, std::int64
   release_dims();
   rank = 0;
   reserve(new_sizes.length());
-  std::copy(kept_sizes.begin(), kept_sizes.end(), sizes);
-  std::copy(kept_strides.begin(), kept_strides.end(), strides);
+  fill_geometry(kept_sizes.data(), kept_strides.data());
   offset = new_offset;
-  refresh();
 }
 
 void TensorImpl::set_contiguous(IntList new_sizes) {

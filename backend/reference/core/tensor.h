@@ -42,6 +42,15 @@ struct TensorImpl : Counted {
       : kind(tensor_kind), item_size(traits(tensor_kind.dtype).size) {
     reserve(dimensions);
   }
+  /// The same, on the memory of `source`.
+  [[gnu::always_inline]] TensorImpl(const TensorImpl& source, int dimensions)
+      : kind{source.kind.dtype, source.kind.device},
+        item_size(source.item_size),
+        offset(source.offset),
+        storage(Ref<Storage>::share(*source.storage)),
+        version(source.version) {
+    reserve(dimensions);
+  }
   TensorImpl(const TensorImpl&) = delete;
   TensorImpl& operator=(const TensorImpl&) = delete;
   ~TensorImpl() {
@@ -57,15 +66,20 @@ struct TensorImpl : Counted {
   /// Gives a contiguous tensor another shape with as many elements.
   void set_contiguous(IntList new_sizes);
 
-  /// Derives numel and contiguity from sizes and strides.
-  void refresh() {
+  /// Copies `rank` sizes and strides, and derives numel and contiguity from them.
+  [[gnu::always_inline]] void fill_geometry(const std::int64_t* new_sizes,
+                                            const std::int64_t* new_strides) {
     std::int64_t product = 1;
     bool dense = true;
     for (std::int64_t d = rank - 1; d >= 0; --d) {
-      if (strides[d] != product && sizes[d] != 1) {
+      const std::int64_t size = new_sizes[d];
+      const std::int64_t stride = new_strides[d];
+      sizes[d] = size;
+      strides[d] = stride;
+      if (stride != product && size != 1) [[unlikely]] {
         dense = false;
       }
-      product *= sizes[d];
+      product *= size;
     }
     numel = product;
     kind.contiguous = dense || product == 0;
@@ -168,37 +182,30 @@ class Tensor {
 using TensorList = List<Tensor>;
 
 /// Starts a tensor on the storage of `self`, at its offset. The caller fills in the geometry.
-inline Tensor begin_alias(const Tensor& self, int rank, Dtype dtype) {
+[[gnu::always_inline]] inline Tensor begin_alias(const Tensor& self, int rank) {
   const TensorImpl& source = self.impl();
-  Ref<TensorImpl> impl(new TensorImpl({dtype, source.kind.device}, rank));
-  impl->storage = Ref<Storage>::share(*source.storage);
-  impl->version = source.version;
-  impl->offset = source.offset;
-  return Tensor(std::move(impl));
+  auto* impl = new TensorImpl(source, rank);
+  return Tensor(Ref<TensorImpl>(impl));
 }
 
 /// The same, for a view that autograd follows back to its base. One that is made while gradients
 /// are off is detached instead.
-inline Tensor begin_view(const Tensor& self, int rank) {
-  Tensor view = begin_alias(self, rank, self.dtype());
+[[gnu::always_inline]] inline Tensor begin_view(const Tensor& self, int rank) {
+  TensorImpl* base = self.impl().base;
+  Tensor view = begin_alias(self, rank);
   if (grad_mode != 0) {
-    TensorImpl* base = self.impl().base;
-    base->retain();
     view.impl().base = base;
+    base->retain();
   }
   return view;
 }
 
 /// A view with the given geometry, which the caller has checked.
-inline Tensor make_view(const Tensor& self, IntList sizes, IntList strides, std::int64_t offset) {
+[[gnu::always_inline]] inline Tensor make_view(const Tensor& self, IntList sizes, IntList strides,
+                                               std::int64_t offset) {
   Tensor view = begin_view(self, sizes.length());
-  TensorImpl& impl = view.impl();
-  for (std::size_t d = 0; d < sizes.size(); ++d) {
-    impl.sizes[d] = sizes[d];
-    impl.strides[d] = strides[d];
-  }
-  impl.offset = offset;
-  impl.refresh();
+  view.impl().fill_geometry(sizes.data(), strides.data());
+  view.impl().offset = offset;
   return view;
 }
 

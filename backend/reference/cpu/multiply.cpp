@@ -17,8 +17,8 @@ void call_gemm(Gemm gemm, Coefficient one, Coefficient zero, const MatrixProduct
                const GemmPlan& plan) {
   gemm(CblasRowMajor, transposition(plan.left), transposition(plan.right),
        static_cast<int>(product.rows), static_cast<int>(product.columns),
-       static_cast<int>(product.depth), one, &product.left.at<T>(0, 0), plan.left.leading,
-       &product.right.at<T>(0, 0), plan.right.leading, zero, &product.out.at<T>(0, 0),
+       static_cast<int>(product.depth), one, product.left.at<T>(0, 0), plan.left.leading,
+       product.right.at<T>(0, 0), plan.right.leading, zero, product.out.at<T>(0, 0),
        plan.out_leading);
 }
 
@@ -36,26 +36,34 @@ void multiply_with_blas(const MatrixProduct& product, const GemmPlan& plan) {
 }
 
 template <class T>
-void multiply_with_loops(const MatrixProduct& product) {
-  const std::int64_t least = 1 + grain / (1 + product.columns * product.depth);
-  parallel_for(product.rows, least, [&](std::int64_t begin, std::int64_t end) {
-    for (std::int64_t row = begin; row < end; ++row) {
-      for (std::int64_t column = 0; column < product.columns; ++column) {
-        product.compute_element<T>(row, column);
-      }
+[[gnu::always_inline]] inline void multiply_rows(const MatrixProduct& product, std::int64_t begin,
+                                                 std::int64_t end) {
+  for (std::int64_t row = begin; row < end; ++row) {
+    for (std::int64_t column = 0; column < product.columns; ++column) {
+      product.compute_element<T>(row, column);
     }
-  });
+  }
+}
+
+template <class T>
+[[gnu::noinline]] void multiply_large(const MatrixProduct& product) {
+  if (const std::optional<GemmPlan> plan = plan_gemm(product)) {
+    multiply_with_blas<T>(product, *plan);
+    return;
+  }
+  parallel_for(
+      product.rows, 1 + grain / (product.columns * product.depth),
+      [&](std::int64_t begin, std::int64_t end) { multiply_rows<T>(product, begin, end); });
 }
 
 }  // namespace
 
 void CpuDriver::multiply(const MatrixProduct& product) {
-  const std::optional<GemmPlan> plan = plan_gemm(product);
   visit_compute_dtype(product.dtype, [&]<class T>(T) {
-    if (plan) {
-      multiply_with_blas<T>(product, *plan);
+    if (is_small_product(product.rows * product.columns, product.depth)) {
+      multiply_rows<T>(product, 0, product.rows);
     } else {
-      multiply_with_loops<T>(product);
+      multiply_large<T>(product);
     }
   });
 }

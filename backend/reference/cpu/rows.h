@@ -32,24 +32,26 @@ void parallel_for(std::int64_t count, std::int64_t least, const Body& body) {
 template <int Count, class Row>
 void for_each_row(const Walk& walk, std::int64_t begin, std::int64_t end, std::int64_t limit,
                   const Row& row) {
+  std::int64_t left = end - begin;
   std::int64_t index[Walk::max_rank];
   std::byte* addresses[Count];
   std::copy_n(walk.data, Count, addresses);
   const auto move = [&](int dim, std::int64_t distance) {
     index[dim] += distance;
+
+#pragma GCC unroll 4
     for (int i = 0; i < Count; ++i) {
       addresses[i] += distance * walk.dims[dim].steps[i];
     }
   };
-  std::int64_t rest = begin;
   for (int d = 0; d < walk.rank; ++d) {
     index[d] = 0;
-    if (rest != 0) {
-      move(d, rest % walk.dims[d].size);
-      rest /= walk.dims[d].size;
+    if (begin != 0) {
+      move(d, begin % walk.dims[d].size);
+      begin /= walk.dims[d].size;
     }
   }
-  for (std::int64_t left = end - begin; left > 0;) {
+  while (left > 0) {
     const std::int64_t length = std::min(std::min(walk.dims[0].size - index[0], left), limit);
     row(addresses, length);
     left -= length;

@@ -30,11 +30,16 @@ std::uint8_t tracked(const Arguments&... arguments) {
 template <class Form, class... Arguments>
 concept Records = requires(const Arguments&... arguments) { Form::record(arguments...); };
 
+/// Passing small arguments by value keeps them in registers on the path that is not intercepted.
+template <class Argument>
+using Passed = std::conditional_t<std::same_as<Argument, Tensor> || std::same_as<Argument, Scalar>,
+                                  const Argument&, Argument>;
+
 template <class Form, class... Arguments>
-[[gnu::noinline]] decltype(auto) intercept(OperatorId id, const Arguments&... arguments) {
+[[gnu::noinline]] decltype(auto) intercept(OperatorId id, Passed<Arguments>... arguments) {
   profiler::Scope scope;
   if (profiling.load(std::memory_order_relaxed) != 0) {
-    scope.begin(id, {Value(arguments)...});
+    scope.begin<Arguments...>(id, arguments...);
   }
   if constexpr (Records<Form, Arguments...>) {
     if (tracked(arguments...) != 0) {
@@ -53,7 +58,7 @@ template <class Form, class... Arguments>
       intercepted |= tracked(arguments...);
     }
     if (intercepted != 0) [[unlikely]] {
-      return intercept<Form>(id, arguments...);
+      return intercept<Form, Arguments...>(id, arguments...);
     }
     return Form::run(arguments...);
   } catch (Error& error) {

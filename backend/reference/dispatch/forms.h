@@ -93,7 +93,7 @@ struct InPlace {
 template <class Family>
 struct Composite {
   template <class... Arguments>
-  static auto run(const Arguments&... arguments) {
+  [[gnu::always_inline]] static auto run(const Arguments&... arguments) {
     return Family::run(arguments...);
   }
 };

@@ -170,13 +170,17 @@ void write_definitions(const std::vector<Schema>& all, const std::filesystem::pa
       if (index++ % shards == shard) {
         includes += include("ops/" + file);
         definitions += text;
-        installs += fmt::format("  cuda::install<{}>();\n", struct_of(file));
+        installs += fmt::format("  install<{}>();\n", struct_of(file));
       }
+    }
+    if (shard + 1 < shards) {
+      installs += fmt::format("  void install_shard_{0}();\n  install_shard_{0}();\n", shard + 1);
     }
     write(folder / fmt::format("operators_{}.cpp", shard),
           include("cpu/loops") + include("dispatch/foreach") + includes, definitions);
-    write(folder / fmt::format("functors_{}.cu", shard), include("cuda/functors") + includes,
-          fmt::format("\ntemplate <>\nvoid cuda::install_shard<{}>() {{\n{}}}\n", shard, installs));
+    write(
+        folder / fmt::format("functors_{}.cu", shard), include("cuda/functors") + includes,
+        fmt::format("namespace cuda {{\nvoid install_shard_{}() {{\n{}}}\n}}\n", shard, installs));
   }
 }
 

@@ -1,6 +1,7 @@
 #include "assay/reference/kernels/copy.h"
 
 #include "assay/reference/core/geometry.h"
+#include "assay/reference/cpu/block.h"
 #include "assay/reference/kernels/walk.h"
 
 namespace assay::reference {
@@ -13,6 +14,23 @@ Tensor transfer_to(Device device, const Tensor& source) {
   driver(device == Device::cpu ? source.device() : device)
       .transfer(moved.data(), dense.data(), moved.storage().bytes());
   return moved;
+}
+
+/// Up to this many elements, planning a walk costs more than it saves.
+constexpr std::int64_t few_elements = 32;
+
+void copy_few(cpu::ConvertLoop convert, const Tensor& target, const Tensor& source, int dim,
+              std::byte* to, const std::byte* from) {
+  const std::int64_t size = target.size(dim);
+  const std::int64_t to_step = target.stride(dim) * target.item_size();
+  const std::int64_t from_step = source.stride(dim) * source.item_size();
+  if (dim + 1 == target.rank()) {
+    convert(to, to_step, from, from_step, size);
+    return;
+  }
+  for (std::int64_t i = 0; i < size; ++i) {
+    copy_few(convert, target, source, dim + 1, to + i * to_step, from + i * from_step);
+  }
 }
 
 const std::byte* end_of(const Tensor& tensor) {
@@ -37,9 +55,13 @@ void copy_elements(const Tensor& target, const Tensor& source) {
   }
   if (source.device() != target.device()) [[unlikely]] {
     copy_elements(target, transfer_to(target.device(), source));
-    return;
+  } else if (target.device() == Device::cpu && target.numel() <= few_elements &&
+             target.rank() > 0 && same(target.sizes(), source.sizes())) {
+    copy_few(cpu::convert_loop(source.dtype(), target.dtype()), target, source, 0, target.data(),
+             source.data());
+  } else {
+    driver(target.device()).copy(Walk(target.sizes(), {target, source}));
   }
-  driver(target.device()).copy(Walk(target.sizes(), {target, source}));
 }
 
 Tensor copy_as(const Tensor& source, Dtype dtype, Device device) {

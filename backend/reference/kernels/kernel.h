@@ -60,10 +60,14 @@ using ResultOf = decltype(apply<F>(T{}, T{}, T{}));
 /// A functor over contiguous host arrays. `out` may be one of the inputs.
 using HostLoop = void (*)(void* out, const void* const* inputs, std::int64_t count);
 
+namespace cuda {
+struct FoldPass;
+}
+
 /// Filled in when the CUDA device starts, so that programs without it need not link to it.
 struct CudaLaunchers {
   void (*map)(const Program&, const Walk&);
-  void (*reduce)(const Reduction&);
+  void (*fold)(const cuda::FoldPass&);
 };
 
 template <class F>

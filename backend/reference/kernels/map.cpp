@@ -39,7 +39,8 @@ Dims result_strides(IntList sizes, List<const Tensor*> tensors) {
 }
 
 /// Whether an operand or target can share one flat loop with `lead`.
-bool matches(const Tensor& tensor, TensorKind kind, const Tensor& lead) {
+[[gnu::always_inline]] inline bool matches(const Tensor& tensor, TensorKind kind,
+                                           const Tensor& lead) {
   return tensor.kind() == kind && same(tensor.sizes(), lead.sizes());
 }
 

@@ -45,7 +45,7 @@ ASSAY_HOST_DEVICE Complex<T> operator*(Complex<T> a, Complex<T> b) {
 template <class T>
 ASSAY_HOST_DEVICE Complex<T> operator/(Complex<T> a, Complex<T> b) {
   if (b.real == 0 && b.imag == 0) {
-    return {a.real / T(0), a.imag / T(0)};
+    return {a.real / std::fabs(b.real), a.imag / std::fabs(b.real)};
   }
   if (std::fabs(b.real) >= std::fabs(b.imag)) {
     const T ratio = b.imag / b.real;

@@ -7,14 +7,6 @@
 namespace assay::reference {
 namespace {
 
-/// Up to this many multiplications, plain loops finish before BLAS has packed its operands.
-constexpr std::int64_t small_product = 512;
-
-bool is_small(std::int64_t outputs, std::int64_t depth) {
-  return depth == 0 ||
-         (outputs <= small_product && depth <= small_product && outputs * depth <= small_product);
-}
-
 std::optional<int> leading_dimension(std::int64_t lines, std::int64_t line_stride,
                                      std::int64_t length, std::int64_t element_stride) {
   const std::int64_t leading = lines == 1 ? length : line_stride;
@@ -29,7 +21,8 @@ std::optional<BlasLayout> layout_of(const Tensor& tensor) {
   return blas_layout(Matrix(tensor), tensor.size(0), tensor.size(1));
 }
 
-void multiply_directly(const Tensor& out, const Tensor& left, const Tensor& right) {
+[[gnu::always_inline]] inline void multiply_directly(const Tensor& out, const Tensor& left,
+                                                     const Tensor& right) {
   driver(out.device())
       .multiply({out.dtype(), out.size(0), out.size(1), left.size(1), Matrix(out), Matrix(left),
                  Matrix(right)});
@@ -67,7 +60,8 @@ std::optional<BlasLayout> blas_layout(const Matrix& matrix, std::int64_t rows,
 }
 
 std::optional<GemmPlan> plan_gemm(const MatrixProduct& product) {
-  if (!is_inexact(product.dtype) || is_small(product.rows * product.columns, product.depth)) {
+  if (!is_inexact(product.dtype) ||
+      is_small_product(product.rows * product.columns, product.depth)) {
     return std::nullopt;
   }
   const auto left = blas_layout(product.left, product.rows, product.depth);
@@ -84,7 +78,7 @@ void multiply_matrices(const Tensor& out, const Tensor& left, const Tensor& righ
     return;
   }
   if (out.dtype() == left.dtype() && out.dtype() == compute_dtype(out.dtype()) &&
-      is_small(out.numel(), left.size(1))) {
+      is_small_product(out.numel(), left.size(1))) {
     multiply_directly(out, left, right);
   } else {
     multiply_staged(out, left, right);

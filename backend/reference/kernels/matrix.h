@@ -15,8 +15,8 @@ struct Matrix {
       : data(tensor.data()), row_stride(tensor.stride(0)), column_stride(tensor.stride(1)) {}
 
   template <class T>
-  ASSAY_HOST_DEVICE T& at(std::int64_t row, std::int64_t column) const {
-    return reinterpret_cast<T*>(data)[row * row_stride + column * column_stride];
+  ASSAY_HOST_DEVICE T* at(std::int64_t row, std::int64_t column) const {
+    return reinterpret_cast<T*>(data) + row * row_stride + column * column_stride;
   }
 
   std::byte* data;
@@ -40,10 +40,12 @@ struct MatrixProduct {
   template <class T>
   ASSAY_HOST_DEVICE void compute_element(std::int64_t row, std::int64_t column) const {
     T sum{};
-    for (std::int64_t k = 0; k < depth; ++k) {
-      sum = math::plus(sum, math::times(left.at<T>(row, k), right.at<T>(k, column)));
+    const T* a = left.at<T>(row, 0);
+    const T* b = right.at<T>(0, column);
+    for (std::int64_t k = depth; k > 0; --k, a += left.column_stride, b += right.row_stride) {
+      sum = math::plus(sum, math::times(*a, *b));
     }
-    out.at<T>(row, column) = sum;
+    *out.at<T>(row, column) = sum;
   }
 
   Dtype dtype;
@@ -54,6 +56,12 @@ struct MatrixProduct {
   Matrix left;
   Matrix right;
 };
+
+/// Whether plain loops would finish before BLAS had packed its operands.
+inline bool is_small_product(std::int64_t outputs, std::int64_t depth) {
+  constexpr std::int64_t most = 512;
+  return depth == 0 || (outputs <= most && depth <= most && outputs * depth <= most);
+}
 
 /// The layouts for a row-major gemm of a product.
 struct GemmPlan {

@@ -26,7 +26,8 @@ class Output {
   /// contiguous if new or resized, but otherwise may have any strides.
   const Tensor& prepare(IntList sizes, Dtype dtype, Device device) {
     if (target_ == nullptr) {
-      return made_ = empty(sizes, dtype, device);
+      // Nothing has been made yet, so there is no handle to release first.
+      return *new (&made_) Tensor(empty(sizes, dtype, device));
     }
     if (!shared_ && target_->kind() == TensorKind{dtype, device} && same(target_->sizes(), sizes)) {
       return *target_;

@@ -27,12 +27,13 @@ Walk::Walk(IntList shape, List<Strided> operands) {
       continue;
     }
     Dimension next = {size, {}};
-    for (std::size_t i = 0; i < operands.size(); ++i) {
-      const Strided& operand = operands[i];
+    std::int64_t* step = next.steps;
+    for (const Strided& operand : operands) {
       const std::size_t own = operand.sizes.size() - from_end;
       if (from_end <= operand.sizes.size() && operand.sizes[own] != 1) {
-        next.steps[i] = operand.strides[own] * element_size(operand.dtype);
+        *step = operand.strides[own] * operand.item_size;
       }
+      ++step;
     }
     int position = count++;
     for (; position > 0 && dims[position - 1].steps[0] > next.steps[0]; --position) {

@@ -13,10 +13,15 @@ struct Strided {
   Strided() = default;
   Strided(const Tensor& tensor) : Strided(tensor, tensor.sizes(), tensor.strides()) {}
   Strided(const Tensor& tensor, IntList new_sizes, IntList new_strides)
-      : data(tensor.data()), dtype(tensor.dtype()), sizes(new_sizes), strides(new_strides) {}
+      : data(tensor.data()),
+        dtype(tensor.dtype()),
+        item_size(tensor.item_size()),
+        sizes(new_sizes),
+        strides(new_strides) {}
 
   std::byte* data = nullptr;
   Dtype dtype = Dtype::boolean;
+  std::int64_t item_size = 0;
   IntList sizes;
   IntList strides;
 };

@@ -4,10 +4,19 @@
 
 namespace assay::reference::ops {
 
-/// A view whose geometry the caller has worked out, so that its adjoint is a plain reshape.
+/// The same elements in the same order, in a geometry that the caller has worked out. That is why
+/// its adjoint is a plain reshape.
 struct TrustedReshapeAlias : Family {
-  static Tensor run(const Tensor& self, IntList sizes, IntList strides) {
-    return make_view(self, sizes, strides, self.offset());
+  [[gnu::always_inline]] static Tensor run(const Tensor& self, IntList sizes, IntList strides) {
+    Tensor alias = begin_view(self, sizes.length());
+    TensorImpl& impl = alias.impl();
+    for (std::size_t d = 0; d < sizes.size(); ++d) {
+      impl.sizes[d] = sizes[d];
+      impl.strides[d] = strides[d];
+    }
+    impl.numel = self.numel();
+    impl.kind.contiguous = self.is_contiguous();
+    return alias;
   }
 
   template <class... Rest>
@@ -20,7 +29,7 @@ struct TrustedReshapeAlias : Family {
 struct ReshapeAlias : TrustedReshapeAlias {
   static Tensor run(const Tensor& self, IntList sizes, IntList strides) {
     check_geometry(sizes, strides, self.offset(), self.capacity());
-    return TrustedReshapeAlias::run(self, sizes, strides);
+    return make_view(self, sizes, strides, self.offset());
   }
 };
 

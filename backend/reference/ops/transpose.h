@@ -15,7 +15,7 @@ struct Transpose : Family {
       impl.sizes[d] = self.size(source);
       impl.strides[d] = self.stride(source);
     }
-    impl.refresh();
+    impl.fill_geometry(impl.sizes, impl.strides);
     return view;
   }
 

@@ -10,7 +10,7 @@ Tensor View::run(const Tensor& self, IntList shape) {
     refuse("{} with strides {} cannot be viewed as {}; use reshape", text(self),
            text(self.strides()), text(shape));
   }
-  return make_view(self, reshaping.sizes, reshaping.strides, self.offset());
+  return TrustedReshapeAlias::run(self, reshaping.sizes, reshaping.strides);
 }
 
 Tensor View::run(const Tensor& self, Dtype dtype) {
@@ -35,7 +35,9 @@ Tensor View::run(const Tensor& self, Dtype dtype) {
       rescale(geometry.strides[d], "each stride");
     }
   }
-  Tensor alias = begin_alias(self, 0, dtype);
+  Tensor alias = begin_alias(self, 0);
+  alias.impl().kind.dtype = dtype;
+  alias.impl().item_size = new_size;
   alias.impl().set_geometry(geometry.sizes, geometry.strides, geometry.offset);
   return alias;
 }

@@ -69,7 +69,7 @@ class Reader {
       case Tag::tensor:
         return TensorRecord{.identity = *take(1),
                             .dtype = static_cast<Dtype>(header.code),
-                            .device = Device{header.device},
+                            .device = header.device,
                             .offset = static_cast<std::int64_t>(*take(1)),
                             .sizes = read_ints(header.count),
                             .strides = read_ints(header.count)};

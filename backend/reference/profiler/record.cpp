@@ -2,17 +2,18 @@
 
 #include <unistd.h>
 
-#include <chrono>
+#include <ctime>
 #include <mutex>
 
 namespace assay::reference::profiler {
 namespace {
 
 constexpr std::size_t block_words = 8192;
+constexpr std::size_t call_words = 3;
 constexpr std::size_t link_words = 2;
 
 constinit std::mutex session_mutex;
-constinit std::atomic<std::uint64_t> current_session = 0;
+constinit std::atomic<std::uint64_t> current_session = 1;  // A new Writer has 0.
 constinit std::vector<std::shared_ptr<const Log>> session_logs;
 
 /// Where this thread writes next.
@@ -35,19 +36,13 @@ std::shared_ptr<Log>& own_log() {
   return owner.log;
 }
 
-Word pack(Value::Tag tag, std::size_t count = 0, unsigned code = 0, Device device = {}) {
-  return reinterpret<Word>(Header{tag, static_cast<std::uint8_t>(device),
-                                  static_cast<std::uint16_t>(code),
-                                  static_cast<std::uint32_t>(count)});
-}
-
 [[gnu::noinline]] void add_block(std::size_t least) {
   const std::size_t words = std::max(least, block_words);
   Word* block =
       writer.log->blocks.emplace_back(std::make_unique_for_overwrite<Word[]>(words + link_words))
           .get();
   if (writer.next != nullptr) {
-    writer.next[0] = pack(Header::next_block);
+    new (writer.next) Header{Header::next_block};
     writer.next[1] = reinterpret<Word>(block);
   }
   writer.next = block;
@@ -67,84 +62,102 @@ Word pack(Value::Tag tag, std::size_t count = 0, unsigned code = 0, Device devic
   }
 }
 
-/// Appends an item's header, and returns the room for the `words` that follow it.
-[[gnu::always_inline]] inline Word* append(Word header, std::size_t words) {
-  if (static_cast<std::size_t>(writer.limit - writer.next) <= words) [[unlikely]] {
-    add_block(words + 1);
-  }
-  Word* item = writer.next;
-  writer.next += words + 1;
-  item[0] = header;
+using Tag = Value::Tag;
+
+Word* put_header(Word* item, Tag tag, std::size_t count) {
+  new (item) Header{.tag = tag, .count = static_cast<std::uint32_t>(count)};
   return item + 1;
 }
 
-[[gnu::always_inline]] inline void append(const Tensor& tensor) {
-  const std::size_t rank = tensor.rank();
-  const auto dtype = static_cast<unsigned>(tensor.dtype());
-  Word* words = append(pack(Value::Tag::tensor, rank, dtype, tensor.device()), 2 + 2 * rank);
-  words[0] = tensor.identity();
-  words[1] = tensor.offset();
-  // A tensor's strides follow its sizes.
-  const std::int64_t* dims = tensor.sizes().data();
-  for (std::size_t d = 0; d < rank; ++d) {
-    std::memcpy(words + 2 + 2 * d, dims + 2 * d, 2 * sizeof(Word));
-  }
-}
-
-[[gnu::always_inline]] inline void append(const Scalar& scalar) {
-  std::memcpy(append(pack(Value(scalar).tag()), scalar_words), &scalar, sizeof(Scalar));
-}
-
 template <class Item>
-void append_each(Value::Tag tag, List<Item> items) {
-  append(pack(tag, items.size()), 0);
-  for (const Item& item : items) {
-    append(item);
+Word* put_each(Word* item, Tag tag, List<Item> items) {
+  item = put_header(item, tag, items.size());
+  for (const Item& member : items) {
+    item = put(item, member);
   }
-}
-
-[[gnu::noinline]] void append_other(const Value& value) {
-  using Tag = Value::Tag;
-  const Tag tag = value.tag();
-  if (tag == Tag::ints) {
-    const auto ints = value.as<IntList>();
-    std::ranges::copy(ints, append(pack(tag, ints.size()), ints.size()));
-  } else if (tag == Tag::string) {
-    const auto string = value.as<std::string_view>();
-    Word* words = append(pack(tag, string.size()), string_words(string.size()));
-    std::ranges::copy(string, reinterpret_cast<char*>(words));
-  } else if (tag == Tag::tensors) {
-    append_each(tag, value.as<TensorList>());
-  } else if (tag == Tag::scalars) {
-    append_each(tag, value.as<ScalarList>());
-  } else {
-    append(pack(tag, 0, static_cast<unsigned>(value.as<Dtype>())), 0);
-  }
+  return item;
 }
 
 }  // namespace
 
-Word now() { return std::chrono::steady_clock::now().time_since_epoch().count(); }
-
-void Scope::begin(OperatorId id, List<Value> arguments) {
-  if (writer.session != current_session.load(std::memory_order_relaxed) || writer.log == nullptr)
-      [[unlikely]] {
-    join_session();
-  }
-  Word* times = append(pack(Header::call, arguments.size(), static_cast<unsigned>(id)), 2);
-  for (const Value& argument : arguments) {
-    if (argument.tag() == Value::Tag::tensor) {
-      append(argument.as<Tensor>());
-    } else if (argument.is_number()) {
-      append(argument.as<Scalar>());
-    } else {
-      append_other(argument);
+std::size_t words_for(const Value& value) {
+  switch (value.tag()) {
+    case Tag::tensor:
+      return words_for(value.as<Tensor>());
+    case Tag::ints:
+      return 1 + value.as<IntList>().size();
+    case Tag::string:
+      return 1 + string_words(value.as<std::string_view>().size());
+    case Tag::scalars:
+      return 1 + value.as<ScalarList>().size() * (1 + scalar_words);
+    case Tag::tensors: {
+      std::size_t words = 1;
+      for (const Tensor& tensor : value.as<TensorList>()) {
+        words += words_for(tensor);
+      }
+      return words;
     }
+    default:
+      return value.is_number() ? words_for(value.as<Scalar>()) : 1;
   }
-  times[0] = now();
-  times[1] = 0;
-  end_time_ = &times[1];
+}
+
+Word* put(Word* item, const Value& value) {
+  switch (const Tag tag = value.tag()) {
+    case Tag::tensor:
+      return put(item, value.as<Tensor>());
+    case Tag::ints: {
+      const auto ints = value.as<IntList>();
+      return std::ranges::copy(ints, put_header(item, tag, ints.size())).out;
+    }
+    case Tag::string: {
+      const auto string = value.as<std::string_view>();
+      std::ranges::copy(string, reinterpret_cast<char*>(put_header(item, tag, string.size())));
+      return item + words_for(value);
+    }
+    case Tag::scalars:
+      return put_each(item, tag, value.as<ScalarList>());
+    case Tag::tensors:
+      return put_each(item, tag, value.as<TensorList>());
+    default:
+      if (value.is_number()) {
+        return put(item, value.as<Scalar>());
+      }
+      new (item) Header{.tag = tag, .code = static_cast<std::uint16_t>(value.as<Dtype>())};
+      return item + 1;
+  }
+}
+
+Word now() {
+  timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
+
+Word* Scope::reserve(Header header, std::size_t words) {
+  words += call_words;
+  if (writer.session != current_session.load(std::memory_order_relaxed) ||
+      writer.limit - writer.next < static_cast<std::ptrdiff_t>(words)) [[unlikely]] {
+    return reserve_in_new_block(header, words - call_words);
+  }
+  record_ = std::exchange(writer.next, writer.next + words);
   session_ = writer.session;
+  new (record_) Header(header);
+  return record_ + call_words;
+}
+
+[[gnu::noinline]] Word* Scope::reserve_in_new_block(Header header, std::size_t words) {
+  if (writer.session != current_session) {
+    join_session();
+  } else {
+    add_block(call_words + words);
+  }
+  return reserve(header, words);
+}
+
+void Scope::start() {
+  record_[1] = now();
+  record_[2] = 0;
   std::atomic<std::uint64_t>& calls = writer.log->calls;
   calls.store(calls.load(std::memory_order_relaxed) + 1, std::memory_order_release);
 }
@@ -152,7 +165,7 @@ void Scope::begin(OperatorId id, List<Value> arguments) {
 void Scope::end() noexcept {
   // A nested call may have joined a newer session, and let go of this call's log.
   if (session_ == writer.session) {
-    std::atomic_ref(*end_time_).store(now(), std::memory_order_relaxed);
+    std::atomic_ref(record_[2]).store(now(), std::memory_order_relaxed);
   }
 }
 

@@ -16,7 +16,7 @@ using Word = std::uint64_t;
 ///
 ///   call              start and end time; then `count` arguments, as items
 ///   tensor            identity, offset, `count` sizes, `count` strides
-///   a number          the Scalar
+///   real              a Scalar of any category
 ///   ints, string      `count` words or characters
 ///   tensors, scalars  `count` items
 ///   next_block        the address at which the log goes on
@@ -25,7 +25,7 @@ struct Header {
   static constexpr auto next_block = Value::Tag{0xff};
 
   Value::Tag tag;
-  std::uint8_t device;
+  Device device;
   std::uint16_t code;  ///< An OperatorId, a tensor's dtype, or the value of an enumeration.
   std::uint32_t count;
 };
@@ -34,6 +34,41 @@ inline constexpr std::size_t scalar_words = sizeof(Scalar) / sizeof(Word);
 constexpr std::size_t string_words(std::size_t length) {
   return (length + sizeof(Word) - 1) / sizeof(Word);
 }
+
+// For each type of argument: how many words its item takes, and how to write it, returning its end.
+
+std::size_t words_for(const Value& value);
+Word* put(Word* item, const Value& value);
+
+inline std::size_t words_for(const Scalar&) { return 1 + scalar_words; }
+inline Word* put(Word* item, const Scalar& scalar) {
+  new (item) Header{Value::Tag::real};
+  std::memcpy(item + 1, &scalar, sizeof(Scalar));
+  return item + 1 + scalar_words;
+}
+
+inline std::size_t words_for(const Tensor& tensor) { return 3 + 2 * tensor.sizes().size(); }
+[[gnu::always_inline]] inline Word* put(Word* item, const Tensor& tensor) {
+  item[1] = tensor.identity();
+  const TensorImpl& impl = tensor.impl();
+  const auto rank = static_cast<std::uint32_t>(impl.rank);
+  new (item) Header{Value::Tag::tensor, impl.kind.device,
+                    static_cast<std::uint16_t>(impl.kind.dtype), rank};
+  item[2] = impl.offset;
+  // A tensor's strides follow its sizes.
+  const std::int64_t* dims = impl.sizes;
+  const std::size_t words = 2 * std::size_t{rank};
+  for (std::size_t i = 0; i < words; i += 2) {
+    std::memcpy(item + 3 + i, dims + i, 2 * sizeof(Word));
+  }
+  return item + 3 + words;
+}
+
+/// Tensors and Scalars are written inline; the rarer types share the code for Values.
+template <class Argument>
+using Recorded =
+    std::conditional_t<std::same_as<Argument, Tensor> || std::same_as<Argument, Scalar>,
+                       const Argument&, Value>;
 
 /// One thread's calls in one session. Only that thread writes; another may read the first `calls`.
 struct Log {
@@ -53,19 +88,30 @@ class Scope {
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;
   ~Scope() {
-    if (end_time_ != nullptr) {
+    if (record_ != nullptr) {
       end();
     }
   }
 
   /// `out` arguments come first, as in the typed API.
-  void begin(OperatorId id, List<Value> arguments);
+  template <class... Arguments>
+  [[gnu::noinline]] void begin(OperatorId id, Recorded<Arguments>... arguments) {
+    const Header header = {
+        .tag = Header::call, .code = static_cast<std::uint16_t>(id), .count = sizeof...(Arguments)};
+    Word* next = reserve(header, (words_for(arguments) + ...));
+    ((next = put(next, arguments)), ...);
+    start();
+  }
 
  private:
+  /// Appends a call, and returns the room for its arguments.
+  Word* reserve(Header header, std::size_t words);
+  Word* reserve_in_new_block(Header header, std::size_t words);
+  void start();
   void end() noexcept;
 
-  Word* end_time_ = nullptr;
-  std::uint64_t session_;
+  Word* record_ = nullptr;
+  std::uint64_t session_ = 0;
 };
 
 /// Refuses a second session while one is open.
