@@ -42,3 +42,7 @@ target_compile_options(assay_reference PRIVATE -fno-math-errno -fno-trapping-mat
 add_library(assay_cpu MODULE plugin/cpu.cpp)
 target_link_libraries(assay_cpu PRIVATE assay_reference)
 target_link_options(assay_cpu PRIVATE LINKER:--no-undefined)
+
+if(ASSAY_CUDA)
+  include(cuda/Cuda.cmake)
+endif()

@@ -1,0 +1,41 @@
+// Compiles a family's functors for the GPU.
+#pragma once
+
+#include "assay/reference/cuda/bodies.h"
+
+#ifdef __CUDACC__
+#include "assay/reference/cuda/launch.cuh"
+#endif
+
+namespace assay::reference::cuda {
+
+template <class F>
+void launch_map(const Program& program, const Walk& walk) {
+  visit_compute_dtype(program.compute, [&](auto zero) {
+    if constexpr (computes_in<F, decltype(zero)>) {
+      launch(walk.numel, MapBody<F, decltype(zero)>{program, walk});
+    }
+  });
+}
+
+template <class F>
+void launch_fold(const FoldPass& pass) {
+  visit_compute_dtype(pass.reduction.program.compute, [&](auto zero) {
+    if constexpr (computes_in<F, decltype(zero)>) {
+      launch(pass.reduction.kept.numel * pass.parts, FoldBody<F, decltype(zero)>{pass});
+    }
+  });
+}
+
+template <class... Mapped, class... Folded>
+void install(FunctorList<Mapped...>, FunctorList<Folded...>) {
+  ((cuda_launchers<Mapped>.map = launch_map<Mapped>), ...);
+  ((cuda_launchers<Folded>.fold = launch_fold<Folded>), ...);
+}
+
+template <class Family>
+void install() {
+  install(typename Family::Functors(), typename Family::Folds());
+}
+
+}  // namespace assay::reference::cuda
