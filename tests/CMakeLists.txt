@@ -27,6 +27,7 @@ add_subdirectory(platform)
 add_subdirectory(callgrind)
 
 add_subdirectory(backend/api)
+add_subdirectory(backend/reference)
 
 add_subdirectory(client)
 add_subdirectory(backend/torch)

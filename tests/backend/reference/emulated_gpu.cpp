@@ -1,0 +1,86 @@
+// Stands in for cuda/driver.cu and cuda/launch.cuh. Its memory is unreadable outside launches and
+// transfers, so host code that touches a device tensor crashes, as it would with a GPU.
+#include <sys/mman.h>
+
+#include "assay/reference/cuda/launching_driver.h"
+#include "assay/reference/cuda/start.h"
+#include "functors_0.cu"
+#include "functors_1.cu"
+
+namespace assay::reference::cuda {
+namespace {
+
+/// Hands out ever higher addresses, and starts again whenever all have come back.
+struct Arena {
+  static constexpr std::size_t capacity = std::size_t{1} << 36;
+  static constexpr std::size_t alignment = 256;
+
+  std::byte* start = nullptr;
+  std::size_t used = 0;
+  std::size_t live = 0;
+} arena;
+
+class Access {
+ public:
+  Access() { mprotect(arena.start, arena.used, PROT_READ | PROT_WRITE); }
+  Access(const Access&) = delete;
+  Access& operator=(const Access&) = delete;
+  ~Access() { mprotect(arena.start, arena.used, PROT_NONE); }
+};
+
+class EmulatedDriver final : public LaunchingDriver {
+ public:
+  EmulatedDriver() {
+    void* start = mmap(nullptr, Arena::capacity, PROT_NONE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED) {
+      throw std::bad_alloc();
+    }
+    arena.start = static_cast<std::byte*>(start);
+  }
+
+  void* allocate(std::size_t bytes) override {
+    if (bytes >= Arena::capacity - arena.used) {
+      throw std::bad_alloc();
+    }
+    ++arena.live;
+    const std::size_t rounded = (bytes / Arena::alignment + 1) * Arena::alignment;
+    return arena.start + std::exchange(arena.used, arena.used + rounded);
+  }
+
+  void release(void*, std::size_t) noexcept override {
+    if (--arena.live == 0) {
+      arena.used = 0;
+    }
+  }
+
+  void transfer(void* target, const void* source, std::size_t bytes) override {
+    const Access access;
+    driver(Device::cpu).transfer(target, source, bytes);
+  }
+
+  void synchronize() override {}
+
+  Tensor true_positions(const Tensor& mask) override {
+    const Tensor on_host = copy_as(mask, Dtype::boolean, Device::cpu);
+    return copy_as(driver(Device::cpu).true_positions(on_host), Dtype::int64, Device::cuda);
+  }
+};
+
+}  // namespace
+
+// Backwards, so that a body which relies on the order of threads goes wrong.
+template <class Body>
+void launch(std::int64_t count, const Body& body) {
+  const Access access;
+  while (count-- > 0) {
+    body(count);
+  }
+}
+
+void start() {
+  static EmulatedDriver instance;
+  install_driver(Device::cuda, instance);
+}
+
+}  // namespace assay::reference::cuda
