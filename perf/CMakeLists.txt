@@ -12,4 +12,10 @@ if(ASSAY_TESTS)
   find_package(benchmark REQUIRED)
   add_executable(dispatch_benchmark dispatch_time.cpp)
   target_link_libraries(dispatch_benchmark PRIVATE assay_dispatch_objects benchmark::benchmark)
+
+  add_custom_target(dispatch_comparison
+    COMMAND sh -c [[exec "${ASSAY_PYTHON:-python3}" "$@"]] sh
+            ${CMAKE_CURRENT_SOURCE_DIR}/dispatch_compare.py ${PROJECT_BINARY_DIR}
+    DEPENDS assay dispatch_benchmark
+    USES_TERMINAL VERBATIM)
 endif()
