@@ -176,14 +176,46 @@ inline void send(std::string_view text) {
   CALLGRIND_DUMP_STATS_AT(label);
 }
 
+/// Takes every free chunk out of glibc's malloc for good, and starts it on a new page. What the
+/// body's allocations cost then does not depend on the holes that the set-up left.
+inline void fill_heap() {
+  const auto take = [](std::size_t bytes) {
+    return reinterpret_cast<std::uintptr_t>(opaque(std::malloc(bytes)));
+  };
+  constexpr std::size_t smallest = 24;
+  constexpr std::size_t largest_cached = 1032;
+  constexpr int cached_of_each_size = 7;
+  constexpr std::size_t page = 4096;
+  const std::uintptr_t top = take(24 * page);
+  for (int taken = 0; taken < 100'000 && take(smallest) < top; ++taken) {
+  }
+  for (std::size_t bytes = smallest; bytes <= largest_cached; bytes += 16) {
+    for (int i = 0; i < cached_of_each_size; ++i) {
+      take(bytes);
+    }
+  }
+  take(2 * page - take(smallest) % page);
+}
+
 inline void count(const Body& body) {
   std::array<char, 32> label = {};
   std::snprintf(label.data(), label.size(), "assay %d", body.calls());
   auto nothing = [] {};
   const Body empty(nothing, body.calls());
+  fill_heap();
   body.repeat(body.calls());
   for (const Body* window : {&empty, &body, &body}) {
     dump_window(*opaque(window), label.data());
+  }
+}
+
+template <class Function>
+void run_or_exit(const Function& function) {
+  try {
+    function();
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "exception: %s\n", error.what());
+    ::_exit(1);
   }
 }
 
@@ -192,18 +224,15 @@ inline void count(const Body& body) {
                                                    "OPENBLAS_NUM_THREADS=1", nullptr};
   environ = const_cast<char**>(environment.data());
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-  try {
+  run_or_exit([&] {
     Meter meter(count);
     chosen.run(meter);
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "exception: %s\n", error.what());
-    ::_exit(1);
-  }
+  });
   ::_exit(0);
 }
 
 inline void* serve(void* prepare) {
-  (*static_cast<std::function<void()>*>(prepare))();
+  run_or_exit(*static_cast<std::function<void()>*>(prepare));
   std::array<char, 16> process = {};
   std::snprintf(process.data(), process.size(), "%d", ::getpid());
   for (const std::string_view field : {greeting, {process.data()}, {__VERSION__}, flags}) {

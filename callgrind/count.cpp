@@ -8,6 +8,7 @@
 #include <set>
 #include <thread>
 
+#include "assay/callgrind/function_names.h"
 #include "assay/callgrind/session.h"
 #include "assay/callgrind/settings.h"
 #include "assay/platform/error.h"
@@ -41,7 +42,7 @@ std::vector<Job> choose(const std::vector<std::string>& names, const CountOption
     for (std::size_t index = 0; index < names.size(); ++index) {
       const std::string& name = names[index];
       matched = matched || selects(glob, name);
-      if (selects(glob, name) && !matches_any(options.off, name) && waiting.erase(name) != 0) {
+      if (selects(glob, name) && options.wants(name) && waiting.erase(name) != 0) {
         jobs.push_back({index});
       }
     }
@@ -54,6 +55,14 @@ std::vector<Job> choose(const std::vector<std::string>& names, const CountOption
                     names.empty() ? "" : ": none is both chosen and switched on");
   }
   return jobs;
+}
+
+void leave_out_body(CaseCount& each) {
+  const auto body = std::ranges::find(each.functions, case_body, &FunctionCost::name);
+  if (body != each.functions.end()) {
+    each.instructions -= body->instructions;
+    each.functions.erase(body);
+  }
 }
 
 /// Jobs that several threads, each with a session of its own, work through.
@@ -124,6 +133,10 @@ class Queue {
 
 }  // namespace
 
+bool CountOptions::wants(std::string_view name) const {
+  return (only.empty() || matches_any(only, name)) && !matches_any(off, name);
+}
+
 Subject program_subject(const std::filesystem::path& program) {
   std::error_code ignored;
   const bool is_folder = std::filesystem::is_directory(program, ignored);
@@ -147,6 +160,9 @@ Counts count(const Subject& subject, const CountOptions& options) {
     queue.work(first);
   }
   counts.cases = queue.results();
+  if (!subject.counts_body) {
+    std::ranges::for_each(counts.cases, leave_out_body);
+  }
   return counts;
 }
 

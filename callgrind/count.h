@@ -14,6 +14,7 @@ namespace assay::callgrind {
 struct Subject {
   Command command;
   Fingerprint fingerprint;  ///< Fields that add to, or replace, what the program says of itself.
+  bool counts_body = true;  ///< False to count only what the cases' bodies call.
 };
 
 /// Throws UserError unless the file is a program that can be run.
@@ -25,6 +26,8 @@ struct CountOptions {
   int jobs = 1;
   double timeout_seconds = 60;   ///< For each case.
   bool globs_must_match = true;  ///< Each one in `only`. A base may lack the newer cases.
+
+  bool wants(std::string_view name) const;
 };
 
 /// Counts on `jobs` cores, and lists the cases by glob and then as the program does. Throws

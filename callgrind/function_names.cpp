@@ -43,7 +43,7 @@ std::string stable_name(const Place& place) {
     return "(no symbol) in " + place.object.substr(place.object.rfind('/') + 1);
   }
   if (name.starts_with("void assay::Body::call<")) {
-    return "(case body)";
+    return std::string(case_body);
   }
   // The lambdas of GCC and of Clang, and the functions that ASSAY_CASE defines.
   for (const std::string_view marker : {"#", "$_", "'lambda", "assay_case_"}) {

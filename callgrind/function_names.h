@@ -8,6 +8,9 @@
 
 namespace assay::callgrind {
 
+/// The stable name of what is compiled into the body of a case.
+constexpr std::string_view case_body = "(case body)";
+
 /// A name that stays the same from one build to the next: without recursion depth, clone suffixes,
 /// lambda numbers, symbol versions or build paths. Code without symbols is named after its object.
 std::string stable_name(const Place& place);

@@ -8,6 +8,7 @@ assay_part(cli
   USES
     assay_callgrind
     assay_conformance
+    assay_perf
     assay_platform
     CLI11::CLI11)
 

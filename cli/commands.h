@@ -6,6 +6,8 @@
 #include <CLI/App.hpp>
 #include <cmath>
 
+#include "assay/conformance/backend_spec.h"
+
 namespace assay::cli {
 
 /// CLI11's own range checks let NaN through, and print their limits to 300 digits.
@@ -17,6 +19,19 @@ inline CLI::Validator at_least(double least) {
     return valid ? "" : fmt::format("expected a number of at least {}, found '{}'", least, text);
   };
   return {check, ""};
+}
+
+/// --backend, which it returns, and -o.
+inline CLI::Option* add_backend(CLI::App& command, conformance::BackendSpec& backend) {
+  CLI::Option* const name = command
+                                .add_option("--backend", backend.name,
+                                            "cpu, cuda, torch, torch:DEVICE, or a plug-in library")
+                                ->type_name("B");
+  command.add_option("-o,--option", backend.options, "An option for the backend")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false)
+      ->needs(name);
+  return name;
 }
 
 /// list, run and repro.

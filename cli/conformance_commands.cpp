@@ -9,18 +9,6 @@ namespace {
 
 using namespace conformance;
 
-CLI::Option* add_backend(CLI::App& command, BackendSpec& backend) {
-  CLI::Option* const name = command
-                                .add_option("--backend", backend.name,
-                                            "cpu, cuda, torch, torch:DEVICE, or a plug-in library")
-                                ->type_name("B");
-  command.add_option("-o,--option", backend.options, "An option for the backend")
-      ->type_name("KEY=VALUE")
-      ->allow_extra_args(false)
-      ->needs(name);
-  return name;
-}
-
 void add_timeout(CLI::App& command, double& timeout) {
   command.add_option("--timeout", timeout, "The time that one case may take")
       ->type_name("SECONDS")

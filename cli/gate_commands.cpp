@@ -5,11 +5,13 @@
 #include <memory>
 
 #include "assay/callgrind/count.h"
+#include "assay/callgrind/elf.h"
 #include "assay/callgrind/gate.h"
 #include "assay/callgrind/git.h"
 #include "assay/callgrind/report.h"
 #include "assay/callgrind/tally.h"
 #include "assay/cli/commands.h"
+#include "assay/perf/operator_subject.h"
 #include "assay/platform/error.h"
 #include "assay/platform/files.h"
 #include "assay/platform/installation.h"
@@ -24,10 +26,11 @@ constexpr const char* dispatch_cases = "assay-dispatch-cases";
 /// How `assay gate` builds a checkout of Assay itself, and where that leaves its products.
 constexpr const char* own_build =
     "cmake --preset default -DASSAY_CUDA=OFF -DASSAY_WERROR=OFF && "
-    "cmake --build build --target assay_dispatch_cases";
+    "cmake --build build --target assay_cpu assay_dispatch_cases";
 constexpr const char* own_libraries = "build/lib/assay";
 
 struct Arguments {
+  conformance::BackendSpec backend;
   std::string program;
   std::string from;
   CountOptions counting = {.jobs = available_cores()};
@@ -60,6 +63,7 @@ void add_count_options(CLI::App& command, Arguments& arguments) {
       command.add_option("--from", arguments.from, "Read callgrind's output as one case")
           ->type_name("FILE")
           ->excludes(program);
+  add_backend(command, arguments.backend)->excludes(program)->excludes(from);
   command.add_option("--case", arguments.counting.only, "Count only the cases that match")
       ->type_name("GLOB")
       ->excludes(from);
@@ -101,16 +105,23 @@ Settings prepare(Arguments& arguments) {
   return settings;
 }
 
-/// `libraries` has the reference backend and its cases, and `directory` is where paths start.
-Counts count_chosen(const Arguments& arguments, const fs::path& libraries,
-                    const fs::path& directory) {
+/// `directory` is where paths start, and where the cases run.
+Counts count_chosen(const Arguments& arguments, const fs::path& directory) {
   if (!arguments.from.empty()) {
     return tally_file(directory / arguments.from);
   }
-  Subject subject = program_subject(arguments.program.empty() ? libraries / dispatch_cases
-                                                              : directory / arguments.program);
-  subject.command.directory = directory;
-  return count(subject, arguments.counting);
+  if (!arguments.program.empty()) {
+    Subject subject = program_subject(directory / arguments.program);
+    subject.command.directory = directory;
+    return count(subject, arguments.counting);
+  }
+  conformance::BackendSpec backend = arguments.backend;
+  backend.name = perf::is_torch(backend) ? backend.name : (directory / backend.name).string();
+  return count(perf::operator_subject(backend, arguments.counting, directory), arguments.counting);
+}
+
+bool chooses_nothing(const Arguments& arguments) {
+  return arguments.backend.name.empty() && arguments.program.empty() && arguments.from.empty();
 }
 
 void save(const Counts& counts, const Arguments& arguments) {
@@ -132,7 +143,10 @@ int show(const Document& document, const Arguments& arguments) {
 
 int run_count(Arguments& arguments) {
   const Settings settings = prepare(arguments);
-  const Counts counts = count_chosen(arguments, library_directory(), "");
+  if (chooses_nothing(arguments)) {
+    arguments.program = library_directory() / dispatch_cases;
+  }
+  const Counts counts = count_chosen(arguments, "");
   save(counts, arguments);
   const bool functions = arguments.functions || counts.cases.size() == 1;
   return show(report(counts, check_budgets(counts, settings), functions), arguments);
@@ -145,43 +159,68 @@ int run_diff(Arguments& arguments) {
   return show(report(diff(base, head, settings, arguments.may_differ)), arguments);
 }
 
-std::string build_command(const Arguments& arguments, const fs::path& root) {
-  if (!arguments.build.empty()) {
-    return arguments.build;
+/// Without a choice, or with `--backend cpu`, the gate is on a checkout of Assay itself.
+void default_to_own_build(Arguments& arguments, const fs::path& root) {
+  const bool own_products = chooses_nothing(arguments) || arguments.backend.name == "cpu";
+  const bool own_tree = fs::exists(root / "callgrind/case.h");
+  if (own_products && !own_tree) {
+    throw UserError("say what to count with --program, --from or --backend and a plug-in's path");
   }
-  if (!arguments.program.empty() || !arguments.from.empty() ||
-      !fs::exists(root / "callgrind/case.h")) {
+  if (arguments.build.empty() && !own_products) {
     throw UserError("say how to build what is counted with --build COMMAND");
   }
-  return own_build;
+  arguments.build = arguments.build.empty() ? own_build : arguments.build;
+  if (chooses_nothing(arguments)) {
+    arguments.program = fs::path(own_libraries) / dispatch_cases;
+  } else if (own_products) {
+    arguments.backend.name = fs::path(own_libraries) / "libassay_cpu.so";
+  }
+}
+
+/// The argument that names what the build makes. PyTorch has none.
+std::string* product_of(Arguments& arguments) {
+  if (!perf::is_torch(arguments.backend)) {
+    return !arguments.program.empty() ? &arguments.program
+           : !arguments.from.empty()  ? &arguments.from
+                                      : &arguments.backend.name;
+  }
+  const char* const variable = std::getenv("ASSAY_PYTHON");
+  const fs::path python = variable == nullptr ? "" : variable;
+  const auto is_import = [](const std::string& option) { return option.starts_with("import="); };
+  if (!(python.is_relative() && python.has_parent_path()) &&
+      std::ranges::none_of(arguments.backend.options, is_import)) {
+    throw UserError(
+        "both sides would count the same PyTorch. Name a module of the tree with -o import=MODULE, "
+        "or set ASSAY_PYTHON to the relative path of a Python that --build makes");
+  }
+  return nullptr;
 }
 
 int run_gate(Arguments& arguments) {
   const Settings settings = prepare(arguments);
+  perf::refuse_accelerator(arguments.backend);
   const fs::path root = repository_root();
-  std::vector<std::string*> paths = {&arguments.program, &arguments.from};
-  std::erase_if(paths, [](const std::string* path) { return path->empty(); });
-  for (std::string* path : paths) {
-    // The user's own copy of a relative path may be a link to anywhere, and is not used.
-    *path = fs::path(*path).is_absolute() ? path_in_tree(root, *path).string() : *path;
+  default_to_own_build(arguments, root);
+  std::string* const product = product_of(arguments);
+  if (product != nullptr && fs::path(*product).is_absolute()) {
+    *product = path_in_tree(root, *product);
   }
   const auto count_side = [&](const fs::path& tree, Side side) {
-    for (const std::string* path : paths) {
-      if (!fs::exists(tree / path_in_tree(tree, *path))) {
-        throw UserError("the build did not make {}", *path);
-      }
+    if (product != nullptr && !fs::exists(tree / path_in_tree(tree, *product))) {
+      throw UserError("the build did not make {}", *product);
     }
     arguments.counting.globs_must_match = side == Side::head;
-    return count_chosen(arguments, tree / own_libraries, tree);
+    return count_chosen(arguments, tree);
   };
-  const auto [base, head] = count_both_sides(
-      {.root = root,
-       .base_ref = arguments.base,
-       .build_command = build_command(arguments, root),
-       .count = count_side,
-       .count_key = fmt::format("{} {:?} {:?} {} {}", ASSAY_VERSION, arguments.program,
-                                arguments.from, arguments.counting.only, arguments.counting.off),
-       .use_cache = !arguments.no_cache});
+  const std::string count_key = fmt::format(
+      "{} {:?} {:?} {:?} {} {}", build_id("/proc/self/exe"), arguments.program, arguments.from,
+      arguments.backend.flags(), arguments.counting.only, arguments.counting.off);
+  const auto [base, head] = count_both_sides({.root = root,
+                                              .base_ref = arguments.base,
+                                              .build_command = arguments.build,
+                                              .count = count_side,
+                                              .count_key = count_key,
+                                              .use_cache = !arguments.no_cache});
   save(head, arguments);
   return show(report(diff(base, head, settings, arguments.may_differ)), arguments);
 }

@@ -1,3 +1,12 @@
+assay_part(perf SOURCES operator_subject.cpp USES assay_callgrind assay_conformance)
+
+# Loaded beside a plug-in, by assay-host or by the user's Python.
+add_library(assay_operator_cases MODULE operator_cases.cpp)
+target_link_libraries(assay_operator_cases PRIVATE assay_case assay_conformance)
+# In any build type, the measured body must have the harness's part of a call inlined.
+target_compile_options(assay_operator_cases PRIVATE -O2)
+add_dependencies(assay_perf assay_operator_cases assay_host)
+
 # The dispatch cases are compiled once, then counted by `assay count` or timed by Google Benchmark.
 add_library(assay_dispatch_objects OBJECT dispatch_cases.cpp)
 target_link_libraries(assay_dispatch_objects PUBLIC assay_case assay_reference)

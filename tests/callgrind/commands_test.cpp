@@ -58,6 +58,11 @@ TEST_F(Count, DoesNotDependOnPathEnvironmentOrOtherCases) {
   }
 }
 
+TEST_F(Count, DoesNotDependOnWhatTheSetUpFreed) {
+  const Counts counts = counted(count_samples + "--case 'holes/*'");
+  EXPECT_EQ(counts.cases.at(0).instructions, counts.cases.at(1).instructions);
+}
+
 TEST_F(Count, IncludesOtherThreadsWheneverTheyWereStarted) {
   for (const std::string prefix : {"", "SAMPLE_THREAD_FIRST=1 "}) {
     const Counts counts = counted(prefix + count_samples + "--case 'threaded/*' --jobs 1");

@@ -66,6 +66,25 @@ ASSAY_CASE("good/environment") {
   meter.measure([] { return std::getenv("ABSENT"); });
 }
 
+/// The same body after set-ups that leave different holes in the heap.
+void measure_after_holes(assay::Meter& meter, int holes) {
+  std::vector<std::string> strings;
+  for (int i = 0; i < 2 * holes; ++i) {
+    strings.emplace_back(50 + 37 * i, 'x');
+  }
+  for (int i = 0; i < holes; ++i) {
+    std::string().swap(strings[2 * i]);
+  }
+  meter.measure([] {
+    void* const aligned = assay::opaque(std::aligned_alloc(64, 64));
+    std::free(assay::opaque(std::malloc(2000)));
+    std::free(aligned);
+  });
+}
+
+ASSAY_CASE("holes/none") { measure_after_holes(meter, 0); }
+ASSAY_CASE("holes/many") { measure_after_holes(meter, 100); }
+
 ASSAY_CASE("growing") {
   meter.measure([calls = 0]() mutable {
     for (int i = ++calls; i > 0; --i) {

@@ -17,6 +17,12 @@ inline void PrintTo(const Captured& run, std::ostream* stream) {
   *stream << run.status.describe() << "\n" << run.output << run.errors;
 }
 
+namespace callgrind {
+inline void PrintTo(const CaseCount& each, std::ostream* stream) {
+  *stream << each.name << " at " << each.instructions;
+}
+}  // namespace callgrind
+
 /// Matches a command that ended with this status and printed these words on either stream.
 MATCHER_P2(Ends, status, words, "") {
   return arg.status.signal == 0 && arg.status.code == status &&

@@ -4,12 +4,15 @@
 #include <algorithm>
 #include <random>
 
+#include "assay/api/schema.h"
 #include "callgrind/workspace.h"
 
 namespace assay::callgrind {
 namespace {
 
 using CountBackend = Workspace;
+
+const std::string count_small = "assay count --backend \"$BUILD/tests/perf/libsmall_plugin.so\" ";
 
 TEST_F(CountBackend, GivesTheSameDispatchCountsInTenDifferentRuns) {
   const Counts first = counted("assay count --case 'dispatch/*'");
@@ -28,6 +31,63 @@ TEST_F(CountBackend, GivesTheSameDispatchCountsInTenDifferentRuns) {
     EXPECT_EQ(again.fingerprint, first.fingerprint);
     EXPECT_EQ(again.cases, order) << "run " << run;
   }
+}
+
+TEST_F(CountBackend, CountsOnlyThePlugInForEachOverloadOfTheReference) {
+  const Counts all = counted("assay count --backend cpu");
+  EXPECT_EQ(all.cases.size(), schemas().size());
+  for (const CaseCount& each : all.cases) {
+    for (const FunctionCost& function : each.functions) {
+      EXPECT_THAT(function.name,
+                  testing::Not(testing::ContainsRegex("conformance|perf::|case body")));
+    }
+  }
+  const Counts some = counted(
+      "mkdir elsewhere; cp \"$BUILD/lib/assay/libassay_cpu.so\" elsewhere/a_much_longer_name.so\n"
+      "assay count --backend elsewhere/*.so --case 'op/mm*' --case 'op/cat*' --case 'op/sum*' "
+      "--jobs 1");
+  EXPECT_EQ(some.fingerprint, all.fingerprint);
+  for (const CaseCount& each : some.cases) {
+    EXPECT_THAT(all.cases, testing::Contains(each)) << each.name;
+  }
+}
+
+TEST_F(CountBackend, LeavesOutWhatABackendDoesNotSupport) {
+  const auto named = [](const char* name) { return testing::Field(&CaseCount::name, name); };
+  EXPECT_THAT(counted(count_small).cases,
+              testing::UnorderedElementsAre(named("op/neg"), named("op/exp_")));
+  EXPECT_THAT(shell(count_small + "--case op/mm"), Ends(2, "supports none of the overloads"));
+  EXPECT_THAT(shell(count_small + "--case op/negg"), Ends(2, "did you mean 'op/neg'?"));
+}
+
+TEST_F(CountBackend, NamesAnOverloadThatCrashesAndCanDoWithoutIt) {
+  EXPECT_THAT(shell("SMALL_CRASH=mm " + count_small),
+              Ends(2, "SIGABRT (Aborted) when it was asked about op/mm"));
+  EXPECT_THAT(shell("echo 'off op/mm because it crashes' >settings\n"
+                    "SMALL_CRASH=mm " +
+                    count_small + "--settings settings"),
+              Ends(0, "Counted 2 cases"));
+}
+
+TEST_F(CountBackend, RefusesAcceleratorsAndWhatIsNoPlugIn) {
+  EXPECT_THAT(shell("SMALL_DEVICE=tpu " + count_small), Ends(2, "runs on tpu"));
+  EXPECT_THAT(shell("assay count --backend cuda"), Ends(2, "'assay bench'"));
+  EXPECT_THAT(shell("assay count --backend torch:cuda:1"), Ends(2, "'assay bench'"));
+  EXPECT_THAT(shell("echo >text.so; assay count --backend text.so"), Ends(2, "cannot load"));
+  EXPECT_THAT(shell("assay count --backend cpu -o colour=red"), Ends(2, "colour"));
+}
+
+TEST_F(CountBackend, GatesAPlugInWithoutABenchmark) {
+  EXPECT_THAT(
+      shell(R"(git init -q repo; cd repo
+    cp "$SOURCE/tests/perf/small_plugin.c" "$SOURCE/backend/api/abi.h" .
+    git add .; git commit -qm base; sed -i 's/rept 100/rept 150/' small_plugin.c
+    assay gate --base HEAD --backend small.so \
+      --build 'cc -O2 -shared -fPIC -DINNER=\"$BUILD/lib/assay/libassay_cpu.so\" *.c -o small.so')"),
+      testing::AllOf(Ends(1, "Failed: 2 regressed"), Ends(1, "+50"), Ends(1, "small_call")));
+  EXPECT_THAT(
+      shell("cd repo; ASSAY_PYTHON=python3 assay gate --base HEAD --build true --backend torch"),
+      Ends(2, "both sides would count the same PyTorch"));
 }
 
 TEST_F(CountBackend, ThePlantedRegressionsStillApply) {
