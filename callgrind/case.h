@@ -244,6 +244,7 @@ inline void* serve(void* prepare) {
   }
   send(".");
   CALLGRIND_START_INSTRUMENTATION;
+  fill_heap();  // Valgrind translates malloc once here, and not again in each fork.
   for (Request request = {}; ::read(request_descriptor, &request, sizeof request) > 0;) {
     Reply reply = {request.in_child != 0 ? ::fork() : 0, 0};
     if (reply.process == 0) {

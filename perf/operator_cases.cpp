@@ -109,6 +109,17 @@ void measure(Meter& meter, Backend& backend, const Sample& sample) {
       calls_per_window);
 }
 
+/// Valgrind spends most of a case translating code. What it translates before the forks, it need
+/// not translate in each.
+void rehearse(Backend& backend, const Sample& sample) {
+  CALLGRIND_START_INSTRUMENTATION;
+  try {
+    std::deque<Operands>().emplace_back(backend, sample);
+  } catch (const conformance::BackendError&) {
+    return;  // A backend without float32 is merely slower to count.
+  }
+}
+
 template <class Function>
 Function* python(const char* name) {
   return reinterpret_cast<Function*>(::dlsym(RTLD_DEFAULT, name));
@@ -144,9 +155,11 @@ void count_operators(const conformance::HostArguments& arguments) {
   }
   // Made here, so that its length leaves no trace in the measuring thread's heap.
   const std::filesystem::path plugin = arguments.plugin;
+  const Sample plainest(*find_schema("add.Tensor"), Dtype::float32);
   count_cases_if_asked([&] {
     std::ranges::for_each(modules, import_on_this_thread);
     backend.emplace(plugin, arguments.options);
+    rehearse(*backend, plainest);
   });
   throw UserError("only 'assay count' can start the operator cases");
 }
