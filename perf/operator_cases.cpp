@@ -16,7 +16,8 @@ namespace {
 
 using conformance::Backend;
 
-constexpr int calls_per_window = 4;
+/// Enough warm-up for the leftovers of aligned allocations to fill the caches of glibc's malloc.
+constexpr int calls_per_window = 16;
 
 /// float32 if the backend takes it, else the first dtype that it does.
 std::optional<Dtype> choose_dtype(conformance::Support& support, const Schema& schema) {

@@ -9,6 +9,12 @@ assay_test(counting_test
   USES assay_api assay_callgrind
   NEEDS assay assay_cpu assay_dispatch_cases small_plugin)
 
+assay_test(torch_counting_test
+  SOURCES torch_counting_test.cpp
+  USES assay_callgrind
+  NEEDS assay
+  LABEL slow)
+
 if(CMAKE_GENERATOR STREQUAL Ninja)
   assay_test(regressions_test
     SOURCES regressions_test.cpp
