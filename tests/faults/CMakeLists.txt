@@ -17,4 +17,14 @@ add_dependencies(assay_faults assay_cpu)
 target_compile_definitions(fault_tables INTERFACE
   CORRECT_BACKEND="$<TARGET_FILE:assay_cpu>" FAULTY_PLUGIN="$<TARGET_FILE:assay_faults>")
 
-assay_test(fault_witness_test SOURCES witness_test.cpp USES fault_tables NEEDS assay_faults)
+add_library(fault_score STATIC score.cpp)
+target_link_libraries(fault_score
+  PUBLIC fault_tables GTest::gtest PRIVATE assay_platform nlohmann_json::nlohmann_json)
+target_compile_definitions(fault_score PRIVATE
+  ASSAY_PROGRAM="$<TARGET_FILE:assay>" ASSAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_options(fault_score PRIVATE -O0)
+
+assay_test(fault_test SOURCES sample_test.cpp witness_test.cpp USES fault_score
+  NEEDS assay assay_faults)
+assay_test(fault_score_test SOURCES score_test.cpp USES fault_score
+  NEEDS assay assay_faults LABEL slow)

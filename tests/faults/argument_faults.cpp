@@ -39,7 +39,8 @@ Faults missing_error_faults() {
 
       {"sum_checks_repeats_before_wrapping_dimensions", "sum.dim_IntList",
        [](const Call& c) {
-         return std::abs(c["dim"].ints().at(0) - c["dim"].ints().at(1)) == c.self().rank();
+         const auto [low, high] = std::minmax(c["dim"].ints().at(0), c["dim"].ints().at(1));
+         return low < 0 && high >= 0 && high - low == c.self().rank();
        },
        replacing(
            "dim",

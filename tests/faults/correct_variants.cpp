@@ -71,7 +71,7 @@ Faults arithmetic_variants() {
        }),
        [] { return see("div.Scalar", {ramp({100}), 7}); }},
 
-      {"exp_three_ulp_low", "exp*", plain_float32, pointwise([](const Element& e) {
+      {"exp_three_ulp_low", "exp exp.out exp_", plain_float32, pointwise([](const Element& e) {
          const float nearest = std::exp(e.x);
          const float ulp = nearest - std::nextafter(nearest, 0.0F);
          return std::isnormal(nearest) && e.x != 0 ? nearest - 3 * ulp : e.result;

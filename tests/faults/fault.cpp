@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <set>
 #include <sstream>
 
 namespace assay::faults {
@@ -18,11 +19,16 @@ bool Fault::lives_in(const std::string& overload) const {
 }
 
 std::string Fault::family() const {
-  const auto found = std::ranges::find_if(schemas(), [&](auto& s) { return lives_in(s.name); });
-  if (found == schemas().end()) {
-    throw std::logic_error(name + " lives in no overload");
+  std::set<std::string> families;
+  for (const Schema& schema : schemas()) {
+    if (lives_in(schema.name)) {
+      families.insert(schema.family);
+    }
   }
-  return overloads == "*" ? overloads : found->family;
+  if (overloads != "*" && families.size() != 1) {
+    throw std::logic_error(name + " does not live in exactly one family");
+  }
+  return overloads == "*" ? overloads : *families.begin();
 }
 
 const std::vector<Kind>& kinds() {

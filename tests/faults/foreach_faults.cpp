@@ -9,11 +9,19 @@ namespace assay::faults {
 
 namespace {
 
-/// Runs an in-place call, but for the members of `self` that `skipped` picks by position.
+/// Runs an in-place call that leaves the elements of some members of `self` as they were.
 List skipping(const Call& c, const std::function<bool(size_t)>& skipped) {
-  return changing_each("self", [&](const Value& member, size_t i) {
-    return skipped(i) ? Value(call("clone", {member})) : member;
-  })(c);
+  std::vector<std::pair<Tensor, Reals>> untouched;
+  for (size_t i = 0; const Tensor& member : c["self"].tensors()) {
+    if (skipped(i++)) {
+      untouched.emplace_back(member, member.values());
+    }
+  }
+  List results = c.run();
+  for (const auto& [member, values] : untouched) {
+    overwrite(member, values);
+  }
+  return results;
 }
 
 }  // namespace

@@ -28,7 +28,15 @@ Faults offset_faults() {
        misreading("src", ignore_offset),
        [] { return see("copy_", {ramp({2}, Dtype::float64), strided({2}, {2}, 1)}); }},
 
-      {"gather_drops_index_offset", "gather.out", always, misreading("index", ignore_offset),
+      {"gather_drops_index_offset", "gather.out",
+       [](const Call& c) { return c.tensor("index").offset() > 0; },
+       [](const Call& c) {
+         const auto clamped = [](const Call& gather, Real x, std::int64_t) {
+           return std::clamp<Real>(x, 0, gather.self().size(gather["dim"].integer()) - 1);
+         };
+         return changing_elements(
+             "index", clamped)(c.with("index", misread(c.tensor("index"), ignore_offset)));
+       },
        [] {
          return see("gather.out",
                     {ramp({4}), 0, strided({2}, {1}, 1, Dtype::int64), false, ramp({2})});

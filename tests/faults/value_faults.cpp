@@ -68,8 +68,8 @@ Faults vector_tail_faults() {
 
       {"amax_tail_drops_nan", "amax",
        [](const Call& c) {
-         return is_floating(c.self()) && c.reduced().back() == c.self().rank() - 1 &&
-                c.self().size(-1) > 16;
+         return is_floating(c.self()) && c.self().size(-1) > 16 &&
+                c.reduced().back() == c.self().rank() - 1;
        },
        changing_elements("self",
                          [](const Call& c, Real x, std::int64_t i) {
