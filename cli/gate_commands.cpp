@@ -25,8 +25,7 @@ using namespace callgrind;
 constexpr const char* dispatch_cases = "assay-dispatch-cases";
 /// How `assay gate` builds a checkout of Assay itself, and where that leaves its products.
 constexpr const char* own_build =
-    "cmake --preset default -DASSAY_CUDA=OFF -DASSAY_WERROR=OFF && "
-    "cmake --build build --target assay_cpu assay_dispatch_cases";
+    "cmake --preset try && cmake --build --preset try --target assay_cpu assay_dispatch_cases";
 constexpr const char* own_libraries = "build/lib/assay";
 
 struct Arguments {
@@ -90,6 +89,15 @@ void add_diff_options(CLI::App& command, Arguments& arguments) {
       ->allow_extra_args(false);
   command.add_option("--markdown", arguments.markdown, "Write the report for a pull request")
       ->type_name("FILE");
+}
+
+/// An unset variable in a script must not turn `--settings "$FILE"` into no budgets at all.
+void refuse_empty_values(CLI::App& command) {
+  for (CLI::Option* option : command.get_options()) {
+    if (option->get_expected_min() > 0) {
+      option->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
+    }
+  }
 }
 
 /// Reads the settings, and finds out before any long work whether the results can be written.
@@ -254,6 +262,10 @@ void add_gate_commands(CLI::App& app, int& status) {
   gate.add_flag("--no-cache", arguments->no_cache, "Neither read nor store the base's counts");
   add_count_options(gate, *arguments);
   add_diff_options(gate, *arguments);
+
+  for (CLI::App* command : {&count, &diff, &gate}) {
+    refuse_empty_values(*command);
+  }
 }
 
 }  // namespace assay::cli

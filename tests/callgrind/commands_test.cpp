@@ -113,6 +113,7 @@ TEST_F(Count, RefusesWhatItCannotRun) {
   EXPECT_THAT(shell("assay count --program /bin/true"), Ends(2, "must call assay::run_cases"));
   EXPECT_THAT(shell(count_samples + "--case god/100"), Ends(2, "did you mean 'good/100'?"));
   EXPECT_THAT(shell("SAMPLE_DUPLICATE=1 " + count_samples), Ends(2, "two cases are named"));
+  EXPECT_THAT(shell(count_samples + "--settings ''"), Ends(2, "--settings: it is empty"));
   EXPECT_THAT(shell(count_samples + "--jobs 0"), Ends(2, "--jobs: expected a number"));
   EXPECT_THAT(shell(count_samples + "--json absent/x"), Ends(2, "cannot write absent/x"));
   EXPECT_THAT(shell("assay diff a b --threshold nan"), Ends(2, "--threshold: expected a number"));

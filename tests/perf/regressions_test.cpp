@@ -35,8 +35,11 @@ INSTANTIATE_TEST_SUITE_P(
         Regression{"error_per_mismatch", "resolve/match", {"explain_mismatch(", "malloc"}},
         Regression{"reshape_calls_view", "dispatch/reshape", {"Reshape::run(", "::view("}},
         Regression{"scalar_per_member", "dispatch/foreach_scalar", {"map_each(", "wrap_number("}},
-        Regression{"contiguous_input", "dispatch/narrow_copy_out*", {"NarrowCopy::run_on_host("}},
-        Regression{"allocation_per_record", "dispatch/add_profiled", {"Scope::reserve(", "malloc"}}),
+        Regression{"contiguous_input",
+                   "dispatch/narrow_copy_out/transposed",
+                   {"NarrowCopy::run_on_host(", "copy_as("}},
+        Regression{
+            "allocation_per_record", "dispatch/add_profiled", {"Scope::reserve(", "malloc"}}),
     testing::PrintToStringParamName());
 
 }  // namespace

@@ -19,7 +19,7 @@ class CountTorch : public Workspace {
 
   /// With the user's cache, so that the adapter is not compiled for each test.
   const std::string count_ = "ASSAY_CACHE=" + shell_quote(cache_directory().string()) +
-                             " assay count --backend torch --jobs 1 ";
+                             " assay count --backend torch --jobs 1 --timeout 300 ";
 };
 
 bool runs(const CaseCount& each, std::string_view function) {
