@@ -68,9 +68,9 @@ ASSAY_CASE("good/environment") {
 
 /// The same body after set-ups that leave different holes in the heap.
 void measure_after_holes(assay::Meter& meter, int holes) {
-  std::vector<std::string> strings;
+  std::vector<std::string> strings(2 * holes);
   for (int i = 0; i < 2 * holes; ++i) {
-    strings.emplace_back(50 + 37 * i, 'x');
+    strings[i].assign(50 + 37 * i, 'x');
   }
   for (int i = 0; i < holes; ++i) {
     std::string().swap(strings[2 * i]);
