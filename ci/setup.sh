@@ -60,16 +60,25 @@ make_venv() {
   "$folder/bin/python" -m pip install --quiet --disable-pip-version-check "$@"
 }
 
+find_conda() { type -P micromamba || type -P mamba || type -P conda; }
+
+# make_conda_environment FOLDER PACKAGE...
+make_conda_environment() {
+  local folder=$1
+  shift
+  say "Installing from conda-forge into $folder: $*"
+  "$(find_conda)" create --yes --quiet --prefix "$folder" \
+    --override-channels --channel conda-forge "$@"
+}
+
 # Exports ASSAY_PYTHON. Unless it is set already, it is the pinned PyTorch's, installed if need be.
 use_pytorch() {
-  local folder=$cache/pytorch-$pytorch_version conda
+  local folder=$cache/pytorch-$pytorch_version
   if [[ -z ${ASSAY_PYTHON:-} && ! -e $folder/complete ]]; then
     rm -rf "$folder"
     mkdir -p "$cache"
-    if conda=$(type -P micromamba || type -P mamba || type -P conda); then
-      say "Installing PyTorch $pytorch_version from conda-forge into $folder"
-      "$conda" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge \
-        python=3.12 "pytorch=$pytorch_version=cpu_mkl*"
+    if find_conda >/dev/null; then
+      make_conda_environment "$folder" python=3.12 "pytorch=$pytorch_version=cpu_mkl*"
     else
       say "Installing PyTorch $pytorch_version with pip into $folder (several GB, with CUDA)"
       make_venv "$folder" "torch==$pytorch_version"

@@ -147,9 +147,16 @@ List failing(const Call& /*call*/) {
   throw DeliberateRefusal(ASSAY_FAILED, "this call needs something that was not declared");
 }
 
+/// A number that some dtype cannot hold, which a backend is free to refuse or to take.
+bool is_large_number(const Value& value) {
+  const bool number = value.tag() == ASSAY_TAG_INT || value.tag() == ASSAY_TAG_FLOAT;
+  return number && !(std::abs(value.real()) <= INT8_MAX);
+}
+
 bool is_invalid(const Call& c) {
   try {
-    if (c.schema().form == Form::functional) {
+    if (c.schema().form == Form::functional &&
+        std::ranges::none_of(c.arguments(), is_large_number)) {
       c.run();
     }
     return false;
