@@ -14,6 +14,11 @@
 #include "assay/torch/errors.h"
 #include "assay/torch/memory.h"
 
+// From libtorch_python, whose header needs Python.h.
+namespace torch {
+bool should_allow_numbers_as_tensors(const std::string& name);
+}
+
 namespace assay::pytorch {
 namespace {
 
@@ -71,6 +76,17 @@ bool multiplies_in_tf32(c10::Device device) {
   return device.is_cuda() &&
          at::globalContext().float32Precision(at::Float32Backend::CUDA, at::Float32Op::MATMUL) ==
              at::Float32Precision::TF32;
+}
+
+/// Python takes a number for a Tensor in a few operators only, so a dispatch mode that is handed
+/// one for any other cannot pass the call on.
+bool python_can_call(const c10::OperatorHandle& op, const torch::jit::Stack& arguments) {
+  const auto is_number = [](const c10::IValue& value) {
+    return value.isTensor() && value.toTensor().unsafeGetTensorImpl()->is_wrapped_number();
+  };
+  constexpr size_t prefix = std::string_view("aten::").size();
+  return std::ranges::none_of(arguments, is_number) ||
+         torch::should_allow_numbers_as_tensors(op.operator_name().name.substr(prefix));
 }
 
 /// Samples provoke warnings on purpose, by the thousand.
@@ -150,6 +166,10 @@ class Adapter {
     stack.reserve(arguments.size());
     for (size_t i = 0; i < arguments.size(); ++i) {
       stack.push_back(boxer_.box(arguments[i], *parameters[i].type()));
+    }
+    std::optional<HiddenFromModes> hidden;
+    if (!python_can_call(op, stack)) {
+      hidden.emplace();
     }
     op.callBoxed(stack);
     for (const c10::IValue& result : stack) {

@@ -235,6 +235,11 @@ TEST_F(WithOddMode, HidesItsOwnWork) {
   EXPECT_THAT(call("_conj", {tensor({1}, {1, 2}, Dtype::complex64)}).values(), ElementsAre(1, -2));
 }
 
+TEST_F(WithOddMode, HidesCallsThatPythonCouldNotPassOn) {
+  EXPECT_THAT(call("eq.Tensor", {x_, 2}).values(), ElementsAre(0, 1, 0));
+  EXPECT_THAT(calling("eq.Tensor", {x_, x_}), refuses(ASSAY_FAILED, "the mode saw aten.eq"));
+}
+
 TEST_F(WithOddMode, SortsPythonExceptionsByType) {
   const auto raising = [](int error) { return calling("exp", {tensor({error}, {1})}); };
   EXPECT_THAT(raising(0), refuses(ASSAY_UNSUPPORTED, "NotImplementedError: raised on purpose"));
