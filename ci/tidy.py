@@ -60,12 +60,22 @@ def fingerprint(file: Path, command: list[str]) -> str | None:
     return key.hexdigest()
 
 
+def flags_for_clang(command: list[str]) -> list[str]:
+    compiler, *flags = command
+    if "-fopenmp" not in flags:
+        return flags
+    # Installing clang's own omp.h would remove that of any other clang, so borrow the compiler's.
+    # GCC's has one attribute that clang does not take.
+    headers = subprocess.check_output([compiler, "-print-file-name=include"], text=True).strip()
+    return [*flags, f"-idirafter{headers}", "-D__malloc__(deallocator)="]
+
+
 def is_clean(file: Path, command: list[str] | None, cache: Path) -> bool:
     key = fingerprint(file, command) if command else None
     if key and (cache / key).exists():
         return True
     # clang-tidy gives a file that the build does not compile the flags of its nearest neighbour.
-    flags = ["--", *command[1:]] if command else ["-p", str(BUILD)]
+    flags = ["--", *flags_for_clang(command)] if command else ["-p", str(BUILD)]
     start = time.monotonic()
     result = subprocess.run(
         [CLANG_TIDY, "--quiet", file, *flags], capture_output=True, cwd=BUILD, check=False
