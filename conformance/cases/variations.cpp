@@ -11,22 +11,6 @@ namespace {
 
 using namespace opinfo;
 
-/// The functional results' shapes and dtypes, or none if the call is not valid.
-std::vector<Array> results_of(const Call& call) {
-  try {
-    const Memory memory(call);
-    std::vector<Array> results;
-    for (const Result& result : expect_functional(call, operands_of(memory)).results) {
-      results.push_back({result.dtype, result.sizes});
-    }
-    return results;
-  } catch (const Invalid&) {
-    return {};
-  } catch (const Unspecified&) {
-    return {};
-  }
-}
-
 /// Other values for a number. The last compares equal to it, or is as close as can be.
 std::vector<Scalar> other_scalars(const Scalar& scalar, BaseType type) {
   if (const auto* const flag = std::get_if<bool>(&scalar)) {
@@ -76,6 +60,21 @@ std::vector<Argument> alternatives(const Argument& argument, const Parameter& pa
 }
 
 }  // namespace
+
+std::vector<Array> results_of(const Call& call) {
+  try {
+    const Memory memory(call);
+    std::vector<Array> results;
+    for (const Result& result : expect_functional(call, operands_of(memory)).results) {
+      results.push_back({result.dtype, result.sizes});
+    }
+    return results;
+  } catch (const Invalid&) {
+    return {};
+  } catch (const Unspecified&) {
+    return {};
+  }
+}
 
 Call with_dtype(Call call, Dtype from, Dtype to) {
   for (const auto& slot : call.tensors()) {

@@ -4,8 +4,12 @@
 #include <vector>
 
 #include "assay/opinfo/call.h"
+#include "assay/opinfo/oracle/array.h"
 
 namespace assay::conformance {
+
+/// The shapes and dtypes of the functional results, or none if the call is not valid.
+std::vector<opinfo::Array> results_of(const opinfo::Call& call);
 
 /// The call with every use of one dtype replaced by another.
 opinfo::Call with_dtype(opinfo::Call call, Dtype from, Dtype to);

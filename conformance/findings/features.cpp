@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "assay/conformance/cases/variations.h"
 #include "assay/conformance/judge/backward.h"
 #include "assay/opinfo/call_text.h"
 #include "assay/opinfo/fill.h"
@@ -41,7 +42,7 @@ constexpr std::array<Property, 26> properties = {{
     {"zero", "holds zero"},
     {"negative-zero", "holds -0", "zero"},
     {"subnormal", "holds a subnormal"},
-    {"minus-one", "holds -1"},
+    {"minus-one", "holds -1", "negative"},
     {"minimum", "holds its dtype's minimum", "large"},
     {"large", "holds a large value"},
     {"tiny", "holds a tiny value"},
@@ -121,14 +122,20 @@ void tag_tensors(const Call& call, Features& features) {
   const std::vector slots = call.tensors();
   const Dtype dtype = dtype_of(call);
   const bool pointwise = opinfo_of(*call.schema).pointwise;
+  const std::vector<Array> results =
+      call.schema->form == Form::out ? results_of(call) : std::vector<Array>();
+  auto next_result = results.begin();
   for (int i = 0; i < std::ssize(slots); ++i) {
     const TensorSpec& tensor = *slots[i].spec;
     const Tagger tag(features.tags, slots[i].parameter->name);
     const bool data = is_data(*call.schema, *slots[i].parameter);
     tag.geometry(tensor.geometry);
-    tag.when(data && tensor.dtype != dtype, "other-dtype");
+    const bool out = slots[i].parameter->is_out();
+    tag.when(data && tensor.dtype !=
+                         (out && next_result != results.end() ? (next_result++)->dtype : dtype),
+             "other-dtype");
     tag.when(tensor.shares.has_value(), "shared");
-    tag.when(pointwise && slots[i].item < 0 && !slots[i].parameter->is_out() &&
+    tag.when(pointwise && slots[0].item < 0 && !out &&
                  tensor.geometry.sizes != slots[0].spec->geometry.sizes,
              "broadcast");
     if (data && tensor.fill.kind != Values::poison) {
@@ -191,7 +198,7 @@ std::string wording_of(const std::string& term) {
   const std::size_t split = term.find_first_of(":=");
   const std::string rest = term.substr(split + 1);
   return fmt::format(
-      "when `{}` {}", term.substr(0, split),
+      "`{}` {}", term.substr(0, split),
       term[split] == '='
           ? "is " + rest
           : std::string(std::ranges::find(properties, rest, &Property::name)->wording));
@@ -216,6 +223,8 @@ void Features::intersect(const Features& other) {
 Features features_of(const Case& item) {
   Features features;
   tag_tensors(item.call, features);
+  // A full reduction has no other kind of out.
+  features.tags.erase("out:0-dim");
   for (std::size_t i = 0; i < item.call.arguments.size(); ++i) {
     tag_argument(item.call, i, features.tags);
   }
@@ -254,7 +263,11 @@ std::vector<std::string> terms_of(const Features& condition) {
 std::string explain(const Features& condition) {
   std::string text;
   for (const std::string& term : terms_of(condition)) {
-    text += (text.empty() ? "only " : " and ") + wording_of(term);
+    const std::string wording = wording_of(term);
+    text += (!text.empty()                 ? " and "
+             : wording.starts_with("from") ? "only "
+                                           : "only when ") +
+            wording;
   }
   return text;
 }

@@ -16,7 +16,8 @@ namespace {
 
 using namespace opinfo;
 
-constexpr int max_probes = 1500;
+constexpr int max_probes = 3000;
+constexpr std::int64_t max_isolated = 1024;
 constexpr std::int64_t max_listed = 16;
 
 bool holds_data(const Call& call, const Slot<const TensorSpec>& slot) {
@@ -112,25 +113,38 @@ class Shrinker {
     });
   }
 
-  /// Fills each operand with its value at the wrong element, so that smaller shapes keep it.
+  /// Fills each operand with its value at the element to blame, so that smaller shapes keep it.
+  /// A crash or refusal does not say which that is, so then each is tried.
   void isolate_element() {
-    if (best_.failure.element < 0 || !opinfo_of(*call().schema).pointwise ||
-        list_length(call()) > 1 || best_.failure.symptom == Symptom::gradient ||
-        best_.item.check == Check::repeat) {
+    const Symptom symptom = best_.failure.symptom;
+    if (!opinfo_of(*call().schema).pointwise || list_length(call()) > 1 ||
+        best_.item.check == Check::errors || symptom == Symptom::gradient ||
+        !best_.failure.culprit.empty()) {
       return;
     }
-    Call changed = call();
-    const Memory memory(call());
+    const Call original = call();
+    const Memory memory(original);
     const std::vector<Operand> operands = operands_of(memory);
-    const Shape sizes = expect(call(), operands).results.front().sizes;
-    for (std::size_t i = 0; i < operands.size(); ++i) {
-      if (memory.slots()[i].spec->fill.kind != Values::poison &&
-          best_.failure.element < count_of(sizes) && operands[i].rank() <= std::ssize(sizes)) {
-        changed.tensors()[i].spec->fill = {
-            Values::listed, {scalar_at(expand(operands[i], sizes), best_.failure.element)}};
+    const Expected expected = expect(original, operands);
+    const Shape sizes =
+        expected.gives_indices ? operands.front().sizes : expected.results.front().sizes;
+    const std::int64_t known = best_.failure.element;
+    const bool blind =
+        symptom == Symptom::crash || symptom == Symptom::timeout || symptom == Symptom::refused;
+    const std::int64_t end = std::min(count_of(sizes), blind ? max_isolated : known + 1);
+    for (std::int64_t element = std::max(known, 0L); element < end; ++element) {
+      Call changed = original;
+      for (std::size_t i = 0; i < operands.size(); ++i) {
+        if (memory.slots()[i].spec->fill.kind != Values::poison) {
+          changed.tensors()[i].spec->fill = {Values::listed,
+                                             {scalar_at(expand(operands[i], sizes), element)}};
+        }
+      }
+      if (to_id({best_.item.check, changed}) == to_id(best_.item) ||
+          attempt_call(std::move(changed))) {
+        return;
       }
     }
-    attempt_call(std::move(changed));
   }
 
   void shrink_shapes() {

@@ -149,7 +149,7 @@ Number integer_power(const Number& base, const Number& exponent) {
   });
 }
 
-/// glibc's powl takes -2^63 for an odd positive number, so even exponents get a positive base.
+/// glibc's powl gives inf for -inf to the power -2^63. Exponents that large are even.
 Real real_power(Real base, Real exponent) {
   const bool even = std::abs(exponent) >= 0x1p63L;
   return std::pow(even ? std::abs(base) : base, exponent);
