@@ -13,17 +13,22 @@ assay_part(conformance
     findings/findings.cpp
     findings/reshaping.cpp
     findings/shrink.cpp
-    judge/aliases.cpp
     judge/backward.cpp
     judge/call.cpp
     judge/compare.cpp
-    judge/differences.cpp
     judge/gradient.cpp
     judge/judge.cpp
     judge/program.cpp
+    judge/refusal.cpp
     judge/support.cpp
+    model/aliases.cpp
+    model/differences.cpp
+    model/gradient.cpp
+    model/precision.cpp
+    model/program.cpp
     report/json.cpp
     report/python.cpp
+    report/python_text.cpp
     report/text.cpp
     run.cpp
     staging.cpp

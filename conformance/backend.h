@@ -34,6 +34,7 @@ struct BackendInfo {
   std::int32_t max_workers = 0;
 
   bool has(std::uint64_t wanted) const { return (capabilities & wanted) == wanted; }
+  bool takes_any_layout() const { return has(ASSAY_CAN_STRIDED) && alignment == 0; }
 };
 
 /// A tensor's present state. Its elements are known to lie within its storage.

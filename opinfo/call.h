@@ -27,6 +27,7 @@ enum class Values : std::uint8_t {
   tens,       ///< Magnitudes from 8 to 128.
   clustered,  ///< A mean far above the spread; integers just past 2^24 or 2^53.
   wide,       ///< The dtype's whole range.
+  halfway,    ///< Ties for rounding to an integer or a narrower dtype, and their neighbours.
   special,    ///< NaN, infinities, zeros, subnormals and limits.
   spike,      ///< Normal values with one special one.
   grid,       ///< The special values in turn, so that two operands form every pair.

@@ -11,9 +11,9 @@
 namespace assay::opinfo {
 namespace {
 
-constexpr std::array<std::string_view, 16> value_names = {
-    "normal", "positive", "negative", "small", "counts", "tiny",  "tens",   "clustered",
-    "wide",   "special",  "spike",    "grid",  "every",  "range", "listed", "poison"};
+constexpr std::array<std::string_view, 17> value_names = {
+    "normal",  "positive", "negative", "small", "counts", "tiny",  "tens",   "clustered", "wide",
+    "halfway", "special",  "spike",    "grid",  "every",  "range", "listed", "poison"};
 
 struct TokenName {
   BaseType type;

@@ -8,7 +8,9 @@
 namespace assay::opinfo {
 namespace {
 
-constexpr std::int64_t random_period = 1021;
+/// Primes. The longer one has room for every pair of special values, and for many indices.
+constexpr std::int64_t random_period = 109;
+constexpr std::int64_t long_period = 1021;
 
 std::vector<Parts> special_integers(Dtype dtype) {
   const Limits& range = limits(dtype);
@@ -53,6 +55,18 @@ Real magnitude_in(Random& random, int low, int high) {
   return std::ldexp(1 + random.fraction(), exponent);
 }
 
+/// A whole number that lies midway between two of some narrower dtype, or, rarely, just beside.
+/// One of 1 or 2 bits becomes a tie between two integers when it is halved.
+std::int64_t halfway_integer(int digits, Random& random) {
+  int kept = 0;
+  do {
+    kept = random.among(std::array{1, 2, 8, 8, 11, 11, 24, 53});
+  } while (kept >= digits);
+  const std::int64_t tie = (1L << kept) + 2 * random.below(1L << (kept - 1)) + 1;
+  const int spare = digits - kept - 1;
+  return spare > 0 && random.below(4) == 0 ? (tie << spare) + (random.coin() ? 1 : -1) : tie;
+}
+
 Real random_real(Values kind, Dtype dtype, Random& random) {
   const Real sign = random.coin() ? 1 : -1;
   const Limits& range = limits(dtype);
@@ -71,6 +85,12 @@ Real random_real(Values kind, Dtype dtype, Random& random) {
       return sign * magnitude_in(random, 3, 7);
     case Values::clustered:
       return (is_half(dtype) ? 100 : 10000) + sign * random.fraction();
+    case Values::halfway: {
+      const Real tie = halfway_integer(1 - std::ilogb(range.epsilon), random);
+      return sign *
+             std::ldexp(tie,
+                        tie < 8 ? -1 : static_cast<int>(random.between(-2, 8)) - std::ilogb(tie));
+    }
     case Values::wide:
       return sign * magnitude_in(random, std::ilogb(range.min_normal) - 3, std::ilogb(range.max));
     default:
@@ -94,6 +114,8 @@ std::int64_t random_integer(Values kind, Dtype dtype, Random& random) {
       return sign * random.between(10, 100);
     case Values::clustered:
       return static_cast<std::int64_t>(std::min(limits(dtype).max / 2, 0x1p53L)) + random.below(4);
+    case Values::halfway:
+      return sign * halfway_integer(static_cast<int>(8 * element_size(dtype)) - 1, random);
     case Values::wide: {
       const auto bits = static_cast<std::int64_t>(random.next());
       return bits >> random.between(64 - 8 * element_size(dtype), 60);
@@ -211,6 +233,9 @@ std::int64_t fill_period(const TensorSpec& tensor) {
     case Values::spike:
     case Values::every:
       return count;
+    case Values::grid:
+    case Values::range:
+      return std::min(count, long_period);
     default:
       return std::min(count, random_period);
   }

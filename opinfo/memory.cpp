@@ -79,12 +79,8 @@ bool Memory::is_shared(int tensor) const {
                              [&](const auto& slot) { return slot.spec->shares == owner(tensor); });
 }
 
-const Bytes& Memory::buffer(int tensor) const {
-  const int first = owner(tensor);
+const Bytes& Memory::make_buffer(int first) const {
   Bytes& bytes = buffers_[first];
-  if (!bytes.empty()) {
-    return bytes;
-  }
   bytes.resize(sizes_[first] + 2 * guard);
   // Each buffer has its own poison, so that copying one's gaps to another's shows.
   poison(bytes, slots_[first].spec->dtype, call_->seed % 2 + 2 * first);

@@ -31,10 +31,15 @@ class Memory {
   std::size_t storage_bytes(int tensor) const { return sizes_[owner(tensor)]; }
 
   /// Guard, storage and guard.
-  const Bytes& buffer(int tensor) const;
+  const Bytes& buffer(int tensor) const {
+    const int first = owner(tensor);
+    return buffers_[first].empty() ? make_buffer(first) : buffers_[first];
+  }
   const std::byte* storage(int tensor) const { return buffer(tensor).data() + guard; }
 
  private:
+  const Bytes& make_buffer(int first) const;
+
   const Call* call_;
   std::vector<Slot<const TensorSpec>> slots_;
   std::vector<std::size_t> sizes_;

@@ -24,6 +24,16 @@ const OpInfo& opinfo_of(const Schema& schema) {
   return found->second;
 }
 
+std::string reason_to_refuse(const Call& call) {
+  try {
+    const Memory memory(call);
+    expect(call, operands_of(memory));
+  } catch (const Invalid& invalid) {
+    return invalid.what();
+  }
+  throw Unspecified();
+}
+
 bool is_data(const Schema& schema, const Parameter& parameter) {
   return std::ranges::count(opinfo_of(schema).auxiliary, parameter.name) == 0;
 }

@@ -70,6 +70,9 @@ Expected expect(const Call& call, const std::vector<Operand>& tensors);
 /// The same for the functional form: `out` is not looked at, and need not be there yet.
 Expected expect_functional(const Call& call, const std::vector<Operand>& tensors);
 
+/// Why a call is invalid. Throws Unspecified if it is not.
+std::string reason_to_refuse(const Call& call);
+
 /// The dtype that a call counts under: that of its first tensor of data.
 Dtype dtype_of(const Call& call);
 

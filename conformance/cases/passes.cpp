@@ -169,6 +169,10 @@ class Passes {
          .hard_scalars = true,
          .promotion = true},
         Pass::until_covered, 4);
+    // Enough elements that each conversion meets each kind of tie and every special value.
+    add(one_each(all),
+        {.values = {Values::halfway, Values::grid}, .lengths = {109}, .promotion = true},
+        Pass::until_covered, 0);
     add({all},
         {.sizes = up_to_256, .max_rank = 4, .layouts = true, .odd_outs = true, .promotion = true});
     add({all}, {.sizes = large, .values = {Values::counts}, .max_rank = 2, .promotion = true}, 12,
@@ -243,10 +247,11 @@ class Passes {
   inline static const std::vector varied = {Values::normal, Values::special, Values::negative,
                                             Values::spike};
   inline static const std::vector magnitudes = {Values::normal, Values::positive, Values::tiny,
-                                                Values::tens, Values::wide};
-  inline static const std::vector hard = {
-      Values::normal, Values::positive,  Values::negative, Values::small,   Values::tiny,
-      Values::tens,   Values::clustered, Values::wide,     Values::special, Values::spike};
+                                                Values::tens,   Values::wide,     Values::halfway};
+  inline static const std::vector hard = {Values::normal,    Values::positive, Values::negative,
+                                          Values::small,     Values::tiny,     Values::tens,
+                                          Values::clustered, Values::wide,     Values::halfway,
+                                          Values::special,   Values::spike};
 
   const Schema& schema_;
   const opinfo::OpInfo& info_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "assay/conformance/cases/scope.h"
 #include "assay/opinfo/fill.h"
 #include "assay/opinfo/opinfo.h"
 #include "assay/opinfo/samples/layouts.h"
@@ -57,6 +58,41 @@ std::vector<Argument> alternatives(const Argument& argument, const Parameter& pa
     others.emplace_back();
   }
   return others;
+}
+
+std::vector<Call> neighbours(const Call& call) {
+  std::vector<Call> calls;
+  const auto add = [&](Call changed) { calls.push_back(refit_outs(std::move(changed), call)); };
+  for (std::size_t i = 0; i < call.arguments.size(); ++i) {
+    for (Argument& other :
+         alternatives(call.arguments[i], call.schema->parameters[i], opinfo_of(*call.schema))) {
+      Call changed = call;
+      changed.arguments[i] = std::move(other);
+      add(std::move(changed));
+    }
+  }
+  // Among them, dtypes of the same size and of the same category.
+  const Dtype dtype = dtype_of(call);
+  for (const Dtype other :
+       {Dtype::float32, Dtype::float64, Dtype::int32, Dtype::int64, Dtype::bfloat16}) {
+    if (other != dtype &&
+        (element_size(other) == element_size(dtype) || is_exact(other) == is_exact(dtype))) {
+      add(with_dtype(call, dtype, other));
+    }
+  }
+  for (std::size_t i = 0; i < std::min(call.tensors().size(), 3UL); ++i) {
+    for (const Layout layout : {Layout::transposed, Layout::stepped, Layout::shifted}) {
+      Call changed = call;
+      Geometry& geometry = changed.tensors()[i].spec->geometry;
+      if (suits(layout, geometry.sizes, true)) {
+        geometry = lay_out(layout, geometry.sizes, call.seed);
+        add(std::move(changed));
+      }
+    }
+  }
+  calls.push_back(call);
+  ++calls.back().seed;
+  return calls;
 }
 
 }  // namespace
@@ -117,39 +153,15 @@ Call refit_outs(Call call, const Call& original) {
   return call;
 }
 
-std::vector<Call> neighbours(const Call& call) {
-  std::vector<Call> calls;
-  const auto add = [&](Call changed) { calls.push_back(refit_outs(std::move(changed), call)); };
-  for (std::size_t i = 0; i < call.arguments.size(); ++i) {
-    for (Argument& other :
-         alternatives(call.arguments[i], call.schema->parameters[i], opinfo_of(*call.schema))) {
-      Call changed = call;
-      changed.arguments[i] = std::move(other);
-      add(std::move(changed));
+std::vector<Call> repeat_sequence(const Call& call) {
+  std::vector<Call> sequence = {call};
+  for (Call& other : neighbours(call)) {
+    if (admits({Check::values, other})) {
+      sequence.push_back(std::move(other));
+      sequence.push_back(call);
     }
   }
-  // Among them, dtypes of the same size and of the same category.
-  const Dtype dtype = dtype_of(call);
-  for (const Dtype other :
-       {Dtype::float32, Dtype::float64, Dtype::int32, Dtype::int64, Dtype::bfloat16}) {
-    if (other != dtype &&
-        (element_size(other) == element_size(dtype) || is_exact(other) == is_exact(dtype))) {
-      add(with_dtype(call, dtype, other));
-    }
-  }
-  for (std::size_t i = 0; i < std::min(call.tensors().size(), 3UL); ++i) {
-    for (const Layout layout : {Layout::transposed, Layout::stepped, Layout::shifted}) {
-      Call changed = call;
-      Geometry& geometry = changed.tensors()[i].spec->geometry;
-      if (suits(layout, geometry.sizes, true)) {
-        geometry = lay_out(layout, geometry.sizes, call.seed);
-        add(std::move(changed));
-      }
-    }
-  }
-  calls.push_back(call);
-  ++calls.back().seed;
-  return calls;
+  return sequence;
 }
 
 }  // namespace assay::conformance

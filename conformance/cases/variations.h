@@ -18,8 +18,9 @@ opinfo::Call with_dtype(opinfo::Call call, Dtype from, Dtype to);
 /// `original` is the call that it was derived from, whose deliberate misfits are kept.
 opinfo::Call refit_outs(opinfo::Call call, const opinfo::Call& original);
 
-/// One scalar, flag, dimension, word, dtype or layout changed, or only the values: whatever a
-/// backend might have left out of the key of a cache.
-std::vector<opinfo::Call> neighbours(const opinfo::Call& call);
+/// The call, then each valid one that differs from it in one thing, each followed by the call
+/// again. They differ in a scalar, flag, dimension, word, dtype or layout, or only in their values:
+/// whatever a backend might have left out of the key of a cache.
+std::vector<opinfo::Call> repeat_sequence(const opinfo::Call& call);
 
 }  // namespace assay::conformance

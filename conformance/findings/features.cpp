@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "assay/conformance/cases/variations.h"
-#include "assay/conformance/judge/backward.h"
+#include "assay/conformance/model/gradient.h"
 #include "assay/opinfo/call_text.h"
 #include "assay/opinfo/fill.h"
 
@@ -30,7 +30,7 @@ constexpr std::array<Property, 26> properties = {{
     {"unit-stride", "has an unusual stride in a dimension of size 1"},
     {"offset", "has a storage offset"},
     {"empty", "is empty"},
-    {"0-dim", "is 0-dim"},
+    {"0-dim", "is 0-dim", "broadcast"},
     {"broadcast", "has another shape than the other operands"},
     {"other-dtype", "has another dtype"},
     {"shared", "shares memory with another argument"},

@@ -181,6 +181,33 @@ std::vector<Call> without_unit_axes(const Call& call) {
   return calls;
 }
 
+std::vector<Call> with_ordinary_shapes(const Call& call) {
+  const auto reshaped = [&](const auto& change) {
+    Call changed = call;
+    for (const auto& slot : changed.tensors()) {
+      const Shape sizes = change(slot.spec->geometry.sizes);
+      if (!slot.parameter->is_out() && sizes != slot.spec->geometry.sizes) {
+        slot.spec->geometry = Geometry::contiguous(sizes);
+      }
+    }
+    return changed;
+  };
+  Shape largest;
+  for (const auto& slot : call.tensors()) {
+    const Geometry& geometry = slot.spec->geometry;
+    if (std::pair(geometry.count(), geometry.rank()) >
+        std::pair(count_of(largest), std::ssize(largest))) {
+      largest = geometry.sizes;
+    }
+  }
+  return {reshaped([](Shape sizes) {
+            std::ranges::replace(sizes, 0, 2);
+            return sizes;
+          }),
+          reshaped([&](const Shape&) { return largest.empty() ? Shape{1} : largest; }),
+          reshaped([](const Shape& sizes) { return sizes.empty() ? Shape{1} : sizes; })};
+}
+
 Call flattened(Call call) {
   for (const auto& slot : call.tensors()) {
     Geometry& geometry = slot.spec->geometry;

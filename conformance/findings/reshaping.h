@@ -29,6 +29,9 @@ std::vector<opinfo::Call> resized(const opinfo::Call& call, Dimension dimension,
 /// Ways to remove one dimension of size 1 from the operands.
 std::vector<opinfo::Call> without_unit_axes(const opinfo::Call& call);
 
+/// Ways to be rid of what is special about shapes: empty dimensions, 0-dim tensors, broadcasting.
+std::vector<opinfo::Call> with_ordinary_shapes(const opinfo::Call& call);
+
 /// Every contiguous operand with a single dimension.
 opinfo::Call flattened(opinfo::Call call);
 

@@ -148,6 +148,11 @@ class Shrinker {
   }
 
   void shrink_shapes() {
+    for (const Call& ordinary : with_ordinary_shapes(call())) {
+      if (attempt_call(ordinary)) {
+        break;
+      }
+    }
     attempt_call(flattened(call()));
     for (bool shrunk = true; shrunk;) {
       shrunk =

@@ -1,52 +1,11 @@
 #include "assay/conformance/judge/backward.h"
 
-#include <algorithm>
-
 #include "assay/conformance/judge/compare.h"
+#include "assay/conformance/judge/support.h"
 
 namespace assay::conformance {
-namespace {
 
 using namespace opinfo;
-
-/// Any overload that takes a list of tensors can carry some into a backend.
-Call list_like(const Differences::Arrays& like, std::uint32_t seed, const BackendInfo& backend) {
-  const bool any_layout = backend.has(ASSAY_CAN_STRIDED) && backend.alignment == 0;
-  const Layout layout = any_layout ? cotangent_layout(seed) : Layout::contiguous;
-  std::vector<TensorSpec> members;
-  for (const Array& array : like) {
-    const bool fitting = suits(layout, array.sizes, false);
-    members.push_back(
-        {array.dtype, lay_out(fitting ? layout : Layout::contiguous, array.sizes, seed)});
-  }
-  Call call = Call::with_defaults(*find_schema("cat"));
-  call.arguments.front() = std::move(members);
-  call.seed = ~seed;
-  return call;
-}
-
-}  // namespace
-
-Layout cotangent_layout(std::uint32_t seed) {
-  using enum Layout;
-  constexpr std::array layouts = {contiguous, transposed,    stepped, expanded, contiguous, shifted,
-                                  permuted,   channels_last, padded,  stepped,  expanded};
-  return layouts[seed % layouts.size()];
-}
-
-Call clone_call(const TensorSpec& self) {
-  Call call = Call::with_defaults(*find_schema("clone"));
-  call.arguments.front() = self;
-  return call;
-}
-
-Cotangents::Cotangents(Backend& backend, const Differences::Arrays& like, std::uint32_t seed)
-    : list_(list_like(like, seed, backend.info())), memory_(list_), staged_(backend, memory_) {}
-
-Differences::Arrays Cotangents::arrays() const {
-  const std::vector<Operand> operands = operands_of(memory_);
-  return {operands.begin(), operands.end()};
-}
 
 std::vector<Tensor> backward(Backend& backend, const Handles& outputs, const Handles& cotangents,
                              const Handles& inputs, bool create_graph) {
@@ -76,7 +35,9 @@ void compare_gradient(Backend& backend, const std::string& name, const Array& ex
       compare_values(name + " (absent)", expected,
                      Bytes(expected.count() * element_size(expected.dtype)));
     } else {
-      compare_tensor(backend, name, expected, gradient);
+      const Description got = backend.describe(gradient);
+      compare_metadata(name, expected, got);
+      compare_values(name, expected, backend.read(gradient, got));
     }
   } catch (Failure& failure) {
     failure.symptom = Symptom::gradient;

@@ -6,6 +6,7 @@
 
 #include "assay/conformance/judge/compare.h"
 #include "assay/conformance/judge/judge.h"
+#include "assay/conformance/model/precision.h"
 #include "assay/conformance/staging.h"
 
 namespace assay::conformance {
@@ -21,7 +22,7 @@ std::string describe_stray_write(const Memory& memory, int tensor, std::size_t b
   const auto distance = static_cast<std::int64_t>(byte) - static_cast<std::int64_t>(Memory::guard);
   const std::int64_t past = distance - static_cast<std::int64_t>(memory.storage_bytes(tensor));
   if (distance < 0 || past >= 0) {
-    return fmt::format("the call wrote {} bytes {} the storage of {}",
+    return fmt::format("the call wrote to byte {} {} the storage of {}",
                        distance < 0 ? -distance : past + 1, distance < 0 ? "before" : "past",
                        slot.name());
   }
@@ -68,7 +69,7 @@ class CallCheck {
     try {
       check_results(staged, returned);
     } catch (Failure& failure) {
-      failure.message += show_operands(failure.element);
+      failure.message += show_operands(memory_, expected_.results.front().sizes, failure.element);
       failure.message += stray_write.empty() ? "" : "\nalso      " + stray_write;
       throw;
     }
@@ -101,23 +102,9 @@ class CallCheck {
     }
   }
 
-  std::string show_operands(std::int64_t element) const {
-    std::string text;
-    for (std::size_t i = 0; element >= 0 && i < std::min(operands_.size(), 4UL); ++i) {
-      if (memory_.slots()[i].spec->fill.kind != Values::poison) {
-        const bool aligned = operands_[i].sizes == expected_.results.front().sizes;
-        text += show_line(memory_.slots()[i].name(), operands_[i], aligned ? element : 0);
-      }
-    }
-    return text;
-  }
-
   void check_results(const StagedCall& staged, const std::vector<Tensor>& returned) {
     const std::size_t count = memory_.call().schema->results.empty() ? 0 : expected_.results.size();
-    if (returned.size() != count) {
-      throw Failure{Symptom::shape,
-                    fmt::format("{} tensors came back, expected {}", returned.size(), count)};
-    }
+    compare_count(returned, count);
     for (std::size_t i = 0; i < expected_.results.size(); ++i) {
       const Result& result = expected_.results[i];
       AssayTensor* const tensor =
@@ -271,42 +258,8 @@ class CallCheck {
   UlpError worst_;
 };
 
-std::string reason_to_refuse(const Memory& memory) {
-  try {
-    expect(memory.call(), operands_of(memory));
-  } catch (const Invalid& invalid) {
-    return invalid.what();
-  }
-  throw Unspecified();
-}
-
 }  // namespace
 
 UlpError check_call(Subject& subject, const Case& item) { return CallCheck(subject, item).run(); }
-
-void check_refusal(Subject& subject, const Case& item) {
-  const Memory memory(item.call);
-  const std::string reason = reason_to_refuse(memory);
-  subject.support.require(ASSAY_CAN_VALIDATE, "input validation");
-  subject.support.require(item, {});
-  std::string answer = "succeeded";
-  try {
-    const StagedCall staged(subject.backend, memory);
-    invoke(subject.backend, item.call, staged.tensors());
-  } catch (const BackendError& error) {
-    if (error.status() == ASSAY_INVALID_ARGUMENT) {
-      return;
-    }
-    const Dtype dtype = dtype_of(item.call);
-    if (error.status() == ASSAY_UNSUPPORTED && !subject.support.takes(*item.call.schema, dtype)) {
-      throw Undeclared{fmt::format("{} in {}", item.call.schema->name, name(dtype))};
-    }
-    answer =
-        fmt::format("ended as {}: {}",
-                    error.status() == ASSAY_UNSUPPORTED ? "unsupported" : "failed", error.what());
-  }
-  throw Failure{Symptom::accepted,
-                fmt::format("{}, so the call is invalid, but it {}", reason, answer)};
-}
 
 }  // namespace assay::conformance

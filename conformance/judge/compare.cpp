@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "assay/opinfo/oracle/arguments.h"
+
 namespace assay::conformance {
 namespace {
 
@@ -79,6 +81,25 @@ std::string show_line(std::string_view label, const Array& array, std::int64_t f
   return text + (end < count ? ", ...]" : "]");
 }
 
+std::string show_operands(const Memory& memory, const Shape& sizes, std::int64_t focus) {
+  const std::vector<Operand> operands = operands_of(memory);
+  std::string text;
+  for (std::size_t i = 0; focus >= 0 && i < std::min(operands.size(), 4UL); ++i) {
+    if (memory.slots()[i].spec->fill.kind != Values::poison) {
+      text +=
+          show_line(memory.slots()[i].name(), operands[i], operands[i].sizes == sizes ? focus : 0);
+    }
+  }
+  return text;
+}
+
+void compare_count(const std::vector<Tensor>& returned, std::size_t expected) {
+  if (returned.size() != expected) {
+    throw Failure{Symptom::shape,
+                  fmt::format("{} tensors came back, expected {}", returned.size(), expected)};
+  }
+}
+
 void compare_metadata(std::string_view name, const Array& expected, const Description& got) {
   if (got.geometry.sizes != expected.sizes) {
     throw Failure{Symptom::shape, fmt::format("{} has shape {}, expected {}", name,
@@ -143,13 +164,6 @@ void compare_zero_signs(std::string_view name, const Array& expected,
       fail_at(Symptom::zero_sign, name, expected, elements, i);
     }
   }
-}
-
-UlpError compare_tensor(Backend& backend, std::string_view name, const Array& expected,
-                        AssayTensor* tensor) {
-  const Description got = backend.describe(tensor);
-  compare_metadata(name, expected, got);
-  return compare_values(name, expected, backend.read(tensor, got));
 }
 
 }  // namespace assay::conformance

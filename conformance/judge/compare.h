@@ -16,6 +16,12 @@ std::string show(Dtype dtype, const opinfo::Parts& value);
 /// A labelled line with a few elements around `focus`, starting with a newline.
 std::string show_line(std::string_view label, const opinfo::Array& array, std::int64_t focus);
 
+/// A line for each of the first operands, around `focus` in those that have these sizes.
+std::string show_operands(const opinfo::Memory& memory, const opinfo::Shape& sizes,
+                          std::int64_t focus);
+
+void compare_count(const std::vector<Tensor>& returned, std::size_t expected);
+
 void compare_metadata(std::string_view name, const opinfo::Array& expected, const Description& got);
 
 /// Offset and strides, as far as they matter to which elements are reached.
@@ -27,9 +33,5 @@ UlpError compare_values(std::string_view name, const opinfo::Array& expected,
                         std::span<const std::byte> elements);
 void compare_zero_signs(std::string_view name, const opinfo::Array& expected,
                         std::span<const std::byte> elements);
-
-/// Metadata, then values.
-UlpError compare_tensor(Backend& backend, std::string_view name, const opinfo::Array& expected,
-                        AssayTensor* tensor);
 
 }  // namespace assay::conformance

@@ -1,176 +1,103 @@
 // The checks `grad` and `gradgrad`.
+#include "assay/conformance/model/gradient.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "assay/conformance/cases/scope.h"
 #include "assay/conformance/judge/backward.h"
 #include "assay/conformance/judge/compare.h"
+#include "assay/conformance/judge/judge.h"
+#include "assay/conformance/staging.h"
 
 namespace assay::conformance {
 namespace {
 
 using namespace opinfo;
 
-/// Backward formulas skip the inputs that need no gradient, so some seeds pick a single one.
-std::vector<int> chosen_inputs(const Call& call) {
-  const std::vector<int> inputs = differentiable_inputs(call);
-  specified_if(!inputs.empty());
-  return call.seed % 3 == 2 ? std::vector{inputs[call.seed / 3 % inputs.size()]} : inputs;
+/// Returns the inexact results, which `held` owns. A leaf cannot be written to, so an in-place form
+/// gets a clone.
+Handles forward(Subject& subject, const GradientModel& model, Handles arguments,
+                std::vector<Tensor>& held) {
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const Slot<const TensorSpec>& slot = model.memory().slots()[i];
+    if (slot.parameter->type.written) {
+      subject.support.require("clone", slot.spec->dtype);
+      std::vector<Tensor> clone = invoke(subject.backend, call_of("clone"), {arguments[i]});
+      compare_count(clone, 1);
+      arguments[i] = held.emplace_back(std::move(clone.front())).get();
+    }
+  }
+  const Call& call = model.memory().call();
+  const std::vector<Result>& expected = model.expected().results;
+  std::vector<Tensor> returned = invoke(subject.backend, call, arguments);
+  compare_count(returned, call.schema->results.empty() ? 0 : expected.size());
+  Handles results;
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    if (!is_exact(expected[i].dtype)) {
+      results.push_back(expected[i].target ? arguments[*expected[i].target] : returned[i].get());
+      compare_metadata("result", expected[i], subject.backend.describe(results.back()));
+    }
+  }
+  std::ranges::move(returned, std::back_inserter(held));
+  return results;
 }
 
-Handles handles_of(const std::vector<Tensor>& tensors) {
-  Handles handles;
-  handles.reserve(tensors.size());
-  for (const Tensor& tensor : tensors) {
-    handles.push_back(tensor.get());
+void compare_all(Backend& backend, const GradientModel& model, std::string_view what,
+                 const Arrays& expected, const std::vector<Tensor>& got) {
+  const std::vector slots = model.memory().slots();
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    const std::string input =
+        i < model.inputs().size() ? slots[model.inputs()[i]].name() : "the cotangent";
+    try {
+      compare_gradient(backend, fmt::format("the {} for {}", what, input), expected[i],
+                       got[i].get());
+    } catch (Failure& failure) {
+      failure.message += show_operands(model.memory(), expected[i].sizes, failure.element);
+      failure.message +=
+          show_line("cotangent", model.cotangents().arrays().front(), failure.element);
+      throw;
+    }
   }
-  return handles;
 }
-
-class GradientCheck {
- public:
-  GradientCheck(Subject& subject, const Case& item)
-      : subject_(subject),
-        backend_(subject.backend),
-        call_(item.call),
-        memory_(call_),
-        operands_(operands_of(memory_)),
-        inputs_(chosen_inputs(call_)) {
-    for (const int input : inputs_) {
-      differences_.watch(operands_[input]);
-    }
-    expected_ = expect(call_, operands_);
-    subject.support.require(ASSAY_CAN_AUTOGRAD, "autograd");
-    subject.support.require(item, expected_);
-  }
-
-  void run(bool second_order) {
-    const StagedCall staged(backend_, memory_);
-    Handles leaves;
-    for (const int input : inputs_) {
-      leaves.push_back(staged.tensors()[input]);
-      backend_.require_grad(leaves.back());
-    }
-    // Declared first, because the graph that the results hold may refer to them.
-    const Cotangents cotangents(backend_, outputs(), call_.seed);
-    const Cotangents directions(backend_, second_order ? input_arrays() : Differences::Arrays(),
-                                call_.seed * 7);
-    for (AssayTensor* cotangent : second_order ? cotangents.tensors() : Handles()) {
-      backend_.require_grad(cotangent);
-    }
-    differences_.set_function(outputs(), cotangents.arrays(), epsilon());
-
-    std::vector<Tensor> held;
-    const Handles results = forward(staged.tensors(), held);
-    const std::vector<Tensor> first =
-        backward(backend_, results, cotangents.tensors(), leaves, second_order);
-    if (!second_order) {
-      compare("gradient", differences_.gradients(), first, cotangents);
-      return;
-    }
-    leaves.insert(leaves.end(), cotangents.tensors().begin(), cotangents.tensors().end());
-    for (std::size_t i = 0; i < first.size(); ++i) {
-      if (first[i]) {
-        compare_metadata("a gradient", operands_[inputs_[i]], backend_.describe(first[i].get()));
-      }
-    }
-    compare("second gradient", differences_.second_gradients(directions.arrays()),
-            backward(backend_, handles_of(first), directions.tensors(), leaves, false), cotangents);
-  }
-
- private:
-  Differences::Arrays input_arrays() const {
-    Differences::Arrays arrays;
-    for (const int input : inputs_) {
-      arrays.push_back(operands_[input]);
-    }
-    return arrays;
-  }
-
-  /// The inexact results. Those of a stepwise operator are constant as far as gradients go.
-  Differences::Arrays outputs() const {
-    Differences::Arrays arrays;
-    for (const Result& result : expected_.results) {
-      if (!is_exact(result.dtype)) {
-        const auto zero = [dtype = result.dtype](std::int64_t) { return exactly(dtype, 0); };
-        arrays.push_back(expected_.stepwise ? Array{result.dtype, result.sizes, zero}
-                                            : Array(result));
-      }
-    }
-    return arrays;
-  }
-
-  /// Of the least precise dtype that takes part.
-  Real epsilon() const {
-    Real largest = limits(expected_.common_dtype.value_or(Dtype::float64)).epsilon;
-    for (const Operand& operand : operands_) {
-      largest = std::max(largest, limits(operand.dtype).epsilon);
-    }
-    for (const Result& result : expected_.results) {
-      largest = std::max(largest, limits(result.dtype).epsilon);
-    }
-    return largest;
-  }
-
-  /// Returns the inexact results. A leaf cannot be written to, so an in-place form gets a clone.
-  Handles forward(Handles arguments, std::vector<Tensor>& held) {
-    for (std::size_t i = 0; i < arguments.size(); ++i) {
-      const Slot<const TensorSpec>& slot = memory_.slots()[i];
-      if (slot.parameter->type.written) {
-        subject_.support.require("clone", slot.spec->dtype);
-        held.push_back(std::move(invoke(backend_, clone_call(*slot.spec), {arguments[i]}).at(0)));
-        arguments[i] = held.back().get();
-      }
-    }
-    std::vector<Tensor> returned = invoke(backend_, call_, arguments);
-    Handles results;
-    for (std::size_t i = 0; i < expected_.results.size(); ++i) {
-      const Result& result = expected_.results[i];
-      if (!result.target && i >= returned.size()) {
-        throw Failure{Symptom::shape, "too few tensors came back"};
-      }
-      if (!is_exact(result.dtype)) {
-        results.push_back(result.target ? arguments[*result.target] : returned[i].get());
-        compare_metadata("result", result, backend_.describe(results.back()));
-      }
-    }
-    std::ranges::move(returned, std::back_inserter(held));
-    return results;
-  }
-
-  void compare(std::string_view what, const Differences::Arrays& expected,
-               const std::vector<Tensor>& got, const Cotangents& cotangents) {
-    for (std::size_t i = 0; i < expected.size(); ++i) {
-      const std::string input =
-          i < inputs_.size() ? memory_.slots()[inputs_[i]].name() : "the cotangent";
-      try {
-        compare_gradient(backend_, fmt::format("the {} for {}", what, input), expected[i],
-                         got[i].get());
-      } catch (Failure& failure) {
-        for (std::size_t k = 0; k < std::min(operands_.size(), 4UL); ++k) {
-          failure.message += show_line(memory_.slots()[k].name(), operands_[k], failure.element);
-        }
-        failure.message += show_line("cotangent", cotangents.arrays().front(), failure.element);
-        throw;
-      }
-    }
-  }
-
-  Subject& subject_;
-  Backend& backend_;
-  const Call& call_;
-  Memory memory_;
-  std::vector<Operand> operands_;
-  std::vector<int> inputs_;
-  Differences differences_;
-  Expected expected_;
-};
 
 }  // namespace
 
 void check_gradient(Subject& subject, const Case& item) {
-  GradientCheck(subject, item).run(item.check == Check::gradgrad);
+  Backend& backend = subject.backend;
+  subject.support.require(ASSAY_CAN_AUTOGRAD, "autograd");
+  GradientModel model(item.call, backend.info());
+  subject.support.require(item, model.expected());
+
+  const StagedCall staged(backend, model.memory());
+  const StagedCall cotangents(backend, model.cotangents().memory());
+  const bool second_order = item.check == Check::gradgrad;
+  Handles inputs;
+  for (const int input : model.inputs()) {
+    inputs.push_back(staged.tensors()[input]);
+  }
+  Handles leaves = inputs;
+  if (second_order) {
+    leaves.insert(leaves.end(), cotangents.tensors().begin(), cotangents.tensors().end());
+  }
+  for (AssayTensor* leaf : leaves) {
+    backend.require_grad(leaf);
+  }
+
+  std::vector<Tensor> held;
+  const Handles results = forward(subject, model, staged.tensors(), held);
+  const std::vector<Tensor> gradients =
+      backward(backend, results, cotangents.tensors(), inputs, second_order);
+  compare_all(backend, model, "gradient", model.gradients(), gradients);
+  if (second_order) {
+    const StagedCall directions(backend, model.directions().memory());
+    Handles outputs;
+    for (const Tensor& gradient : gradients) {
+      outputs.push_back(gradient.get());
+    }
+    compare_all(backend, model, "second gradient", model.second_gradients(),
+                backward(backend, outputs, directions.tensors(), leaves, false));
+  }
 }
 
 }  // namespace assay::conformance

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "assay/conformance/cases/scope.h"
 #include "assay/conformance/cases/variations.h"
 #include "assay/opinfo/random.h"
 
@@ -18,38 +17,22 @@ Failure refusal_of(const BackendError& error) {
   return {Symptom::refused, fmt::format("a valid call {}: {}", verb, error.what())};
 }
 
-/// The call, then each call that differs from it in one thing, each followed by the first again.
 void check_repeat(Subject& subject, const Case& item) {
-  const Case first{Check::values, item.call};
-  const auto run = [&](const Case& next, const Case* previous) {
-    const auto blame = [&](Failure failure) {
-      failure.culprit = to_id(next);
-      if (previous != nullptr) {
-        failure.message +=
-            fmt::format("\nin call   {}\nafter     {}", to_id(next), to_id(*previous));
-      }
-      return failure;
-    };
-    try {
-      check_call(subject, next);
-    } catch (const Failure& failure) {
-      throw blame(failure);
-    } catch (const BackendError& error) {
-      throw blame(refusal_of(error));
+  std::string previous;
+  for (opinfo::Call& call : repeat_sequence(item.call)) {
+    const Case next{Check::values, std::move(call)};
+    Verdict verdict = judge(subject, next);
+    if (verdict.outcome == Outcome::unsupported && previous.empty()) {
+      throw Undeclared{"the plain form of this call"};
     }
-  };
-  run(first, nullptr);
-  for (opinfo::Call& call : neighbours(item.call)) {
-    const Case other{Check::values, std::move(call)};
-    if (!admits(other)) {
-      continue;
+    if (verdict.outcome == Outcome::failed) {
+      verdict.failure.culprit = to_id(next);
+      verdict.failure.message +=
+          previous.empty() ? ""
+                           : fmt::format("\nin call   {}\nafter     {}", to_id(next), previous);
+      throw Failure(verdict.failure);
     }
-    try {
-      run(other, &first);
-    } catch (const Undeclared&) {
-      continue;
-    }
-    run(first, &other);
+    previous = to_id(next);
   }
 }
 

@@ -2,39 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "assay/conformance/model/precision.h"
 #include "assay/conformance/staging.h"
 #include "assay/opinfo/samples/draw.h"
 
 namespace assay::conformance {
-namespace {
 
 using namespace opinfo;
-
-/// A part that may be subnormal may be taken for zero.
-Number maybe_flushed(Number x) {
-  const Real least = limits(x.dtype).min_normal;
-  for (const Real part : {std::abs(x.re), std::abs(x.im)}) {
-    if (part != 0 && part - x.radius < least) {
-      x.radius += part;
-      x.signless = true;
-    }
-  }
-  return x;
-}
-
-/// TF32 keeps 10 bits of mantissa, and may cut the rest off rather than round.
-Number maybe_truncated(Number x) {
-  x.radius += x.is_finite() ? x.magnitude() * 0x1p-10L : 0;
-  return x;
-}
-
-void loosen(Array& array, Number (*by)(Number)) {
-  if (!is_exact(array.dtype)) {
-    array.at = [at = array.at, by](std::int64_t i) { return by(at(i)); };
-  }
-}
-
-}  // namespace
 
 Support::Answer Support::ask(const Schema& schema, Dtype dtype) {
   const std::optional<Call> example = plain_call(schema, dtype);
@@ -105,6 +79,9 @@ void Support::require(const Case& item, const Expected& expected) {
       throw Undeclared{fmt::format("{} in {}", schema.name, name(dtype))};
     }
   };
+  if (backend_.info().has(ASSAY_FLUSHES_SUBNORMALS) && has_subnormal_number(item.call)) {
+    throw Undeclared{"subnormal numbers"};
+  }
   bool anchored = false;
   for (const auto& slot : item.call.tensors()) {
     require_geometry(slot.spec->dtype, slot.spec->geometry);
@@ -130,27 +107,6 @@ void Support::require(const Case& item, const Expected& expected) {
   }
   if (!anchored) {
     require_dtype(Dtype::float32);
-  }
-}
-
-void allow_declared_precision(std::vector<Operand>& operands, const Schema& schema,
-                              const BackendInfo& backend) {
-  for (Operand& operand : operands) {
-    if (backend.has(ASSAY_FLUSHES_SUBNORMALS)) {
-      loosen(operand, maybe_flushed);
-    }
-    if (backend.has(ASSAY_REDUCED_MATMUL) && opinfo_of(schema).matrix_product &&
-        limits(operand.dtype).epsilon == limits(Dtype::float32).epsilon) {
-      loosen(operand, maybe_truncated);
-    }
-  }
-}
-
-void allow_declared_precision(Expected& expected, const BackendInfo& backend) {
-  for (Result& result : expected.results) {
-    if (backend.has(ASSAY_FLUSHES_SUBNORMALS)) {
-      loosen(result, maybe_flushed);
-    }
   }
 }
 

@@ -39,10 +39,4 @@ class Support {
   std::unordered_map<const Schema*, std::array<Answer, dtype_table.size()>> answers_;
 };
 
-/// Widens the operands by what the backend's declared arithmetic may lose of them.
-void allow_declared_precision(std::vector<opinfo::Operand>& operands, const Schema& schema,
-                              const BackendInfo& backend);
-/// The same for results.
-void allow_declared_precision(opinfo::Expected& expected, const BackendInfo& backend);
-
 }  // namespace assay::conformance

@@ -1,4 +1,291 @@
 #include "assay/conformance/report/python.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "assay/conformance/cases/variations.h"
+#include "assay/conformance/judge/compare.h"
+#include "assay/conformance/model/program.h"
+#include "assay/conformance/report/python_text.h"
+#include "assay/platform/error.h"
+#include "assay/platform/names.h"
+
 namespace assay::conformance {
-std::string python_script(const Case&, const BackendSpec&) { return ""; }
+namespace {
+
+using namespace opinfo;
+using namespace python;
+using Names = std::vector<std::string>;
+
+constexpr std::int64_t max_storage_bytes = 1 << 24;
+
+const BackendInfo& pytorch() {
+  static const BackendInfo info{.capabilities =
+                                    ASSAY_CAN_STRIDED | ASSAY_CAN_AUTOGRAD | ASSAY_CAN_VERSIONS};
+  return info;
+}
+
+Names numbered(std::string_view prefix, std::size_t count) {
+  Names names;
+  for (std::size_t i = 0; i < count; ++i) {
+    names.push_back(fmt::format("{}{}", prefix, i));
+  }
+  return names;
+}
+
+Names chosen(const Names& names, const std::vector<int>& places) {
+  Names some;
+  for (const int place : places) {
+    some.push_back(names[place]);
+  }
+  return some;
+}
+
+/// The expression for each result, once the call's value is in `result`.
+Names result_names(const Call& call, const Expected& expected, const Names& tensors) {
+  const std::vector<Parameter>& declared = call.schema->results;
+  const bool single = declared.size() == 1 && !declared.front().type.list;
+  Names names;
+  for (const Result& result : expected.results) {
+    names.push_back(result.target ? tensors[*result.target]
+                    : single      ? "result"
+                                  : fmt::format("result[{}]", names.size()));
+  }
+  return names;
+}
+
+/// `statement`, in a way that ends the script quietly if PyTorch refuses it.
+std::string unless_refused(const std::string& statement) {
+  return fmt::format(
+      "try:\n    {}except (RuntimeError, IndexError, ValueError, TypeError) as error:\n"
+      "    print(\"rightly refused:\", error)\n    raise SystemExit(0)\n",
+      statement);
+}
+
+std::string refusal_script(const Call& call) {
+  const Memory memory(call);
+  const Names names = names_of(memory);
+  return define_tensors(memory, names) + unless_refused(call_expression(call, names) + "\n") +
+         fmt::format("raise AssertionError(\"expected an error: {}\")\n", reason_to_refuse(call));
+}
+
+std::string placement_checks(const Result& result, const std::string& name, const Names& tensors,
+                             Check check) {
+  std::string text;
+  const std::optional<Shape> strides = result.view               ? result.view->strides
+                                       : check == Check::strides ? result.strides
+                                                                 : std::nullopt;
+  for (std::int64_t axis = 0; strides && result.count() > 0 && axis < result.rank(); ++axis) {
+    if (result.sizes[axis] > 1) {
+      text += fmt::format("assert {0}.stride({1}) == {2}, {0}.stride()\n", name, axis,
+                          (*strides)[axis]);
+    }
+  }
+  if (result.count() > 0 && !result.target) {
+    text +=
+        fmt::format("assert {}.untyped_storage().data_ptr() {} {}.untyped_storage().data_ptr()\n",
+                    name, result.view ? "==" : "!=", tensors.front());
+  }
+  return text;
+}
+
+/// Asserts that each storage is as it was, but for the elements that the call is to write.
+std::string memory_checks(const Memory& memory, const Expected& expected, const Names& names) {
+  std::string text;
+  for (int i = 0; i < std::ssize(names); ++i) {
+    const Dtype dtype = memory.slots()[i].spec->dtype;
+    std::vector<bool> written(memory.storage_bytes(i) / element_size(dtype));
+    for (const Result& result : expected.results) {
+      if (result.target && !result.view && memory.owner(*result.target) == i) {
+        memory.slots()[*result.target].spec->geometry.for_each_position(
+            [&](std::int64_t at) { written[at] = true; });
+      }
+    }
+    const Operand tensor = operands_of(memory)[i];
+    const auto at = [&](std::int64_t position) {
+      const Number value = tensor.load(dtype, position);
+      return written[position] ? left_open(value) : value;
+    };
+    if (memory.owner(i) == i && std::ranges::count(written, false) > 0) {
+      text += check_statement(names[i] + "_storage", {dtype, {std::ssize(written)}, at});
+    }
+  }
+  return text;
+}
+
+std::string call_script(const Call& call, Check check) {
+  const Memory memory(call);
+  const Names names = names_of(memory);
+  const Expected expected = expect(call, operands_of(memory));
+  const Names results = result_names(call, expected, names);
+  const std::string statement = "result = " + call_expression(call, names) + "\n";
+  std::string text =
+      define_tensors(memory, names) + (expected.may_refuse ? unless_refused(statement) : statement);
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const Result& result = expected.results[i];
+    text += check_statement(results[i], result, check == Check::zero_sign) +
+            placement_checks(result, results[i], names, check);
+    if (result.target && !result.view && result.count() > 0) {
+      text +=
+          fmt::format("assert {0}._version > 0, \"the version of {0} did not grow\"\n", results[i]);
+    }
+  }
+  return text + memory_checks(memory, expected, names);
+}
+
+std::string require_gradients(const Names& leaves) {
+  std::string text;
+  for (const std::string& leaf : leaves) {
+    text += leaf + ".requires_grad_()\n";
+  }
+  return text;
+}
+
+std::string backward_statement(const Names& outputs, const Names& cotangents, const Names& inputs) {
+  return fmt::format("gradients = backward({}, {}, {})\n", list_of(outputs), list_of(cotangents),
+                     list_of(inputs));
+}
+
+std::string gradient_checks(const Arrays& expected) {
+  std::string text;
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    text += check_statement(fmt::format("gradients[{}]", i), expected[i]);
+  }
+  return text;
+}
+
+constexpr const char* backward_function = R"(def backward(outputs, cotangents, inputs):
+    live = [pair for pair in zip(outputs, cotangents) if pair[0] is not None and pair[0].requires_grad]
+    if not live:
+        return [None] * len(inputs)
+    outputs, cotangents = zip(*live)
+    return torch.autograd.grad(outputs, inputs, cotangents, create_graph={}, allow_unused=True)
+
+
+)";
+
+std::string gradient_script(const Call& call, bool second_order) {
+  GradientModel model(call, pytorch());
+  const Names names = names_of(model.memory());
+  const Names cotangents = numbered("cotangent_", model.cotangents().memory().slots().size());
+  const Names inputs = chosen(names, model.inputs());
+  Names leaves = inputs;
+  if (second_order) {
+    leaves.insert(leaves.end(), cotangents.begin(), cotangents.end());
+  }
+  std::string text = fmt::format(fmt::runtime(backward_function), second_order ? "True" : "False") +
+                     define_tensors(model.memory(), names) +
+                     define_tensors(model.cotangents().memory(), cotangents) +
+                     require_gradients(leaves);
+  Names arguments = names;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (model.memory().slots()[i].parameter->type.written) {
+      arguments[i] += "_clone";
+      text += fmt::format("{} = {}.clone()\n", arguments[i], names[i]);
+    }
+  }
+  Names outputs;
+  const Names results = result_names(call, model.expected(), arguments);
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (!is_exact(model.expected().results[i].dtype)) {
+      outputs.push_back(results[i]);
+    }
+  }
+  text += "result = " + call_expression(call, arguments) + "\n" +
+          backward_statement(outputs, cotangents, inputs) + gradient_checks(model.gradients());
+  if (second_order) {
+    const Names directions = numbered("direction_", inputs.size());
+    text += define_tensors(model.directions().memory(), directions) +
+            backward_statement({"*gradients"}, directions, leaves) +
+            gradient_checks(model.second_gradients());
+  }
+  return text;
+}
+
+std::string step_script(const Step& step, const Names& names) {
+  const std::string expression = call_expression(step.call, chosen(names, step.arguments));
+  if (step.call.schema->form == Form::inplace) {
+    std::string text = expression + "\n";
+    for (std::size_t i = 0; i < step.after.size(); ++i) {
+      if (step.after[i].version == TensorState::Version::grown) {
+        text = fmt::format("{0}_version = {0}._version\n{1}{2}assert {0}._version > {0}_version\n",
+                           names[i], text, check_statement(names[i], step.after[i].tensor));
+      }
+    }
+    return text;
+  }
+  const Names results = chosen(names, step.results);
+  const bool list = step.call.schema->results.front().type.list;
+  std::string text =
+      fmt::format("{} = {}\n", list ? list_of(results) : results.front(), expression);
+  for (const int result : step.results) {
+    text += check_statement(names[result], step.after[result].tensor);
+  }
+  return text;
+}
+
+std::string program_script(const Call& call) {
+  Program program(call, call.seed, true, pytorch());
+  const Names names = numbered("t", program.steps().back().after.size());
+  const Names leaves = chosen(names, program.leaves());
+  std::string text =
+      fmt::format(fmt::runtime(backward_function), "False") +
+      define_tensors(program.memory(), numbered("t", program.memory().slots().size())) +
+      require_gradients(leaves);
+  for (const Step& step : program.steps()) {
+    text += step_script(step, names);
+  }
+  if (program.outputs().empty()) {
+    return text;
+  }
+  const Names cotangents = numbered("cotangent_", program.outputs().size());
+  const std::string statement =
+      backward_statement(chosen(names, program.outputs()), cotangents, leaves);
+  return text + define_tensors(program.cotangents().memory(), cotangents) +
+         (program.may_refuse_backward() ? unless_refused(statement) : statement) +
+         gradient_checks(program.gradients());
+}
+
+std::string body_of(const Case& item) {
+  switch (item.check) {
+    case Check::errors:
+      return refusal_script(item.call);
+    case Check::grad:
+    case Check::gradgrad:
+      return gradient_script(item.call, item.check == Check::gradgrad);
+    case Check::programs:
+      return program_script(item.call);
+    case Check::repeat: {
+      std::string text;
+      for (const Call& call : repeat_sequence(item.call)) {
+        text += call_script(call, Check::values) + "\n";
+      }
+      return text;
+    }
+    default:
+      return call_script(item.call, item.check);
+  }
+}
+
+}  // namespace
+
+std::string python_script(const Case& item, const BackendSpec& backend) {
+  for (const auto& slot : item.call.tensors()) {
+    if (slot.spec->geometry.extent() * element_size(slot.spec->dtype) > max_storage_bytes) {
+      throw UserError("{} is too large to write out: the limit is {} bytes", slot.name(),
+                      max_storage_bytes);
+    }
+  }
+  std::string imports;
+  for (const std::string& option : backend.options) {
+    if (option.starts_with("import=")) {
+      imports += "import " + option.substr(option.find('=') + 1) + "\n\n";
+    }
+  }
+  const bool other_device = backend.name.starts_with("torch:");
+  return prelude(other_device ? backend.name.substr(backend.name.find(':') + 1) : "cpu") + imports +
+         body_of(item);
+}
+
 }  // namespace assay::conformance

@@ -100,6 +100,9 @@ Number carry_complex(const Number& x, const Number& y, const Formula& f) {
 
 template <class Formula>
 Number carry(const Number& x, const Number& y, const Formula& f) {
+  if (x.rounded && y.rounded && !is_complex(x.dtype)) {
+    return carry_real(x, y, f);
+  }
   return is_complex(x.dtype) ? carry_complex(settle(x), settle(y), f)
                              : carry_real(settle(x), settle(y), f);
 }
@@ -200,6 +203,9 @@ Number operator+(const Number& x, const Number& y) {
 Number operator*(const Number& x, const Number& y) {
   if (is_exact(x.dtype)) {
     return wrapping(x, y, std::multiplies());
+  }
+  if (x.re == 1 && x.radius == 0 && y.rounded && !is_complex(x.dtype)) {
+    return y;
   }
   const Number product = carry(x, y, std::multiplies());
   // A Real is too short to tell whether a product of doubles is exact.

@@ -66,7 +66,11 @@ Number cast(const Number& x, Dtype dtype) {
   }
   result.dtype = dtype;
   result.im = is_complex(dtype) ? result.im : 0;
-  result.rounded = false;
+  result.rounded = result.radius == 0 && round_to(dtype, result.re) == result.re &&
+                   round_to(dtype, result.im) == result.im;
+  if (result.rounded) {
+    return result;
+  }
   if (is_half(dtype) && std::abs(result.re) <= limits(Dtype::float32).max) {
     // Conversions to the half types commonly go through float32, and so round twice.
     result.radius = rounding_reach(Dtype::float32, result.re, result.radius);
@@ -74,14 +78,14 @@ Number cast(const Number& x, Dtype dtype) {
   return result;
 }
 
-Number settle(Number x) {
-  if (x.rounded || x.is_open()) {
+Number settle_unrounded(Number x) {
+  x.rounded = true;
+  if (x.is_open()) {
     return x;
   }
   const Real real_reach = rounding_reach(x.dtype, x.re, x.radius);
   x.radius = is_complex(x.dtype) ? std::hypot(real_reach, rounding_reach(x.dtype, x.im, x.radius))
                                  : real_reach;
-  x.rounded = true;
   return x.may_overflow ? left_open(x) : x;
 }
 

@@ -57,7 +57,8 @@ Number cast(const Number& x, Dtype dtype);
 
 /// The number as an operand: a backend may or may not have rounded it to its dtype (rules 3, 6),
 /// and if that overflows, what follows is not judged (rule 5).
-Number settle(Number x);
+Number settle_unrounded(Number x);
+inline Number settle(const Number& x) { return x.rounded ? x : settle_unrounded(x); }
 
 /// Whether a stored element of the number's dtype is a right result.
 bool accepts(const Number& expected, const Parts& got);

@@ -23,21 +23,38 @@ Number widened(const Number& x) {
 
 Sum::Sum(Dtype dtype) : dtype_(dtype), sum_(exactly(compute_dtype(dtype), 0)) {}
 
-void Sum::add(const Number& term) {
+void Sum::accumulate(Real re, Real im, Real radius) {
   ++terms_;
+  const Real magnitude = im == 0 ? std::abs(re) : std::sqrt(re * re + im * im);
+  sum_.re += re;
+  if (im != 0 || radius != 0) {
+    sum_.im += im;
+    sum_.radius += radius;
+  }
+  magnitudes_ += std::isfinite(magnitude) ? magnitude : 0;
+}
+
+void Sum::add(const Number& term) {
   if (is_exact(dtype_)) {
     sum_ = sum_ + term;
-    return;
+  } else if (!term.rounded) {
+    add(settle(term));
+  } else {
+    accumulate(term.re, term.im, term.radius);
+    integers_ = integers_ && is_small_integer(term);
   }
-  const Number operand = settle(term);
-  sum_.re += operand.re;
-  sum_.im += operand.im;
-  sum_.radius += operand.radius;
-  magnitudes_ += operand.is_finite() ? operand.magnitude() : 0;
-  integers_ = integers_ && is_small_integer(operand);
 }
 
 void Sum::add_product(const Number& x, const Number& y) {
+  if (is_floating(dtype_) && x.rounded && y.rounded && x.radius == 0 && y.radius == 0) {
+    // n x epsilon covers the rounding of the products too, but for those that underflow.
+    const Real product = x.re * y.re;
+    const Limits& range = limits(sum_.dtype);
+    const bool underflows = product != 0 && std::abs(product) < range.min_normal;
+    accumulate(product, 0, underflows ? range.min_normal * range.epsilon : 0);
+    integers_ = integers_ && is_small_integer(x.re) && is_small_integer(y.re);
+    return;
+  }
   const Number a = widened(x);
   const Number b = widened(y);
   if (is_complex(dtype_) && is_small_integer(a) && is_small_integer(b)) {

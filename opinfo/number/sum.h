@@ -18,6 +18,7 @@ class Sum {
   Number mean() const;
 
  private:
+  void accumulate(Real re, Real im, Real radius);
   /// In the accumulator's dtype.
   Number accumulated() const;
   Number as_result(Number value) const;

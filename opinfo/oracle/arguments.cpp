@@ -1,6 +1,7 @@
 #include "assay/opinfo/oracle/arguments.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "assay/opinfo/fill.h"
 
@@ -8,7 +9,14 @@ namespace assay::opinfo {
 namespace {
 
 Number load(const Memory& memory, int tensor, Dtype dtype, std::int64_t position) {
-  const Parts value = decode(dtype, memory.storage(tensor) + position * element_size(dtype));
+  const std::byte* const element = memory.storage(tensor) + position * element_size(dtype);
+  if (dtype == Dtype::float32) {
+    // Spares the commonest dtype a trip through memory in the widest format.
+    float single = 0;
+    std::memcpy(&single, element, sizeof single);
+    return exactly(dtype, single);
+  }
+  const Parts value = decode(dtype, element);
   const Number number = exactly(dtype, value.re, value.im);
   return dtype == Dtype::boolean && value.re > 1 ? left_open(number) : number;
 }

@@ -1,0 +1,81 @@
+#include "assay/conformance/model/precision.h"
+
+#include <algorithm>
+
+#include "assay/opinfo/fill.h"
+
+namespace assay::conformance {
+namespace {
+
+using namespace opinfo;
+
+/// A part below `least` may be taken for zero.
+Number maybe_flushed(Number x, Real least) {
+  for (const Real part : {std::abs(x.re), std::abs(x.im)}) {
+    if (part != 0 && part - x.radius < least) {
+      x.radius += part;
+      x.signless = true;
+    }
+  }
+  return x;
+}
+
+template <class Change>
+void loosen(Array& array, const Change& change) {
+  if (!is_exact(array.dtype)) {
+    array.at = [at = array.at, change](std::int64_t i) { return change(at(i)); };
+  }
+}
+
+}  // namespace
+
+void allow_declared_precision(std::vector<Operand>& operands, const Schema& schema,
+                              const BackendInfo& backend) {
+  // An operand may be converted to another one's narrower dtype first.
+  Real least = 0;
+  for (const Operand& operand : operands) {
+    least = std::max(least, limits(operand.dtype).min_normal);
+  }
+  for (Operand& operand : operands) {
+    if (backend.has(ASSAY_FLUSHES_SUBNORMALS)) {
+      loosen(operand, [least](const Number& x) { return maybe_flushed(x, least); });
+    }
+
+    if (backend.has(ASSAY_REDUCED_MATMUL) && opinfo_of(schema).matrix_product &&
+        limits(operand.dtype).epsilon == limits(Dtype::float32).epsilon) {
+      loosen(operand, [](Number x) {
+        x.radius += x.is_finite() ? x.magnitude() * tf32_epsilon : 0;
+        return x;
+      });
+    }
+  }
+}
+
+void allow_declared_precision(Expected& expected, const BackendInfo& backend) {
+  if (!backend.has(ASSAY_FLUSHES_SUBNORMALS)) {
+    return;
+  }
+  for (Result& result : expected.results) {
+    const Real intermediate =
+        limits(compute_dtype(expected.common_dtype.value_or(result.dtype))).min_normal;
+    loosen(result, [intermediate](Number x) {
+      x.radius += x.is_finite() ? intermediate : 0;
+      return maybe_flushed(x, limits(x.dtype).min_normal);
+    });
+  }
+}
+
+bool has_subnormal_number(const Call& call) {
+  const auto is_subnormal = [](const Scalar& scalar) {
+    const Real magnitude = to_number(scalar).magnitude();
+    return magnitude != 0 && magnitude < limits(Dtype::float32).min_normal;
+  };
+  return std::ranges::any_of(call.arguments, [&](const Argument& argument) {
+    const auto* const scalar = std::get_if<Scalar>(&argument);
+    const auto* const scalars = std::get_if<std::vector<Scalar>>(&argument);
+    return (scalar != nullptr && is_subnormal(*scalar)) ||
+           (scalars != nullptr && std::ranges::any_of(*scalars, is_subnormal));
+  });
+}
+
+}  // namespace assay::conformance

@@ -1,0 +1,19 @@
+// What a backend may lose by the arithmetic that it declares: flushed subnormals, and TF32.
+#pragma once
+
+#include "assay/conformance/backend.h"
+#include "assay/opinfo/opinfo.h"
+
+namespace assay::conformance {
+
+/// TF32 keeps 10 bits of mantissa, and may cut the rest off rather than round.
+inline constexpr opinfo::Real tf32_epsilon = 0x1p-10;
+
+void allow_declared_precision(std::vector<opinfo::Operand>& operands, const Schema& schema,
+                              const BackendInfo& backend);
+void allow_declared_precision(opinfo::Expected& expected, const BackendInfo& backend);
+
+/// True if a plain number among the arguments is subnormal in float32.
+bool has_subnormal_number(const opinfo::Call& call);
+
+}  // namespace assay::conformance

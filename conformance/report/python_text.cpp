@@ -1,0 +1,202 @@
+#include "assay/conformance/report/python_text.h"
+
+#include <fmt/core.h>
+
+#include "assay/conformance/judge/compare.h"
+#include "assay/opinfo/call_text.h"
+#include "assay/opinfo/fill.h"
+
+namespace assay::conformance::python {
+namespace {
+
+using namespace opinfo;
+
+constexpr std::size_t line_width = 96;
+
+constexpr const char* prelude_text = R"(from math import copysign, inf, nan
+
+import torch
+
+DEVICE = "{}"
+
+
+def storage(dtype, count, values):
+    repeated = torch.tensor(values, dtype=dtype).repeat(-(-count // max(len(values), 1)))
+    return repeated[:count].to(DEVICE, copy=True)
+
+
+def check(got, dtype, shape, expected, zero_signs=False):
+    """`expected` repeats. Each item is a value, (value, tolerance), or None if any will do."""
+    got = torch.zeros(shape, dtype=dtype) if got is None else got
+    print(got)
+    assert (got.dtype, list(got.shape)) == (dtype, shape), f"expected {{dtype}} of shape {{shape}}"
+    for i, value in enumerate(got.detach().cpu().flatten().tolist()):
+        item = expected[i % len(expected)]
+        want, tolerance = item if isinstance(item, tuple) else (item, 0)
+        if want is not None and (want == want or value == value):
+            right = value == want or abs(value - want) <= tolerance
+            if zero_signs and item == value == 0:
+                right = copysign(1, value) == copysign(1, want)
+            assert right, f"element {{i}} is {{value}}, expected {{want}}"
+
+
+)";
+
+std::string real_literal(double value) { return to_text(Scalar(value)); }
+
+std::string literal(const Scalar& scalar) {
+  if (const auto* const flag = std::get_if<bool>(&scalar)) {
+    return *flag ? "True" : "False";
+  }
+  if (const auto* const z = std::get_if<std::complex<double>>(&scalar)) {
+    return fmt::format("complex({}, {})", real_literal(z->real()), real_literal(z->imag()));
+  }
+  return to_text(scalar);
+}
+
+std::string expectation(const Number& number) {
+  const Dtype dtype = number.dtype;
+  if (number.is_open() || number.may_overflow) {
+    return "None";
+  }
+  if (is_exact(dtype) && number.radius == 0) {
+    return literal(to_scalar(dtype, {number.re}));
+  }
+  const auto stored = [&](Real part) { return is_exact(dtype) ? part : round_to(dtype, part); };
+  const Parts value{stored(number.re), stored(number.im)};
+  Real tolerance = 0;
+  for (const auto& [exact, rounded] :
+       {std::pair(number.re, value.re), std::pair(number.im, value.im)}) {
+    if (number.radius > 0 && std::isfinite(exact) &&
+        stored(exact - number.radius) != stored(exact + number.radius)) {
+      tolerance += std::max(rounded - stored(exact - number.radius),
+                            stored(exact + number.radius) - rounded);
+    }
+  }
+  const std::string text = literal(to_scalar(is_complex(dtype) ? dtype : Dtype::float64, value));
+  if (!std::isfinite(tolerance)) {
+    return "None";
+  }
+  return tolerance == 0 && !(number.signless && value.re == 0)
+             ? text
+             : fmt::format("({}, {})", text, real_literal(static_cast<double>(tolerance)));
+}
+
+/// The shortest start of the items that repeats to give all of them, if it is short.
+std::vector<std::string> shortened(std::vector<std::string> items) {
+  for (std::size_t period = 1; period < std::min<std::size_t>(items.size() / 4, 4096); ++period) {
+    if (std::equal(items.begin() + static_cast<std::ptrdiff_t>(period), items.end(),
+                   items.begin())) {
+      items.resize(period);
+    }
+  }
+  return items;
+}
+
+struct ArgumentWriter {
+  std::vector<std::string>::const_iterator& next_tensor;
+
+  std::string operator()(std::monostate) const { return "None"; }
+  std::string operator()(const TensorSpec&) const { return *next_tensor++; }
+  std::string operator()(const Scalar& scalar) const { return literal(scalar); }
+  std::string operator()(const std::string& text) const { return fmt::format("\"{}\"", text); }
+  std::string operator()(Dtype dtype) const { return fmt::format("torch.{}", name(dtype)); }
+  std::string operator()(Token token) const {
+    if (token.tag != ASSAY_TAG_DEVICE) {
+      return "torch." + to_text(Argument(token));
+    }
+    return token.value == ASSAY_DEVICE_HOST ? "torch.device(\"cpu\")" : "torch.device(DEVICE)";
+  }
+  template <class Item>
+  std::string operator()(const std::vector<Item>& items) const {
+    std::vector<std::string> texts;
+    texts.reserve(items.size());
+    for (const Item& item : items) {
+      texts.push_back((*this)(item));
+    }
+    return list_of(texts);
+  }
+};
+
+}  // namespace
+
+std::string prelude(std::string_view device) {
+  return fmt::format(fmt::runtime(prelude_text), device);
+}
+
+std::string list_of(const std::vector<std::string>& items) {
+  std::string text = "[";
+  std::size_t column = 40;
+  for (const std::string& item : items) {
+    if (&item != items.data()) {
+      const bool wrap = column + item.size() > line_width;
+      text += wrap ? ",\n    " : ", ";
+      column = wrap ? 4 : column + 2;
+    }
+    text += item;
+    column += item.size();
+  }
+  return text + "]";
+}
+
+std::vector<std::string> names_of(const Memory& memory) {
+  std::vector<std::string> names;
+  for (const auto& slot : memory.slots()) {
+    names.push_back(slot.item < 0 ? slot.parameter->name
+                                  : fmt::format("{}_{}", slot.parameter->name, slot.item));
+  }
+  return names;
+}
+
+std::string define_tensors(const Memory& memory, const std::vector<std::string>& names) {
+  std::string text;
+  for (int i = 0; i < std::ssize(names); ++i) {
+    const auto& [dtype, geometry, fill, shares] = *memory.slots()[i].spec;
+    if (!shares) {
+      std::vector<std::string> values;
+      for (std::size_t at = 0; at < memory.storage_bytes(i); at += element_size(dtype)) {
+        values.push_back(literal(to_scalar(dtype, decode(dtype, memory.storage(i) + at))));
+      }
+      text += fmt::format("{}_storage = storage(torch.{}, {}, {})\n", names[i], name(dtype),
+                          values.size(), list_of(shortened(values)));
+    }
+    // Detached, it is a tensor of its own rather than a view, as far as autograd knows.
+    text += fmt::format("{} = {}_storage.as_strided({}, {}, {}).detach()\n", names[i],
+                        names[memory.owner(i)], show(geometry.sizes), show(geometry.strides),
+                        geometry.offset);
+  }
+  return text;
+}
+
+std::string call_expression(const Call& call, const std::vector<std::string>& tensors) {
+  auto next_tensor = tensors.begin();
+  std::string arguments;
+  for (std::size_t i = 0; i < call.arguments.size(); ++i) {
+    const Parameter& parameter = call.schema->parameters[i];
+    if (!has_default(call, i)) {
+      const bool by_name = parameter.keyword_only || parameter.default_value;
+      arguments +=
+          fmt::format("{}{}{}", arguments.empty() ? "" : ", ", by_name ? parameter.name + "=" : "",
+                      std::visit(ArgumentWriter{next_tensor}, call.arguments[i]));
+    }
+  }
+  const std::string& name = call.schema->name;
+  return fmt::format("torch.ops.aten.{}{}({})", name,
+                     name == call.schema->operator_name() ? ".default" : "", arguments);
+}
+
+std::string check_statement(std::string_view tensor, const Array& expected, bool zero_signs) {
+  std::vector<std::string> items;
+  const std::int64_t count =
+      expected.period > 0 ? std::min(expected.period, expected.count()) : expected.count();
+  items.reserve(count);
+  for (std::int64_t i = 0; i < count; ++i) {
+    items.push_back(expectation(expected.at(i)));
+  }
+  return fmt::format("check({}, torch.{}, {}, {}{})\n", tensor, name(expected.dtype),
+                     show(expected.sizes),
+                     list_of(count == expected.count() ? shortened(items) : items),
+                     zero_signs ? ", zero_signs=True" : "");
+}
+
+}  // namespace assay::conformance::python
