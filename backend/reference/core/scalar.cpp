@@ -32,7 +32,7 @@ Scalar Scalar::read(const void* address, Dtype dtype) {
   return visit_dtype(dtype, [&]<class T>(T) -> Scalar {
     const T value = load<T>(address);
     if constexpr (ComplexElement<T>) {
-      return std::complex<double>(value.real, value.imag);
+      return cast<Complex<double>>(value);
     } else if constexpr (std::is_integral_v<T>) {
       return value;
     } else {
@@ -60,7 +60,8 @@ Scalar conj(const Scalar& value) {
   if (value.category() != Category::complex) {
     return value;
   }
-  return std::conj(value.to<std::complex<double>>());
+  const auto parts = value.to<Complex<double>>();
+  return Complex<double>{parts.real, -parts.imag};
 }
 
 std::string text(const Scalar& value) {

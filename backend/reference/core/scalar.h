@@ -1,6 +1,5 @@
 #pragma once
 
-#include <complex>
 #include <concepts>
 #include <cstdint>
 #include <string>
@@ -10,6 +9,10 @@
 
 namespace assay::reference {
 
+/// std::complex, without its header, which would add half a second to compiling each file.
+template <class T>
+concept StandardComplex = requires(const T& z) { T(z.real(), z.imag()); };
+
 /// A Python number: a bool, an integer, a float or a complex.
 class Scalar {
  public:
@@ -17,8 +20,9 @@ class Scalar {
   template <std::integral T>
   Scalar(T value) : integer_(static_cast<std::int64_t>(value)), category_(Category::integer) {}
   Scalar(double value) : parts_{value, 0}, category_(Category::floating) {}
-  Scalar(std::complex<double> value)
-      : parts_{value.real(), value.imag()}, category_(Category::complex) {}
+  Scalar(Complex<double> value) : parts_(value), category_(Category::complex) {}
+  template <StandardComplex T>
+  Scalar(T value) : Scalar(Complex<double>{value.real(), value.imag()}) {}
   Scalar(const void*) = delete;
 
   /// The element of this dtype at a host address.
@@ -32,9 +36,9 @@ class Scalar {
 
   template <class T>
   T to() const {
-    if constexpr (std::is_same_v<T, std::complex<double>>) {
+    if constexpr (StandardComplex<T>) {
       const auto parts = to<Complex<double>>();
-      return {parts.real, parts.imag};
+      return T(parts.real, parts.imag);
     } else {
       return category_ <= Category::integer ? cast<T>(integer_) : cast<T>(parts_);
     }

@@ -3,7 +3,6 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 
 #include "assay/reference/core/driver.h"
 #include "assay/reference/core/ref.h"

@@ -1,7 +1,6 @@
 // A tensor is a counted handle to a strided view of a storage.
 #pragma once
 
-#include <bit>
 #include <cstdint>
 #include <string>
 

@@ -51,6 +51,8 @@ ASSAY_WIDE_VECTORS void convert_wide(std::byte* target, std::int64_t target_step
   for (std::int64_t i = 0; i < count; ++i) {
     if constexpr (HalfElement<To>) {
       store(target + i * sizeof(To), cast<To>(load<From>(source + i * sizeof(From))).bits);
+    } else if constexpr (std::is_same_v<From, bool>) {
+      store(target + i * sizeof(To), cast<To>(std::min<int>(load<std::uint8_t>(source + i), 1)));
     } else if constexpr (HalfElement<From>) {
       store(target + i * sizeof(To), widen(From{load<std::uint16_t>(source + i * sizeof(From))}));
     } else {
@@ -59,10 +61,11 @@ ASSAY_WIDE_VECTORS void convert_wide(std::byte* target, std::int64_t target_step
   }
 }
 
-/// The conversions that calls of a single dtype need: to and from its compute type.
+/// The common conversions: between a dtype and its compute type, and among bool, float and double.
 template <class Narrow, class Wide>
 constexpr bool widens = compute_dtype(dtype_of<Narrow>) == dtype_of<Wide> ||
-                        (std::is_same_v<Narrow, float> && std::is_same_v<Wide, double>);
+                        (std::is_floating_point_v<Wide> &&
+                         (std::is_same_v<Narrow, float> || std::is_same_v<Narrow, bool>));
 
 template <class From, class To>
 constexpr ConvertLoop choose_loop(bool wide) {

@@ -40,7 +40,7 @@ class Value {
       : tensor_(&tensor), tag_(tensor.defined() ? Tag::tensor : Tag::none) {}
   Value(const Scalar& scalar) : scalar_(scalar), tag_(static_cast<Tag>(scalar.category())) {}
   template <class Number>
-    requires std::is_arithmetic_v<Number> || std::same_as<Number, std::complex<double>>
+    requires std::is_arithmetic_v<Number> || StandardComplex<Number>
   Value(Number number) : Value(Scalar(number)) {}
   Value(Dtype dtype) : Value(Tag::dtype, dtype) {}
   Value(Layout layout) : Value(Tag::layout, layout) {}

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <cmath>
-#include <complex>
-#include <concepts>
 #include <cstdint>
 
 #include "assay/reference/core/element.h"
@@ -59,12 +57,6 @@ ASSAY_HOST_DEVICE Complex<T> operator/(Complex<T> a, Complex<T> b) {
 
 namespace math {
 
-#ifdef __CUDA_ARCH__
-namespace standard = ::cuda::std;
-#else
-namespace standard = ::std;
-#endif
-
 // Integers wrap in these three.
 
 template <class T>
@@ -94,21 +86,21 @@ ASSAY_HOST_DEVICE T negate(T a) {
   }
 }
 
-/// Complex functions are evaluated in double precision, by the standard library.
-template <class T>
-ASSAY_HOST_DEVICE standard::complex<double> to_standard(Complex<T> z) {
-  return {z.real, z.imag};
-}
+// Complex functions are evaluated in double precision, by each side's standard library.
+Complex<double> host_exp(Complex<double> z);
+Complex<double> host_log(Complex<double> z);
 
-template <class T>
-ASSAY_HOST_DEVICE T from_standard(standard::complex<double> z) {
-  return cast<T>(Complex<double>{z.real(), z.imag()});
-}
+#ifdef __CUDA_ARCH__
+#define ASSAY_COMPLEX_FUNCTION(name, z) \
+  reinterpret<Complex<double>>(::cuda::std::name(::cuda::std::complex<double>((z).real, (z).imag)))
+#else
+#define ASSAY_COMPLEX_FUNCTION(name, z) host_##name(cast<Complex<double>>(z))
+#endif
 
 template <class T>
 ASSAY_HOST_DEVICE T exp(T x) {
   if constexpr (ComplexElement<T>) {
-    return from_standard<T>(standard::exp(to_standard(x)));
+    return cast<T>(ASSAY_COMPLEX_FUNCTION(exp, x));
   } else {
     return std::exp(x);
   }
@@ -117,7 +109,7 @@ ASSAY_HOST_DEVICE T exp(T x) {
 template <class T>
 ASSAY_HOST_DEVICE T log(T x) {
   if constexpr (ComplexElement<T>) {
-    return from_standard<T>(standard::log(to_standard(x)));
+    return cast<T>(ASSAY_COMPLEX_FUNCTION(log, x));
   } else {
     return std::log(x);
   }

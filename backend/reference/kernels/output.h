@@ -1,5 +1,7 @@
 #pragma once
 
+#include <new>
+
 #include "assay/reference/core/factories.h"
 #include "assay/reference/core/tensor.h"
 

@@ -60,9 +60,9 @@ struct Pow : Pointwise<Pow> {
       return;
     }
     const auto formula = [exponent](auto& gradient, const auto& x) {
-      const std::complex<double> less = exponent.to<std::complex<double>>() - 1.0;
+      const auto less = exponent.to<Complex<double>>() + Complex<double>{-1, 0};
       const Tensor wide = to(x, compute_dtype(gradient.dtype()));
-      const Tensor power = pow(wide, less.imag() == 0 ? Scalar(less.real()) : Scalar(less));
+      const Tensor power = pow(wide, less.imag == 0 ? Scalar(less.real) : Scalar(less));
       return mul(gradient, conj(mul(power, exponent)));
     };
     tape.rule(base, formula, base);

@@ -1,3 +1,4 @@
+#include <complex>
 #include <functional>
 
 #include "tensors.h"
