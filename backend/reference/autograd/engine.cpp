@@ -123,7 +123,7 @@ std::unordered_set<const Node*> nodes_between(std::vector<const Node*> roots,
 
 }  // namespace
 
-const Tensor& require_grad(const Tensor& tensor) {
+Tensor require_grad(const Tensor& tensor) {
   if (!is_inexact(tensor.dtype())) {
     refuse("only floating and complex tensors can require a gradient, not {}", text(tensor));
   }

@@ -8,8 +8,8 @@
 
 namespace assay::reference {
 
-/// Makes a floating or complex tensor a leaf. It stops being a view of another tensor.
-const Tensor& require_grad(const Tensor& tensor);
+/// Makes a floating or complex tensor a leaf, and returns it. It stops being a view.
+Tensor require_grad(const Tensor& tensor);
 
 /// Adds the gradient of a real tensor with one element to every leaf that it depends on.
 void backward(const Tensor& output);

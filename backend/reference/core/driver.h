@@ -3,13 +3,12 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <string_view>
 
 namespace assay::reference {
 
 enum class Device : std::uint8_t { cpu, cuda };
 
-constexpr std::string_view name(Device device) { return device == Device::cpu ? "cpu" : "cuda"; }
+constexpr const char* name(Device device) { return device == Device::cpu ? "cpu" : "cuda"; }
 
 struct MatrixProduct;
 struct Program;

@@ -41,7 +41,7 @@ template <class To, class From>
 ASSAY_HOST_DEVICE inline To reinterpret(From value) {
   static_assert(sizeof(To) == sizeof(From));
   To result;
-  memcpy(&result, &value, sizeof(To));
+  memcpy(static_cast<void*>(&result), static_cast<const void*>(&value), sizeof(To));
   return result;
 }
 

@@ -111,7 +111,7 @@ struct TensorImpl : Counted {
     strides = sizes + dimensions;
     rank = dimensions;
   }
-  void release_dims() noexcept {
+  void release_dims() const noexcept {
     if (rank > inline_rank) [[unlikely]] {
       pool::release(sizes, 2 * sizeof(*sizes) * rank);
     }

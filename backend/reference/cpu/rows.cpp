@@ -1,6 +1,8 @@
 #include "assay/reference/cpu/rows.h"
 
-#include <omp.h>
+// From omp.h, which clang-tidy cannot find without a second OpenMP runtime installed.
+extern "C" int omp_get_max_threads() noexcept;
+extern "C" int omp_in_parallel() noexcept;
 
 namespace assay::reference::cpu {
 

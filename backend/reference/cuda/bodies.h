@@ -101,7 +101,7 @@ struct FoldBody {
       std::byte* first[1];
       reduced.locate(term, first);
       const std::byte* address = addresses[1] + (first[0] - reduced.data[0]);
-      total = F{}(total, read_as<T>(address, reduced.dtypes[0], program.common));
+      total = F()(total, read_as<T>(address, reduced.dtypes[0], program.common));
     }
     write_as(addresses[0] + part * sizeof(T), kept.dtypes[0], program.result, total);
   }

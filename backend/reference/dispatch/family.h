@@ -42,6 +42,10 @@ struct Pointwise : Family {
   static void run(Output& output, const Arguments&... arguments) {
     evaluate(output, Self::express(arguments...));
   }
+
+ private:
+  friend Self;
+  Pointwise() = default;
 };
 
 }  // namespace assay::reference::ops

@@ -51,41 +51,38 @@ struct Functional {
 template <class Family>
 struct Out {
   template <class... Arguments>
-  static const Tensor& run(const Tensor& out, const Arguments&... arguments) {
+  static void run(const Tensor& out, const Arguments&... arguments) {
     Output output = Output::into(out, (shares_storage(out, arguments) || ...));
     Family::run(output, arguments...);
     output.finish();
-    return out;
   }
 
   template <class... Arguments>
-  static const Tensor& record(const Tensor& out, const Arguments&... arguments) {
+  static void record(const Tensor& out, const Arguments&... arguments) {
     if (is_inexact(out.dtype())) {
       refuse_gradient_of_out();
     }
     const GradMode off(false);
-    return run(out, arguments...);
+    run(out, arguments...);
   }
 };
 
 template <class Family>
 struct InPlace {
   template <class... Arguments>
-  static const Tensor& run(const Tensor& self, const Arguments&... arguments) {
+  static void run(const Tensor& self, const Arguments&... arguments) {
     Output output = Output::in_place(self);
     Family::run(output, self, arguments...);
     output.finish();
-    return self;
   }
 
   template <class... Arguments>
-  static const Tensor& record(const Tensor& self, const Arguments&... arguments) {
+  static void record(const Tensor& self, const Arguments&... arguments) {
     Tape tape(self);
     Family::derive(tape, self, arguments...);
     const GradMode off(false);
     run(self, arguments...);
     tape.attach_to_written();
-    return self;
   }
 };
 
@@ -115,20 +112,18 @@ struct View : Composite<Family> {
 template <class Family>
 struct InPlaceView {
   template <class... Arguments>
-  static const Tensor& run(const Tensor& self, const Arguments&... arguments) {
+  static void run(const Tensor& self, const Arguments&... arguments) {
     const Tensor view = Family::run(self, arguments...);
     self.impl().set_geometry(view.sizes(), view.strides(), view.offset());
     self.bump_version();
-    return self;
   }
 
   template <class... Arguments>
-  static const Tensor& record(const Tensor& self, const Arguments&... arguments) {
+  static void record(const Tensor& self, const Arguments&... arguments) {
     Tape tape(self);
     Family::derive(tape, self, arguments...);
     run(self, arguments...);
     tape.attach_to_view(self);
-    return self;
   }
 };
 

@@ -90,11 +90,12 @@ std::string definition_of(const Schema& schema, const std::string& form) {
     names += ", " + argument.name;
     unboxed.push_back(fmt::format("arguments[{}].as<{}>()", argument.position, argument.type));
   }
+  const bool returns_argument = !schema.results.empty() && schema.results[0].type.written;
   const std::string call = fmt::format("{}({})", signature.function, fmt::join(unboxed, ", "));
   return fmt::format(
       R"(
 {declaration} {{
-  return dispatch<forms::{form}<{family}>>(OperatorId::{id}{names});
+  {opening}dispatch<forms::{form}<{family}>>(OperatorId::{id}{names});{closing}
 }}
 extern const OperatorEntry entry_{id} = {{
     "{name}", R"schema({schema})schema", {family}::dtypes,
@@ -102,7 +103,7 @@ extern const OperatorEntry entry_{id} = {{
 )",
       fmt::arg("declaration", signature.declaration(false)), fmt::arg("form", form),
       fmt::arg("family", struct_of(file_of(schema))), fmt::arg("id", id_of(schema)),
-      fmt::arg("names", names), fmt::arg("name", schema.name),
+      fmt::arg("opening", returns_argument ? "" : "return "), fmt::arg("closing", returns_argument ? "\n  return " + signature.arguments[0].name + ";" : ""), fmt::arg("names", names), fmt::arg("name", schema.name),
       fmt::arg("schema", schema.text.substr(schema.text.find("::") + 2)),
       fmt::arg("body", schema.results.empty() ? call + "; return {};" : "return " + call + ";"));
 }

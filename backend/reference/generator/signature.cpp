@@ -71,22 +71,19 @@ std::string result_of(const Schema& schema) {
 Signature::Signature(const Schema& schema)
     : result(result_of(schema)), function(schema.operator_name()) {
   function += schema.form == Form::out ? "_out" : "";
-  for (const Parameter& parameter : schema.parameters) {
-    arguments.push_back({type_of(parameter), parameter.name,
-                         parameter.default_value ? source_of(*parameter.default_value) : "",
-                         arguments.size()});
-  }
-  std::ranges::stable_partition(arguments, [&](const Argument& argument) {
-    return schema.parameters[argument.position].is_out();
-  });
-  // C++ allows defaults only at the end.
-  bool required = false;
-  for (auto argument = arguments.rbegin(); argument != arguments.rend(); ++argument) {
-    required = required || argument->default_value.empty();
-    if (required) {
-      argument->default_value.clear();
+  for (const bool outs : {true, false}) {
+    for (std::size_t i = 0; i < schema.parameters.size(); ++i) {
+      const Parameter& parameter = schema.parameters[i];
+      if (parameter.is_out() == outs) {
+        arguments.push_back({type_of(parameter), parameter.name,
+                             parameter.default_value ? source_of(*parameter.default_value) : "", i});
+      }
     }
   }
+  // C++ allows defaults only at the end.
+  const auto is_required = [](const Argument& argument) { return argument.default_value.empty(); };
+  std::for_each(std::find_if(arguments.rbegin(), arguments.rend(), is_required), arguments.rend(),
+                [](Argument& argument) { argument.default_value.clear(); });
 }
 
 std::string Signature::declaration(bool with_defaults) const {

@@ -46,11 +46,11 @@ inline constexpr bool computes_in =
 template <class F, class T>
 ASSAY_HOST_DEVICE auto apply(T first, [[maybe_unused]] T second, [[maybe_unused]] T third) {
   if constexpr (arity_of<F> == 1) {
-    return F{}(first);
+    return F()(first);
   } else if constexpr (arity_of<F> == 2) {
-    return F{}(first, second);
+    return F()(first, second);
   } else {
-    return F{}(first, second, third);
+    return F()(first, second, third);
   }
 }
 

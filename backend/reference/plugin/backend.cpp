@@ -99,7 +99,7 @@ Backend::Backend(const Options& options, Device device, int max_workers)
       info_{.struct_size = sizeof(AssayInfo),
             .name = "reference",
             .version = ASSAY_VERSION,
-            .device = name(device).data(),
+            .device = name(device),
             .capabilities = ASSAY_CAN_STRIDED | ASSAY_CAN_VIEWS | ASSAY_CAN_MUTATE |
                             ASSAY_CAN_RESIZE | ASSAY_CAN_VALIDATE | ASSAY_CAN_AUTOGRAD |
                             ASSAY_CAN_VERSIONS,

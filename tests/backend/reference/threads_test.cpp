@@ -91,6 +91,7 @@ TEST(Threads, GoOnCallingWhileTheProfilerStartsAndStops) {
     while (!stop.stop_requested()) {
       reshape(x, {4});
       ++calls;
+      std::this_thread::yield();
     }
   });
   for (int round = 0; round < 20; ++round) {
