@@ -41,17 +41,16 @@ def build_twin(build: Path) -> Path:
         sys.exit(f"{sys.executable} has no PyTorch; set ASSAY_PYTHON to a Python that has it")
     host = runpy.run_path(str(build / "share/assay/torch/host.py"))
     compiler, _ = host["find_compiler"]()
-    libraries = Path(torch.__path__[0], "lib")
-    # conda's libtorch needs the newer C++ runtime of its environment.
-    runtime = Path(sys.base_prefix, "lib/libstdc++.so.6")
-    folders = [libraries, runtime.parent] if runtime.exists() else [libraries]
+    # conda only links to its libraries from the package. They lie beside the C++ runtime they need.
+    libraries = Path(torch.__path__[0], "lib/libtorch_cpu.so").resolve().parent
     twin = build / "perf/dispatch_libtorch"
     run(
         *compiler,
         *host["compile_flags"](torch),
         "-DASSAY_LIBTORCH",
         *SOURCES,
-        *(f"{flag}{folder}" for folder in folders for flag in ("-L", "-Wl,-rpath,")),
+        f"-L{libraries}",
+        f"-Wl,-rpath,{libraries}",
         *("-lc10", "-ltorch_cpu", "-lbenchmark", "-pthread", "-o", twin),
     )
     return twin
