@@ -38,6 +38,9 @@ set_source_files_properties(plugin/backend.cpp PROPERTIES
 # The first two let loops vectorise without changing any value. The third makes a result the same
 # on every instruction set.
 target_compile_options(assay_reference PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=off)
+# Some distributions turn this on by default. It adds about 8 instructions to each function with a
+# shape on its stack, which would make the dispatch budgets depend on the distribution.
+target_compile_options(assay_reference PRIVATE -fno-stack-protector)
 
 add_library(assay_cpu MODULE plugin/cpu.cpp)
 target_link_libraries(assay_cpu PRIVATE assay_reference)
