@@ -79,7 +79,8 @@ ASSAY_CASE("dispatch/narrow_copy_out") {
 ASSAY_CASE("dispatch/narrow_copy_out/transposed") {
   const Tensor x = transpose(matrix(), 0, 1);
   Tensor out = ones({1, 2}, float32);
-  meter.measure([&, zero = opaque(0), one = opaque(1)] { narrow_copy_out(out, x, zero, zero, one); });
+  meter.measure(
+      [&, zero = opaque(0), one = opaque(1)] { narrow_copy_out(out, x, zero, zero, one); });
 }
 
 ASSAY_CASE("dispatch/empty") {

@@ -103,7 +103,10 @@ extern const OperatorEntry entry_{id} = {{
 )",
       fmt::arg("declaration", signature.declaration(false)), fmt::arg("form", form),
       fmt::arg("family", struct_of(file_of(schema))), fmt::arg("id", id_of(schema)),
-      fmt::arg("opening", returns_argument ? "" : "return "), fmt::arg("closing", returns_argument ? "\n  return " + signature.arguments[0].name + ";" : ""), fmt::arg("names", names), fmt::arg("name", schema.name),
+      fmt::arg("opening", returns_argument ? "" : "return "),
+      fmt::arg("closing",
+               returns_argument ? "\n  return " + signature.arguments[0].name + ";" : ""),
+      fmt::arg("names", names), fmt::arg("name", schema.name),
       fmt::arg("schema", schema.text.substr(schema.text.find("::") + 2)),
       fmt::arg("body", schema.results.empty() ? call + "; return {};" : "return " + call + ";"));
 }

@@ -76,7 +76,8 @@ Signature::Signature(const Schema& schema)
       const Parameter& parameter = schema.parameters[i];
       if (parameter.is_out() == outs) {
         arguments.push_back({type_of(parameter), parameter.name,
-                             parameter.default_value ? source_of(*parameter.default_value) : "", i});
+                             parameter.default_value ? source_of(*parameter.default_value) : "",
+                             i});
       }
     }
   }

@@ -68,11 +68,12 @@ TEST(ByName, ChoosesOverloadsByTypesKeywordsAndDefaults) {
 
 TEST(ByName, AMismatchListsTheCandidatesAndShowsNoData) {
   const Tensor x = vector_of({12345, 2});
-  EXPECT_THAT([&] { call("add_", {x, x}, {{"beta", 2}}); },
-              testing::ThrowsMessage<Error>(AllOf(
-                  HasSubstr("add_: no overload takes (Tensor float64[2], Tensor float64[2], beta=int)"),
-                  HasSubstr("aten::add_.Scalar("), HasSubstr("aten::add_.Tensor("),
-                  testing::Not(HasSubstr("12345")))));
+  EXPECT_THAT(
+      [&] { call("add_", {x, x}, {{"beta", 2}}); },
+      testing::ThrowsMessage<Error>(AllOf(
+          HasSubstr("add_: no overload takes (Tensor float64[2], Tensor float64[2], beta=int)"),
+          HasSubstr("aten::add_.Scalar("), HasSubstr("aten::add_.Tensor("),
+          testing::Not(HasSubstr("12345")))));
   EXPECT_THAT([&] { call("add_", {x, x, 2}); }, refused_with("no overload takes"));
   EXPECT_THAT([&] { call("neg", {x}, {{"self", x}}); }, refused_with("no overload takes"));
   EXPECT_THAT([&] { call("plus", {x}); }, refused_with("no operator named 'plus'"));
@@ -99,8 +100,9 @@ TEST(Profiler, RecordsArgumentsAsTheyWereAndHoldsNoTensor) {
   const std::vector<profiler::Argument> arguments = session.stop()[0].arguments;
 
   ASSERT_EQ(arguments.size(), 4);
-  EXPECT_THAT(std::get<profiler::TensorRecord>(arguments[0]),
-              testing::FieldsAre(x.identity(), Dtype::int16, Device::cpu, 3, Ints{2, 3}, Ints{3, 1}));
+  EXPECT_THAT(
+      std::get<profiler::TensorRecord>(arguments[0]),
+      testing::FieldsAre(x.identity(), Dtype::int16, Device::cpu, 3, Ints{2, 3}, Ints{3, 1}));
   EXPECT_TRUE(std::get<Scalar>(arguments[1]).equals(7));
   EXPECT_EQ(std::get<std::string>(arguments[2]), "floor");
   EXPECT_THAT(std::get<profiler::TensorRecord>(arguments[3]).sizes, ElementsAre(0));

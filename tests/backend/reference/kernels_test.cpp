@@ -40,7 +40,8 @@ TEST(SpecialisedKernels, ForeachAgreesWithALoopOverMixedLists) {
   for (int run = 0; run < 60; ++run) {
     const Dtype dtype = dtype_table[1 + random.below(11)].dtype;
     for (std::int64_t i = random.below(4); i >= 0; --i) {
-      const Tensor member = random.dense(random.below(3) == 0 ? Ints() : random.shape(2, 30), dtype);
+      const Tensor member =
+          random.dense(random.below(3) == 0 ? Ints() : random.shape(2, 30), dtype);
       list.push_back(random.below(3) == 0 ? random.scattered(member) : member);
     }
   }
@@ -165,7 +166,8 @@ TEST(Errors, NameTheOperatorAndTheCause) {
   EXPECT_THAT([&] { expand(x, {INT64_MAX, 6}); }, refused_with("is too large"));
   EXPECT_THAT([&] { view(x, {4, -1}); }, refused_with("view: the shape [4, -1]"));
   EXPECT_THAT([&] { add_(narrow(x, 0, 0, 4), narrow(x, 0, 1, 4)); }, refused_with("overlaps"));
-  EXPECT_THAT([&] { div(zeros({1}, Dtype::int8), 256, "floor"); }, refused_with("div: integer division by zero"));
+  EXPECT_THAT([&] { div(zeros({1}, Dtype::int8), 256, "floor"); },
+              refused_with("div: integer division by zero"));
   EXPECT_THAT([&] { empty({INT64_MAX / 2}); }, refused_with("is too large"));
   EXPECT_THAT([&] { empty({1}, Dtype::float32, Device::cuda); }, refused_with("not been started"));
 }
