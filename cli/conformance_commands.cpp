@@ -52,6 +52,7 @@ void add_run(CLI::App& app, int& status) {
   command.add_flag("--advisory", options->advisory,
                    "Also check overlap that PyTorch does not promise to handle");
   command.add_flag("--fail-fast", options->fail_fast, "Stop at the first finding");
+  command.add_flag("--dry-run", options->dry_run, "Print the ids of the cases and run none");
   command.add_option("--expect", options->expect, "Excuse the known failures in this file")
       ->type_name("FILE");
   command.add_option("--json", options->json, "Write the report as JSON too")->type_name("FILE");

@@ -94,6 +94,15 @@ int until_interrupted(const Body& body) {
   }
 }
 
+int print_ids(const RunSettings& settings) {
+  for (const Schema* schema : settings.overloads) {
+    for_each_case(*schema, settings.selection, [](const Case& item) {
+      return std::puts(to_id(item).c_str()) >= 0 && !interrupted();
+    });
+  }
+  return 0;
+}
+
 int report_verdict(const Case& item, const Verdict& verdict) {
   fmt::print("{}\n", describe(item.call));
   if (verdict.outcome == Outcome::passed) {
@@ -141,6 +150,9 @@ int list_command(const ListOptions& options) {
 int run_command(const RunOptions& options) {
   return until_interrupted([&] {
     const RunSettings settings = settings_of(options);
+    if (options.dry_run) {
+      return print_ids(settings);
+    }
     if (!options.json.empty()) {
       check_writable(options.json);
     }

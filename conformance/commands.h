@@ -30,6 +30,7 @@ struct RunOptions {
   double huge_gibibytes = 12;
   bool advisory = false;
   bool fail_fast = false;
+  bool dry_run = false;
   std::string expect;
   std::string json;
 };

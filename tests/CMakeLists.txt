@@ -29,6 +29,9 @@ add_subdirectory(callgrind)
 add_subdirectory(backend/api)
 add_subdirectory(backend/reference)
 
+add_subdirectory(opinfo)
+add_subdirectory(conformance)
+
 add_subdirectory(client)
 add_subdirectory(backend/torch)
 add_subdirectory(faults)

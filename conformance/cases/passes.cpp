@@ -46,7 +46,14 @@ class Passes {
       case Check::layout:
         add(by_kind, {.sizes = up_to_1024, .values = varied, .layouts = true});
         add(by_kind, {.sizes = large, .values = {Values::normal, Values::small}, .layouts = true},
-            24, 0);
+            12, 0);
+        add({{float32}},
+            {.sizes = {Size::area_65536},
+             .min_rank = 4,
+             .max_rank = 4,
+             .singles = true,
+             .layouts = true},
+            Pass::until_covered, 0);
         break;
       case Check::promotion:
         add_promotion();

@@ -20,7 +20,7 @@ struct Property {
   std::string_view implies = {};  ///< A wider property that then goes without saying.
 };
 
-constexpr std::array<Property, 26> properties = {{
+constexpr auto properties = std::to_array<Property>({
     {"noncontiguous", "is not contiguous"},
     {"permuted", "is permuted", "noncontiguous"},
     {"channels-last", "is channels-last", "permuted"},
@@ -46,8 +46,15 @@ constexpr std::array<Property, 26> properties = {{
     {"minimum", "holds its dtype's minimum", "large"},
     {"large", "holds a large value"},
     {"tiny", "holds a tiny value"},
-    {"complex", "is complex"},
-}};
+    {"one", "is 1"},
+    {"bool", "is bool", "other-dtype"},
+    {"integer", "is of integers", "other-dtype"},
+    {"real", "is real", "other-dtype"},
+    {"complex", "is complex", "other-dtype"},
+    {"int32", "is int32"},
+});
+
+constexpr std::array category_names = {"bool", "integer", "real", "complex"};
 
 /// Below these, a size says nothing about the fault.
 constexpr std::int64_t notable_elements = 7;
@@ -110,6 +117,8 @@ class Tagger {
     const Number number = to_number(scalar);
     values(number.dtype, {{number.re, number.im}});
     when(number.re < 0, "negative");
+    when(number.re == 1 && number.im == 0, "one");
+    when(number.dtype == Dtype::boolean, "bool");
     when(is_complex(number.dtype), "complex");
   }
 
@@ -131,9 +140,11 @@ void tag_tensors(const Call& call, Features& features) {
     const bool data = is_data(*call.schema, *slots[i].parameter);
     tag.geometry(tensor.geometry);
     const bool out = slots[i].parameter->is_out();
-    tag.when(data && tensor.dtype !=
-                         (out && next_result != results.end() ? (next_result++)->dtype : dtype),
-             "other-dtype");
+    const Dtype usual = out && next_result != results.end() ? (next_result++)->dtype : dtype;
+    tag.when(data && tensor.dtype != usual, "other-dtype");
+    tag.when(data && category(tensor.dtype) != category(usual),
+             category_names[static_cast<std::size_t>(category(tensor.dtype))]);
+    tag.when(!data && tensor.dtype == Dtype::int32, "int32");
     tag.when(tensor.shares.has_value(), "shared");
     tag.when(pointwise && slots[0].item < 0 && !out &&
                  tensor.geometry.sizes != slots[0].spec->geometry.sizes,

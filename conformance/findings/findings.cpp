@@ -70,8 +70,15 @@ Finding& Findings::investigate(const Failed& failed, const Features& features) {
   fresh.condition.intersect(features);
 
   const auto same_cause = std::ranges::find_if(findings_, [&](const Finding& other) {
-    return !other.needs_history && is_alike(other.smallest.failure.symptom, symptom) &&
-           category(dtype_of(other.smallest)) == category(dtype_of(fresh.smallest)) &&
+    if (other.needs_history || !is_alike(other.smallest.failure.symptom, symptom)) {
+      return false;
+    }
+    if (symptom == Symptom::refused || symptom == Symptom::accepted) {
+      if (other.smallest.failure.message == fresh.smallest.failure.message) {
+        return true;
+      }
+    }
+    return category(dtype_of(other.smallest)) == category(dtype_of(fresh.smallest)) &&
            (features_of(culprit_of(other.smallest)).tags == needed ||
             other.condition.tags == fresh.condition.tags);
   });

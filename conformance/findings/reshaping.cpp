@@ -84,7 +84,7 @@ std::vector<Argument> simpler_scalars(const Scalar& scalar, const Parameter& par
     return {Scalar(false)};
   }
   if (parameter.type.base != BaseType::integer) {
-    return {Scalar(2L), Scalar(2.5), Scalar(-2L), Scalar(0L)};
+    return {Scalar(2L), Scalar(2.5), Scalar(-2L), Scalar(0L), Scalar(1L)};
   }
   const auto value = std::get<std::int64_t>(scalar);
   if (value < 0) {

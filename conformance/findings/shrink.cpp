@@ -228,6 +228,10 @@ class Shrinker {
                                        is_data(*call().schema, *call().tensors()[i].parameter)) {
         std::ignore = attempt_call(with_dtype(call(), same.dtype, dtype_of(call()))) ||
                       attempt_call(with_dtype(call(), dtype_of(call()), same.dtype));
+      } else if (same.dtype == Dtype::int32 &&
+                 !is_data(*call().schema, *call().tensors()[i].parameter)) {
+        same.dtype = Dtype::int64;
+        attempt_tensor(i, same);
       }
     }
     using enum Dtype;
@@ -253,6 +257,9 @@ class Shrinker {
       if (to_text(plain) == to_text(tensor(i)) || attempt_tensor(i, plain)) {
         continue;
       }
+      if (keep_one_value(i)) {
+        continue;
+      }
       if (plain.geometry.count() <= max_listed) {
         simplify_elements(i);
       } else if (plain.fill = {Values::positive}; tensor(i).fill.kind != Values::listed) {
@@ -261,7 +268,17 @@ class Shrinker {
     }
   }
 
-  /// Spells a small tensor's values out, then keeps one of them throughout, or makes each a 1.
+  bool keep_one_value(std::size_t index) {
+    TensorSpec constant = tensor(index);
+    std::vector<Parts> values = fill_pattern(constant, call().seed, static_cast<int>(index));
+    values.resize(std::min<std::size_t>(values.size(), max_isolated));
+    return values.size() > 1 && std::ranges::any_of(values, [&](const Parts& value) {
+             constant.fill = {Values::listed, {to_scalar(constant.dtype, value)}};
+             return attempt_tensor(index, constant);
+           });
+  }
+
+  /// Spells a small tensor's values out, and makes each a 1 that can be.
   void simplify_elements(std::size_t index) {
     TensorSpec listed = tensor(index);
     if (listed.fill.kind != Values::listed) {
@@ -277,11 +294,7 @@ class Shrinker {
     attempt_tensor(index, listed);
     for (std::size_t k = 0; k < listed.fill.numbers.size(); ++k) {
       TensorSpec changed = listed;
-      changed.fill.numbers = {listed.fill.numbers[k]};
-      if (attempt_tensor(index, changed)) {
-        return;
-      }
-      changed.fill.numbers = listed.fill.numbers;
+
       changed.fill.numbers[k] = 1L;
       listed = attempt_tensor(index, changed) ? changed : listed;
     }

@@ -1,5 +1,6 @@
 #include "assay/conformance/model/aliases.h"
 
+#include <algorithm>
 #include <memory>
 #include <tuple>
 
@@ -58,7 +59,11 @@ int Aliases::record(const Result& result, const std::vector<int>& arguments) {
     return size() - 1;
   }
   const Geometry geometry = Geometry::contiguous(result.sizes);
-  const bool settled = result.strides && geometry.has_strides(*result.strides);
+  // A new tensor may take over an operand's offset along with its strides.
+  const bool settled = result.strides && geometry.has_strides(*result.strides) &&
+                       std::ranges::all_of(arguments, [&](int alias) {
+                         return aliases_[alias].geometry.offset == 0;
+                       });
   aliases_.push_back({static_cast<int>(storages_.size()), result.dtype, geometry});
   storages_.push_back({geometry.extent() * element_size(result.dtype), {}, settled});
   write(aliases_.back(), result);

@@ -151,7 +151,11 @@ Expected power(const Arguments& arguments) {
   const Binary operands(arguments, "exponent");
   specified_if(operands.dtype != Dtype::boolean);
   if (!operands.y.is_number) {
-    return operands.compute(pow);
+    Expected expected = operands.compute(pow);
+    if (operands.x.is_number) {
+      expected.results.front().strides.reset();  // PyTorch does not follow the exponent's layout.
+    }
+    return expected;
   }
   require(!is_exact(operands.dtype) || operands.y.at(0).re >= 0,
           "an integer is raised to a negative integer");

@@ -85,8 +85,11 @@ Expected mean(const Arguments& arguments) {
   const Operand self = arguments.tensor("self");
   const Dtype dtype = arguments.get<Dtype>("dtype").value_or(self.dtype);
   require(!is_exact(dtype), "the mean of integers needs a floating dtype");
-  return reduce(arguments, cast(self, dtype),
-                [](const Array& terms) { return sum_of(terms).mean(); });
+  Expected expected =
+      reduce(arguments, cast(self, dtype), [](const Array& terms) { return sum_of(terms).mean(); });
+  // One of PyTorch's overloads discards the imaginary part, and another refuses to.
+  expected.may_refuse = is_complex(self.dtype) && !is_complex(dtype);
+  return expected;
 }
 
 /// NaN wins. Ties share the gradient evenly, so the result follows their mean.

@@ -143,8 +143,10 @@ void draw_as_strided(Draw& draw) {
   const bool with_offset = draw.maybe("storage_offset");
   view.offset *= with_offset ? 1 : 0;
   const std::int64_t needed = std::max<std::int64_t>(view.extent() + draw.random().below(3), 1);
+  const std::int64_t half = (needed + 1) / 2;
   const Geometry self =
-      draw.tensor("self", draw.maybe("matrix") ? Shape{2, (needed + 1) / 2} : Shape{needed})
+      draw.tensor("self",
+                  draw.pick("self shape", {Shape{needed}, Shape{2, half}, Shape{1, half, 1, 2}}))
           .geometry;
   if (with_offset && view.count() > 0 && draw.flaw("past the storage")) {
     view.offset += self.extent() - view.extent() + 1;

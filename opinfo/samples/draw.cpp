@@ -62,7 +62,7 @@ Shape Draw::shape(std::int64_t min_rank, std::int64_t max_rank) {
     return sizes;
   }
   const Size size = plan_.sizes[choose("size", plan_.sizes.size())];
-  min_rank = std::max(min_rank, least_rank(size));
+  min_rank = std::max({min_rank, least_rank(size), std::min(max_rank, plan_.min_rank)});
   max_rank = std::max(min_rank, std::min(max_rank, plan_.max_rank));
   constexpr Pairs::Offer ranks = 0b100'0111'1111;  // 0 to 6, and one far higher.
   const Pairs::Offer allowed = Pairs::first_levels(max_rank + 1) >> min_rank << min_rank;
@@ -78,7 +78,8 @@ Shape Draw::shape(std::int64_t min_rank, std::int64_t max_rank) {
 Shape Draw::broadcastable(std::string_view factor, const Shape& sizes) {
   enum Kind : std::uint8_t { same, no_dimensions, one_element, last, first, suffix, middle };
   const std::int64_t rank = std::ssize(sizes);
-  if (!plan_.lengths.empty()) {
+  // These plans are about the operands' own sizes.
+  if (!plan_.lengths.empty() || plan_.singles) {
     return sizes;
   }
   Shape result = sizes;

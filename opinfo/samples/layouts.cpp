@@ -59,6 +59,7 @@ Shape strides_for(Layout layout, const Shape& sizes, Random& random) {
     case Layout::permuted:
       return strides_in_order(sizes, order_for(layout, sizes, random));
     case Layout::channels_last:
+    case Layout::both_formats:
       return channels_last_strides(sizes);
     case Layout::padded:
       return padded_strides(sizes, Geometry{sizes, strides}.order(), random);
@@ -71,7 +72,9 @@ Shape strides_for(Layout layout, const Shape& sizes, Random& random) {
     }
     case Layout::odd_unit:
       for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
-        strides[axis] = sizes[axis] == 1 ? random.among(Shape{0, 1, 7, 1009}) : strides[axis];
+        strides[axis] = sizes[axis] == 1
+                            ? random.among(Shape{0, strides[axis] == 1 ? 3 : 1, 7, 1009})
+                            : strides[axis];
       }
       return strides;
     case Layout::expanded: {
@@ -106,7 +109,10 @@ bool suits(Layout layout, const Shape& sizes, bool written) {
     case Layout::permuted:
       return long_count >= 3;
     case Layout::channels_last:
-      return can_be_channels_last(sizes);
+    case Layout::both_formats:
+      return can_be_channels_last(sizes) &&
+             Geometry{sizes, channels_last_strides(sizes)}.is_contiguous() ==
+                 (layout == Layout::both_formats);
     case Layout::stepped:
       return long_count >= 1;
     case Layout::odd_unit:

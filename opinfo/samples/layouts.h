@@ -12,12 +12,13 @@ enum class Layout : std::uint8_t {
   transposed,  ///< The last two dimensions are swapped.
   permuted,    ///< Another order of three dimensions or more.
   channels_last,
-  stepped,    ///< Every second or third element.
-  padded,     ///< A block of a wider buffer.
-  scattered,  ///< Permuted or channels-last, with gaps.
-  odd_unit,   ///< Dimensions of size 1 have an arbitrary stride.
-  expanded,   ///< One dimension, or all, has stride 0.
-  windows,    ///< Rows overlap, as after `unfold`.
+  both_formats,  ///< Channels-last strides where C = 1 or H = W = 1 makes them contiguous too.
+  stepped,       ///< Every second or third element.
+  padded,        ///< A block of a wider buffer.
+  scattered,     ///< Permuted or channels-last, with gaps.
+  odd_unit,      ///< Dimensions of size 1 have an arbitrary stride.
+  expanded,      ///< One dimension, or all, has stride 0.
+  windows,       ///< Rows overlap, as after `unfold`.
 };
 inline constexpr std::size_t layout_count = static_cast<std::size_t>(Layout::windows) + 1;
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <stdexcept>
-#include <utility>
 
 namespace assay::opinfo {
 
@@ -18,7 +17,8 @@ bool Pairs::start_row() {
     goal = goals_.back();
     goals_.pop_back();
   }
-  return !std::exchange(started_, true);
+  goal_.reset();
+  return scouts_-- > 0;
 }
 
 int Pairs::id_of(std::vector<int>& factor, std::size_t level) {
@@ -36,13 +36,17 @@ int Pairs::id_of(std::vector<int>& factor, std::size_t level) {
 /// Also notes the goals that offering this level creates.
 std::uint64_t Pairs::merit(int level) {
   Level& state = levels_[level];
-  std::uint64_t gain = state.used ? 0 : 1;
-  for (const int earlier : row_) {
+  std::uint64_t gain = 0;
+  const auto weigh = [&](int earlier) {
     gain += state.covered_with[earlier] ? 0 : 1;
     if (!state.offered_with[earlier]) {
       state.offered_with.set(earlier);
       goals_.push_back({earlier, level});
     }
+  };
+  weigh(level);
+  if (!singles_) {
+    std::ranges::for_each(row_, weigh);
   }
   const bool wanted = goal_ && (goal_->first == level || goal_->second == level);
   // A goal that greed has missed may need one of the choices that greed avoids.
@@ -70,9 +74,8 @@ std::size_t Pairs::choose(std::uint64_t factor, Offer offer) {
 bool Pairs::accept_row() {
   bool fresh = false;
   for (const int a : row_) {
-    levels_[a].used = true;
     for (const int b : row_) {
-      fresh = fresh || !levels_[a].covered_with[b];
+      fresh = fresh || (!levels_[a].covered_with[b] && (a == b || !singles_));
       levels_[a].covered_with.set(b);
     }
   }

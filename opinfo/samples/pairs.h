@@ -21,7 +21,8 @@ class Pairs {
   using Offer = std::uint64_t;
   static constexpr Offer first_levels(std::size_t count) { return ~Offer{0} >> (64 - count); }
 
-  explicit Pairs(std::uint64_t seed) : random_(seed) {}
+  /// With `singles`, it is enough that each choice is made once: for samples that are dear.
+  explicit Pairs(std::uint64_t seed, bool singles = false) : random_(seed), singles_(singles) {}
 
   /// False when no goal is left that might still be reached.
   bool start_row();
@@ -34,12 +35,11 @@ class Pairs {
  private:
   static constexpr std::size_t max_levels = 512;
   /// Rows spent on one goal before it is taken to be contradictory.
-  static constexpr int patience = 6;
+  static constexpr int patience = 16;
 
   struct Level {
     std::bitset<max_levels> offered_with;
     std::bitset<max_levels> covered_with;
-    bool used = false;
   };
   struct Goal {
     int first;
@@ -51,12 +51,14 @@ class Pairs {
   std::uint64_t merit(int level);
 
   Random random_;
+  bool singles_;
   std::unordered_map<std::uint64_t, std::vector<int>> factors_;
   std::vector<Level> levels_;
   std::vector<Goal> goals_;
   std::optional<Goal> goal_;
   std::vector<int> row_;
-  bool started_ = false;
+  /// Rows without a goal, which may come upon offers that no row has yet been made.
+  int scouts_ = 32;
 };
 
 }  // namespace assay::opinfo

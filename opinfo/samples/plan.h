@@ -31,9 +31,11 @@ struct Plan {
   std::vector<Size> sizes = {Size::small};
   std::vector<Values> values = {Values::normal};
   Shape lengths;  ///< If given, these replace `sizes` as the length of the last dimension.
+  std::int64_t min_rank = 0;
   std::int64_t max_rank = 10;
   std::int64_t max_small_count = 120;  ///< The elements of a shape that has no long dimension.
 
+  bool singles = false;       ///< Each choice is made once, rather than with each other one.
   bool each_special = false;  ///< The first operand is one special value throughout.
   bool along_length = false;  ///< A `dim` names the longest dimension.
   bool hard_scalars = false;  ///< Scalars take special and out-of-range values too.

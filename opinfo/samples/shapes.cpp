@@ -87,7 +87,7 @@ Shape make_shape(Size size, std::int64_t rank, std::int64_t focus, std::int64_t 
     budget = 1;
   } else if (size >= Size::area_256) {
     std::tie(sizes[focus], sizes[next]) = area_sides(size, random);
-    budget = size == Size::area_65536 ? random.between(1, 2) : 4;
+    budget = size != Size::area_65536 ? 4 : sizes[focus] == sizes[next] ? 2 : random.between(1, 2);
   } else if (size != Size::small) {
     sizes[focus] = long_length(size, random);
     budget = size == Size::long_16     ? 12

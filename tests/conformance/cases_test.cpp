@@ -1,0 +1,117 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "assay/conformance/cases/generate.h"
+#include "assay/conformance/cases/scope.h"
+#include "assay/opinfo/random.h"
+#include "assay/platform/error.h"
+
+namespace assay::conformance {
+namespace {
+
+std::vector<std::string> ids_of(const Schema& schema, const Selection& selection) {
+  std::vector<std::string> ids;
+  for_each_case(schema, selection, [&](const Case& item) {
+    ids.push_back(to_id(item));
+    return true;
+  });
+  return ids;
+}
+
+std::set<std::string> id_set(std::string_view overload, const Selection& selection) {
+  const std::vector<std::string> ids = ids_of(*find_schema(overload), selection);
+  return {ids.begin(), ids.end()};
+}
+
+TEST(Cases, EveryIdReadsBackAndNeedsNoQuoting) {
+  for (const Schema& schema : schemas()) {
+    for (const std::string& id : ids_of(schema, {.level = Level::smoke})) {
+      ASSERT_EQ(to_id(parse_id(id)), id);
+      ASSERT_EQ(id.find_first_of(" '\"*?[]{}()$&|;<>!#~\\"), std::string::npos) << id;
+    }
+  }
+}
+
+TEST(Cases, ADamagedIdIsRefusedOrJudgedButNeverCrashes) {
+  opinfo::Random random(1);
+  constexpr std::string_view alphabet = "0129x:/,=-@+sorv.";
+  int refused = 0;
+  for (const Schema& schema : schemas()) {
+    for (std::string id :
+         ids_of(schema, {.level = Level::smoke, .checks = {Check::layout, Check::overlap}})) {
+      id.replace(random.below(id.size()), random.below(3), random.below(2), random.among(alphabet));
+      try {
+        admits(parse_id(id));
+      } catch (const UserError&) {
+        ++refused;
+      }
+    }
+  }
+  EXPECT_GT(refused, 1000);
+}
+
+TEST(Cases, ANarrowerSelectionOnlyLeavesCasesOut) {
+  const std::set<std::string> standard = id_set("add.out", {});
+  for (const Selection& narrower :
+       {Selection{.level = Level::smoke}, Selection{.dtypes = {Dtype::int8}},
+        Selection{.checks = {Check::out}}}) {
+    const std::set<std::string> some = id_set("add.out", narrower);
+    EXPECT_GT(some.size(), 100);
+    EXPECT_LT(some.size(), standard.size() / 2);
+    EXPECT_TRUE(std::ranges::includes(standard, some));
+  }
+}
+
+TEST(Cases, DeepAddsRandomCasesAndEveryHalfValue) {
+  const std::set<std::string> standard = id_set("exp", {.checks = {Check::values}});
+  const std::set<std::string> deep =
+      id_set("exp", {.level = Level::deep, .checks = {Check::values}});
+  EXPECT_TRUE(std::ranges::includes(deep, standard));
+  EXPECT_GT(deep.size(), 5 * standard.size());
+  EXPECT_EQ(std::ranges::count_if(
+                deep, [](const std::string& id) { return id.ends_with("float16:65536:every"); }),
+            2);
+}
+
+TEST(Cases, HugeOnesStayUnderTheMemoryCap) {
+  const auto largest = [](double bytes) {
+    std::int64_t count = 0;
+    for (const std::string& id : id_set("neg", {.level = Level::smoke, .huge_memory = bytes})) {
+      count = std::max(count, largest_count(parse_id(id).call));
+    }
+    return count;
+  };
+  EXPECT_LT(largest(1e8), 1 << 24);
+  EXPECT_EQ(largest(1e9), (1 << 24) + 67);
+  EXPECT_GT(largest(1e10), 1L << 31);
+}
+
+TEST(Cases, OverlapThatPyTorchDoesNotPromiseIsOnlyMadeOnRequest) {
+  const auto advisory = [](bool requested) {
+    return std::ranges::count_if(
+        id_set("mm.out", {.checks = {Check::overlap}, .advisory = requested}),
+        [](const std::string& id) { return is_advisory(parse_id(id)); });
+  };
+  EXPECT_EQ(advisory(false), 0);
+  EXPECT_GT(advisory(true), 10);
+}
+
+// An id in a bug report must mean the same values to every later build, on every machine.
+TEST(Cases, TheValuesBehindAnIdNeverChange) {
+  std::uint64_t digest = 0;
+  for (const char* kind : {"normal", "positive", "negative", "small", "counts", "tiny", "tens",
+                           "clustered", "wide", "halfway", "special", "spike", "grid", "r0+9"}) {
+    for (const DtypeTraits& entry : dtype_table) {
+      const Case item =
+          parse_id(fmt::format("clone/values/7/self={}:3x50:s1x4:o1:{}", entry.name, kind));
+      const opinfo::Memory memory(item.call);
+      const opinfo::Bytes& bytes = memory.buffer(0);
+      digest = opinfo::hash({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, digest);
+    }
+  }
+  EXPECT_EQ(digest, 13491429141792814863U);
+}
+
+}  // namespace
+}  // namespace assay::conformance

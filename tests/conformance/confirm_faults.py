@@ -1,0 +1,39 @@
+"""Runs the Python blocks of a page of PyTorch faults. Each must go wrong as its last line says."""
+
+import os
+import re
+import signal
+import sys
+from pathlib import Path
+
+import torch
+
+
+def outcome(block):
+    """In a child process, because one of the faults ends the process."""
+    reader, writer = os.pipe()
+    if os.fork() == 0:
+        os.dup2(writer, 1)
+        try:
+            exec(block, {"torch": torch})
+        except Exception as error:
+            print(f"{type(error).__name__}: {error}")
+        sys.stdout.flush()
+        os._exit(0)
+    os.close(writer)
+    with os.fdopen(reader) as stream:
+        printed = " ".join(stream.read().split())
+    status = os.wait()[1]
+    return signal.Signals(os.WTERMSIG(status)).name if os.WIFSIGNALED(status) else printed
+
+
+blocks = re.findall(r"```python\n(.*?)```", Path(sys.argv[1]).read_text(), re.DOTALL)
+assert blocks
+wrong = 0
+for block in blocks:
+    claimed = block.splitlines()[-1].removeprefix("# ")
+    seen = outcome(block)
+    if not seen.startswith(claimed):
+        wrong += 1
+        print(f"{block}gave {seen}\n")
+sys.exit(wrong)

@@ -1,0 +1,82 @@
+// The suite against the PyTorch that ASSAY_PYTHON names.
+#include <gmock/gmock.h>
+
+#include "assay/conformance/cases/generate.h"
+#include "conformance/assay_command.h"
+
+namespace assay::conformance {
+namespace {
+
+using testing::HasSubstr;
+
+class PyTorch : public testing::Test {
+ protected:
+  void SetUp() override {
+    const char* const chosen = std::getenv("ASSAY_PYTHON");
+    if (chosen == nullptr) {
+      GTEST_SKIP() << "ASSAY_PYTHON is not set";
+    }
+    python_ = chosen;
+  }
+
+  /// Runs each script in a namespace of its own, and says how each ended.
+  std::vector<std::string> endings(const std::vector<std::string>& scripts) const {
+    const TemporaryDirectory folder;
+    write_file(folder.path() / "scripts.json", nlohmann::json(scripts).dump());
+    const Captured result = capture({{python_, ASSAY_SOURCE_DIR "/tests/conformance/run_scripts.py",
+                                      folder.path() / "scripts.json"}});
+    EXPECT_TRUE(result.status.ok()) << result.errors;
+    return nlohmann::json::parse(result.output);
+  }
+
+  std::string python_;
+};
+
+constexpr const char* expectations = ASSAY_SOURCE_DIR "/backend/torch/expectations.txt";
+
+TEST_F(PyTorch, TheSmokeSuiteFindsNothingUnexplained) {
+  const Reported run({"run", "--backend", "torch", "--level", "smoke", "--expect", expectations});
+  EXPECT_TRUE(run.status.ok()) << run.output << run.errors;
+  EXPECT_EQ(run.overloads_run(), schemas().size() - 2);  // mm.dtype and mm.dtype_out need a GPU.
+}
+
+TEST_F(PyTorch, TheGeneralSamplesFindThatNarrowCopyIgnoresTheStridesOfOut) {
+  const Reported run({"run", "--backend", "torch", "--op", "narrow_copy.out", "--check", "out"});
+  ASSERT_EQ(run.json["findings"].size(), 1) << run.output;
+  const nlohmann::json& finding = run.json["findings"][0];
+  EXPECT_THAT(finding["message"], HasSubstr("only when `out` is not contiguous"));
+  EXPECT_THAT(endings({assay_command({"repro", finding["id"], "--emit", "python"}).output}),
+              testing::ElementsAre(HasSubstr("AssertionError: element 1")));
+}
+
+TEST_F(PyTorch, ScriptsOfPassingCasesPass) {
+  std::vector<std::string> ids;
+  std::vector<std::string> scripts;
+  for (const char* overload :
+       {"add_.Tensor", "where.self_out", "_to_copy", "expand", "cat", "_foreach_add.ScalarList"}) {
+    std::map<Check, int> taken;
+    for_each_case(*find_schema(overload), {.level = Level::smoke}, [&](const Case& item) {
+      if (taken[item.check]++ < 3) {
+        ids.push_back(to_id(item));
+        scripts.push_back(assay_command({"repro", ids.back(), "--emit", "python"}).output);
+      }
+      return true;
+    });
+  }
+  const std::vector<std::string> ended = endings(scripts);
+  ASSERT_GT(ended.size(), 150);
+  for (std::size_t i = 0; i < ended.size(); ++i) {
+    EXPECT_THAT(scripts[i], HasSubstr("torch.ops.aten."));
+    EXPECT_EQ(ended[i], "passed") << ids[i];
+  }
+}
+
+TEST_F(PyTorch, EachDocumentedFaultShowsInPlainPython) {
+  const Captured result =
+      capture({{python_, ASSAY_SOURCE_DIR "/tests/conformance/confirm_faults.py",
+                ASSAY_SOURCE_DIR "/docs/pytorch-faults.md"}});
+  EXPECT_TRUE(result.status.ok()) << result.output << result.errors;
+}
+
+}  // namespace
+}  // namespace assay::conformance
