@@ -48,7 +48,9 @@ def run_opinfo(entries: list[Any], sizes: list[int]) -> Round:
                 expected = entry(sample.input, *sample.args, **sample.kwargs)
             else:
                 arrays = sample.numpy()
-                expected = torch.tensor(entry.ref(arrays.input, *arrays.args, **arrays.kwargs).copy())
+                expected = torch.tensor(
+                    entry.ref(arrays.input, *arrays.args, **arrays.kwargs).copy()
+                )
             torch.testing.assert_close(got, expected, equal_nan=True, check_dtype=False)
             tensors = sample.input if isinstance(sample.input, (list, tuple)) else [sample.input]
             sizes.append(max(tensor.numel() for tensor in tensors))
@@ -80,7 +82,9 @@ def first_tensor_size(case_id: str) -> int:
 
 def show(name: str, rounds: list[Round], sizes: list[int]) -> float:
     rate = statistics.median(each.cases / each.seconds for each in rounds)
-    print(f"{name:<7} {rounds[0].cases:>6} cases, median {statistics.median(sizes):g} elements: {rate:,.0f} a second")
+    print(
+        f"{name:<7} {rounds[0].cases:>6} cases, median {statistics.median(sizes):g} elements: {rate:,.0f} a second"
+    )
     return rate
 
 
@@ -92,7 +96,9 @@ def main(assay: str) -> None:
 
     with tempfile.NamedTemporaryFile() as listing:
         subprocess.run([assay, "list", "--json", listing.name], check=True, capture_output=True)
-        families = {item["family"] for item in json.loads(Path(listing.name).read_text())["overloads"]}
+        families = {
+            item["family"] for item in json.loads(Path(listing.name).read_text())["overloads"]
+        }
     names = {ALIASES.get(family, family): family for family in families}
     entries = [usable(entry) for entry in op_db if entry.name in names]
     shared = sorted({names[entry.name] for entry in entries})
@@ -101,7 +107,9 @@ def main(assay: str) -> None:
     expectations = Path(__file__).parent.parent / "backend/torch/expectations.txt"
     command = [assay, "run", "--backend", "torch", "--jobs", "1", *SELECTION]
     command += ["--expect", str(expectations), *(f"--op={family}" for family in shared)]
-    ids = subprocess.run([*command, "--dry-run"], check=True, capture_output=True, text=True).stdout.split()
+    ids = subprocess.run(
+        [*command, "--dry-run"], check=True, capture_output=True, text=True
+    ).stdout.split()
     if len(set(ids)) != len(ids):
         sys.exit("Assay's cases are not distinct")
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import torch
 
 
-def outcome(block):
+def outcome(block: str) -> str:
     """In a child process, because one of the faults ends the process."""
     reader, writer = os.pipe()
     if os.fork() == 0:

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 
-def ending(script):
+def ending(script: str) -> str:
     try:
         with contextlib.redirect_stdout(io.StringIO()):
             exec(script, {})
