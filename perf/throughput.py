@@ -82,9 +82,8 @@ def first_tensor_size(case_id: str) -> int:
 
 def show(name: str, rounds: list[Round], sizes: list[int]) -> float:
     rate = statistics.median(each.cases / each.seconds for each in rounds)
-    print(
-        f"{name:<7} {rounds[0].cases:>6} cases, median {statistics.median(sizes):g} elements: {rate:,.0f} a second"
-    )
+    median = statistics.median(sizes)
+    print(f"{name:<7} {rounds[0].cases:>5} cases, median {median:g} elements: {rate:,.0f} a second")
     return rate
 
 

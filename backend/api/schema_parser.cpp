@@ -91,9 +91,8 @@ class Parser {
   template <class Number>
   Number number(std::string_view digits) const {
     Number value{};
-    const char* const end = digits.data() + digits.size();
-    const auto parsed = std::from_chars(digits.data(), end, value);
-    if (parsed.ec != std::errc() || parsed.ptr != end) {
+    const auto parsed = std::from_chars(digits.begin(), digits.end(), value);
+    if (parsed.ec != std::errc() || parsed.ptr != digits.end()) {
       fail("a number");
     }
     return value;

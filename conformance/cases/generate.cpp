@@ -78,7 +78,7 @@ class Generator {
       return;
     }
     Random random(seed);
-    Pairs pairs(random.next(), plan.singles);
+    Pairs pairs(random.next(), plan.cover);
     // Without this, a pass that admits nothing would try every goal in vain.
     int attempts = 300;
     while (going_ && rows > 0 && attempts-- > 0 && pairs.start_row()) {

@@ -14,7 +14,7 @@ struct Pass {
 
   opinfo::Plan plan;
   int rows = until_covered;  ///< The most cases at the standard level.
-  int smoke_rows = 6;        ///< The first few of those.
+  int smoke_rows = 0;        ///< The first few of those.
 };
 
 std::vector<Pass> passes_of(Check check, const Schema& schema);

@@ -79,7 +79,7 @@ Shape Draw::broadcastable(std::string_view factor, const Shape& sizes) {
   enum Kind : std::uint8_t { same, no_dimensions, one_element, last, first, suffix, middle };
   const std::int64_t rank = std::ssize(sizes);
   // These plans are about the operands' own sizes.
-  if (!plan_.lengths.empty() || plan_.singles) {
+  if (!plan_.lengths.empty() || plan_.cover == Cover::singles) {
     return sizes;
   }
   Shape result = sizes;

@@ -18,7 +18,7 @@ bool Pairs::start_row() {
     goals_.pop_back();
   }
   goal_.reset();
-  return scouts_-- > 0;
+  return cover_ == Cover::near_plain || scouts_-- > 0;
 }
 
 int Pairs::id_of(std::vector<int>& factor, std::size_t level) {
@@ -45,7 +45,7 @@ std::uint64_t Pairs::merit(int level) {
     }
   };
   weigh(level);
-  if (!singles_) {
+  if (cover_ == Cover::pairs) {
     std::ranges::for_each(row_, weigh);
   }
   const bool wanted = goal_ && (goal_->first == level || goal_->second == level);
@@ -55,6 +55,13 @@ std::uint64_t Pairs::merit(int level) {
 }
 
 std::size_t Pairs::choose(std::uint64_t factor, Offer offer) {
+  if (cover_ == Cover::near_plain) {
+    for (std::int64_t skip = random_.coin() ? 0 : random_.below(std::popcount(offer)); skip > 0;
+         --skip) {
+      offer &= offer - 1;
+    }
+    return std::countr_zero(offer);
+  }
   std::vector<int>& ids = factors_[factor];
   std::size_t best = std::countr_zero(offer);
   std::uint64_t best_merit = 0;
@@ -72,10 +79,10 @@ std::size_t Pairs::choose(std::uint64_t factor, Offer offer) {
 }
 
 bool Pairs::accept_row() {
-  bool fresh = false;
+  bool fresh = cover_ == Cover::near_plain;
   for (const int a : row_) {
     for (const int b : row_) {
-      fresh = fresh || (!levels_[a].covered_with[b] && (a == b || !singles_));
+      fresh = fresh || (!levels_[a].covered_with[b] && (a == b || cover_ == Cover::pairs));
       levels_[a].covered_with.set(b);
     }
   }

@@ -10,6 +10,14 @@
 
 namespace assay::opinfo {
 
+enum class Cover : std::uint8_t {
+  pairs,
+  singles,  ///< Each choice is made once: for samples that are dear.
+  /// Endless random rows in which each choice is the plain one half of the time. A fast path needs
+  /// a few things to be special and all the rest plain, which rows packed with pairs never are.
+  near_plain,
+};
+
 /// Steers the choices that make up samples until every pair of choices has been made together.
 ///
 /// Nothing is declared beforehand. A sample asks for a level of one factor after another, and what
@@ -21,8 +29,7 @@ class Pairs {
   using Offer = std::uint64_t;
   static constexpr Offer first_levels(std::size_t count) { return ~Offer{0} >> (64 - count); }
 
-  /// With `singles`, it is enough that each choice is made once: for samples that are dear.
-  explicit Pairs(std::uint64_t seed, bool singles = false) : random_(seed), singles_(singles) {}
+  explicit Pairs(std::uint64_t seed, Cover cover = Cover::pairs) : random_(seed), cover_(cover) {}
 
   /// False when no goal is left that might still be reached.
   bool start_row();
@@ -51,7 +58,7 @@ class Pairs {
   std::uint64_t merit(int level);
 
   Random random_;
-  bool singles_;
+  Cover cover_;
   std::unordered_map<std::uint64_t, std::vector<int>> factors_;
   std::vector<Level> levels_;
   std::vector<Goal> goals_;

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "assay/opinfo/call.h"
+#include "assay/opinfo/samples/pairs.h"
 
 namespace assay::opinfo {
 
@@ -35,7 +36,7 @@ struct Plan {
   std::int64_t max_rank = 10;
   std::int64_t max_small_count = 120;  ///< The elements of a shape that has no long dimension.
 
-  bool singles = false;       ///< Each choice is made once, rather than with each other one.
+  Cover cover = Cover::pairs;
   bool each_special = false;  ///< The first operand is one special value throughout.
   bool along_length = false;  ///< A `dim` names the longest dimension.
   bool hard_scalars = false;  ///< Scalars take special and out-of-range values too.
