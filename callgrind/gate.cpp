@@ -106,8 +106,7 @@ fs::path path_in_tree(const fs::path& tree, const fs::path& path) {
   if (relative.empty() || *relative.begin() == "..") {
     throw UserError(
         "{} leads out of the tree, so it would be the same file for the base and the head. Give "
-        "the "
-        "path from the top of the repository to what --build makes",
+        "the path from the top of the repository to what --build makes",
         path.string());
   }
   return relative;

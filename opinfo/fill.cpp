@@ -188,6 +188,7 @@ void plant_spike(std::vector<Parts>& pattern, Dtype dtype, Random& random) {
 const std::vector<Parts>& special_values(Dtype dtype) {
   static const auto table = [] {
     std::vector<std::vector<Parts>> lists;
+    lists.reserve(dtype_table.size());
     for (const DtypeTraits& entry : dtype_table) {
       lists.push_back(is_exact(entry.dtype)     ? special_integers(entry.dtype)
                       : is_complex(entry.dtype) ? special_complex_numbers(entry.dtype)

@@ -83,7 +83,12 @@ std::string to_utf8(std::string_view content) {
 }
 
 std::vector<Line> significant_lines(std::string_view content) {
-  const std::string text = to_utf8(content);
+  std::string text = to_utf8(content);
+  // Text pasted from a web page has no-break spaces. Two blanks take the place of their two bytes.
+  for (std::size_t at = text.find("\xC2\xA0"); at != std::string::npos;
+       at = text.find("\xC2\xA0", at)) {
+    text.replace(at, 2, "  ");
+  }
   std::vector<Line> lines;
   std::string_view rest = text;
   for (int number = 1; !rest.empty(); ++number) {

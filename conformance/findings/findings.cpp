@@ -97,6 +97,7 @@ Finding& Findings::investigate(const Failed& failed, const Features& features) {
       fresh = {.smallest = failed, .needs_history = true};
     }
   }
+  fresh.first_id = to_id(failed.item);
   return findings_.emplace_back(std::move(fresh));
 }
 

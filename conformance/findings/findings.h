@@ -15,6 +15,7 @@ struct Finding {
   Features condition;  ///< What all of its cases have in common, of that which the smallest needs.
   std::set<Dtype> dtypes;
   std::int64_t cases = 0;
+  std::string first_id;        ///< Of the case that was shrunk.
   bool needs_history = false;  ///< It passes in a process that has made no other call.
 };
 

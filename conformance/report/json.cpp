@@ -55,6 +55,7 @@ Json to_json(const Finding& finding) {
           {"outcome", outcome_of(failure.symptom)},
           {"cases", finding.cases},
           {"message", message_of(finding)},
+          {"first_id", finding.first_id},
           {"symptom", name(failure.symptom)},
           {"when", terms_of(finding.condition)},
           {"dtypes", names_of(finding.dtypes)}};

@@ -35,8 +35,11 @@ std::optional<Geometry> restride(const Geometry& from, const Shape& sizes) {
     to.strides[axis] = sizes[axis] > 1 ? from.position(steps[axis]) - from.offset : 1;
   }
   std::int64_t run = 1;
-  for (std::size_t axis = from.sizes.size();
-       axis-- > 0 && (run *= from.sizes[axis]) < from.count();) {
+  for (std::int64_t axis = from.rank() - 1; axis >= 0; --axis) {
+    run *= from.sizes[axis];
+    if (run == from.count()) {
+      break;
+    }
     const std::int64_t last_step = from.position(run / from.sizes[axis]) - from.offset;
     const bool breaks =
         from.sizes[axis] > 1 && from.position(run) - from.offset != last_step * from.sizes[axis];

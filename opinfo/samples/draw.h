@@ -29,11 +29,11 @@ class Draw {
   /// For variety that need not be covered in pairs.
   Random& random() { return random_; }
 
-  bool takes(std::string_view parameter) const { return schema().index_of(parameter).has_value(); }
-  bool takes_tensor(std::string_view parameter) const;
+  bool takes(std::string_view name) const { return schema().index_of(name).has_value(); }
+  bool takes_tensor(std::string_view name) const;
   /// An argument as it has been set so far.
-  const Argument& argument(std::string_view parameter) const {
-    return call_.arguments[schema().index_of(parameter).value()];
+  const Argument& argument(std::string_view name) const {
+    return call_.arguments[schema().index_of(name).value()];
   }
 
   /// A number below `count`.
@@ -56,25 +56,24 @@ class Draw {
 
   // Each of the following sets an argument, and does nothing if the overload lacks it.
 
-  void set(std::string_view parameter, Argument argument);
-  void set_int(std::string_view parameter, std::int64_t value) { set(parameter, Scalar(value)); }
+  void set(std::string_view name, Argument argument);
+  void set_int(std::string_view name, std::int64_t value) { set(name, Scalar(value)); }
   /// False or true.
-  void flag(std::string_view parameter);
+  void flag(std::string_view name);
   /// A dimension, named from either end. Returns it counted from the front.
-  std::int64_t axis(std::string_view parameter, const Shape& sizes);
+  std::int64_t axis(std::string_view name, const Shape& sizes);
   /// None, or one of the dtypes.
-  void optional_dtype(std::string_view parameter);
+  void optional_dtype(std::string_view name);
   /// A factor such as `alpha`, of no higher category than the dtype.
-  void coefficient(std::string_view parameter, Dtype dtype);
+  void coefficient(std::string_view name, Dtype dtype);
   /// A tensor or a Scalar, as the schema has it. Returns its dtype.
-  Dtype operand(std::string_view parameter, const Shape& sizes, bool nonzero = false);
+  Dtype operand(std::string_view name, const Shape& sizes, bool nonzero = false);
   /// A tensor of data. Unless a dtype is given it has the sample's, or another under promotion.
-  TensorSpec tensor(std::string_view parameter, const Shape& sizes,
-                    std::optional<Dtype> dtype = {});
+  TensorSpec tensor(std::string_view name, const Shape& sizes, std::optional<Dtype> dtype = {});
   /// A tensor of indices or a mask.
-  void auxiliary(std::string_view parameter, const Shape& sizes, Dtype dtype, Fill fill);
-  void tensor_list(std::string_view parameter, const std::vector<Shape>& shapes);
-  void scalar_list(std::string_view parameter, std::size_t length);
+  void auxiliary(std::string_view name, const Shape& sizes, Dtype dtype, Fill fill);
+  void tensor_list(std::string_view name, const std::vector<Shape>& shapes);
+  void scalar_list(std::string_view name, std::size_t length);
 
  private:
   /// Which operands get a layout of their own. Fast paths need all but one to be plain, or all to
@@ -83,12 +82,13 @@ class Draw {
 
   std::size_t choose(std::string_view factor, std::string_view aspect, Pairs::Offer offer);
   const Parameter& parameter(std::string_view name) const;
-  Dtype next_dtype(std::string_view parameter);
-  Dtype any_dtype(std::string_view parameter);
-  Layout next_layout(const Parameter& parameter, const Shape& sizes);
+  Dtype next_dtype(std::string_view name);
+  Dtype any_dtype(std::string_view name);
+  Layout next_layout(const Parameter& slot, const Shape& sizes);
   Geometry geometry(Layout layout, const Shape& sizes);
-  Fill next_fill(std::string_view parameter, Dtype dtype);
-  Scalar number(std::string_view parameter, Dtype dtype);
+  Fill next_fill(std::string_view name, Dtype dtype);
+  Scalar number(std::string_view name, Dtype dtype);
+  TensorSpec make_out(const Shape& sizes, Dtype dtype, Layout layout);
   void add_outs(const std::vector<Shape>& shapes, const std::vector<Dtype>& dtypes);
   void spoil_target(TensorSpec& target);
   void share_buffers();

@@ -20,6 +20,10 @@ Dtype wider_than(Dtype dtype, Random& random) {
   }
 }
 
+Dtype lower_than(Dtype dtype) {
+  return is_complex(dtype) ? Dtype::float32 : is_floating(dtype) ? Dtype::int64 : Dtype::boolean;
+}
+
 /// The functional results of a call whose `out` is still missing, or nothing if it has none.
 std::optional<Expected> results_of(const Call& call) {
   try {
@@ -40,6 +44,12 @@ void Draw::spoil_target(TensorSpec& target) {
   }
 }
 
+TensorSpec Draw::make_out(const Shape& sizes, Dtype dtype, Layout layout) {
+  return {dtype,
+          geometry(suits(layout, sizes, true) ? layout : Layout::contiguous, sizes),
+          {Values::poison}};
+}
+
 void Draw::add_outs(const std::vector<Shape>& shapes, const std::vector<Dtype>& dtypes) {
   enum Kind : std::uint8_t { fitting, empty, wider };
   const std::size_t kind = choose("out kind", plan_.odd_outs ? 3 : 1);
@@ -53,19 +63,15 @@ void Draw::add_outs(const std::vector<Shape>& shapes, const std::vector<Dtype>& 
         kind == empty || next == end ? Layout::contiguous : next_layout(slot, shapes[end - 1]);
     std::vector<TensorSpec> outs;
     for (; next < end; ++next) {
-      const Shape sizes = kind == empty ? Shape{0} : shapes[next];
-      outs.push_back({kind == wider ? wider_than(dtypes[next], random_) : dtypes[next],
-                      geometry(suits(layout, sizes, true) ? layout : Layout::contiguous, sizes),
-                      {Values::poison}});
+      const Dtype dtype = kind == wider ? wider_than(dtypes[next], random_) : dtypes[next];
+      outs.push_back(make_out(kind == empty ? Shape{0} : shapes[next], dtype, layout));
     }
     if (slot.type.list) {
       set(slot.name, std::move(outs));
       continue;
     }
     if (opinfo_of(schema()).pointwise && flaw("out of a lower category")) {
-      outs[0].dtype = is_complex(outs[0].dtype)    ? Dtype::float32
-                      : is_floating(outs[0].dtype) ? Dtype::int64
-                                                   : Dtype::boolean;
+      outs[0].dtype = lower_than(outs[0].dtype);
     }
     spoil_target(outs[0]);
     set(slot.name, std::move(outs[0]));

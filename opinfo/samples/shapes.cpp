@@ -30,6 +30,11 @@ std::int64_t long_length(Size size, Random& random) {
   }
 }
 
+/// What the other dimensions may multiply to, beside a long one.
+std::int64_t room_beside(Size size) {
+  return size == Size::long_16 ? 12 : size == Size::long_256 ? 6 : size > Size::long_65536 ? 1 : 2;
+}
+
 Sides area_sides(Size size, Random& random) {
   const std::int64_t side = size == Size::area_256 ? 16 : size == Size::area_1024 ? 32 : 256;
   return random.among(std::vector<Sides>{{side, side},
@@ -90,10 +95,7 @@ Shape make_shape(Size size, std::int64_t rank, std::int64_t focus, std::int64_t 
     budget = size != Size::area_65536 ? 4 : sizes[focus] == sizes[next] ? 2 : random.between(1, 2);
   } else if (size != Size::small) {
     sizes[focus] = long_length(size, random);
-    budget = size == Size::long_16     ? 12
-             : size == Size::long_256  ? 6
-             : size > Size::long_65536 ? 1
-                                       : 2;
+    budget = room_beside(size);
   }
   fill_ordinary(sizes, budget, random);
   return sizes;

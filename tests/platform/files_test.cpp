@@ -18,6 +18,10 @@ TEST(Files, LinesKeepTheirNumbersWhateverTheLineEnding) {
               ElementsAre(FieldsAre(1, "one"), FieldsAre(4, "two"), FieldsAre(5, "three")));
 }
 
+TEST(Files, ANoBreakSpaceIsABlank) {
+  EXPECT_THAT(significant_lines("key\xC2\xA0"), ElementsAre(FieldsAre(1, "key")));
+}
+
 TEST(Files, Utf16IsDecoded) {
   EXPECT_THAT(significant_lines("\xFF\xFEx\0\xE9\0\xAC\x20\x3D\xD8\x00\xDE"s),
               ElementsAre(FieldsAre(1, "xé€😀")));
