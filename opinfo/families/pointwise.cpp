@@ -15,7 +15,9 @@ std::vector<Shape> member_shapes(Draw& draw) {
   Random& random = draw.random();
   const bool too_large = count_of(main) * std::ssize(shapes) > 4096;
   const std::size_t mix = draw.choose("member shapes", 3);
-  const std::int64_t kept = random.coin() ? std::ssize(shapes) - 1 : random.below(shapes.size());
+  // Layouts are chosen to suit the last member, so a plan that tries each once needs it there.
+  const bool last = random.coin() || draw.plan().cover == Cover::singles;
+  const std::int64_t kept = last ? std::ssize(shapes) - 1 : random.below(shapes.size());
   for (std::int64_t i = 0; i < std::ssize(shapes); ++i) {
     if (i != kept && mix == 2 && random.coin()) {
       shapes[i] = random.coin() ? Shape{0} : Shape{2, 0};

@@ -149,7 +149,9 @@ void Draw::tensor_list(std::string_view name, const std::vector<Shape>& shapes) 
     const Layout layout = next_layout(slot, shapes.back());
     const Fill fill = next_fill(name, usual);
     const std::size_t differing =
-        plan_.layouts || plan_.promotion ? choose(name, "differing", Pairs::first_levels(4)) : 0;
+        plan_.layouts || plan_.promotion
+            ? choose(name, "differing", Pairs::first_levels(plan_.cover == Cover::singles ? 3 : 4))
+            : 0;
     for (std::size_t i = 0; i < shapes.size(); ++i) {
       const bool differs =
           std::array{true, i > 0, i + 1 == shapes.size(), random_.coin()}[differing];
