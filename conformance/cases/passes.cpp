@@ -106,7 +106,7 @@ Recipes for_special_values(bool pointwise) {
 Recipes for_values(const Schema& schema) {
   const Plan general{.sizes = up_to_1024, .values = hard, .hard_scalars = true};
   Recipes recipes = {
-      {.groups = {{float32}}, .plan = general, .smoke_rows = 64},
+      {.groups = {{float32}}, .plan = general, .smoke_rows = 6},
       {.groups = other_kinds, .plan = general, .smoke_rows = 12},
       {.groups = by_kind,
        .plan = {.sizes = large, .values = {Values::normal, Values::counts, Values::spike}},
@@ -128,7 +128,12 @@ Recipes for_values(const Schema& schema) {
   }
   const bool joins_list =
       schema.parameters.front().type.list && !schema.family.starts_with("_foreach_");
-  return joins_list ? recipes + for_long_lists() : recipes;
+  if (joins_list) {
+    recipes = recipes + for_long_lists();
+  }
+  const Plan quick{.sizes = up_to_16, .values = hard, .max_small_count = 48, .hard_scalars = true};
+  recipes.push_back({.groups = {{float32}}, .plan = quick, .rows = 160, .smoke_rows = 160});
+  return recipes;
 }
 
 Recipes for_targets() {
