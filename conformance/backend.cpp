@@ -214,6 +214,14 @@ std::optional<bool> Backend::declares(const AssayOperator* op, Dtype dtype) {
   return table_.supports(backend_, op, to_abi(dtype)) != 0;
 }
 
+Kernel Backend::kernel(const AssayOperator* op) {
+  const AssayKernel answer =
+      table_.kernel == nullptr ? ASSAY_KERNEL_NATIVE : table_.kernel(backend_, op);
+  // A later ABI may have more kinds, none of which is native.
+  return answer >= 0 && answer < std::ssize(kernel_names) ? static_cast<Kernel>(answer)
+                                                          : Kernel::fallback;
+}
+
 std::vector<Tensor> Backend::call(const AssayOperator* op, std::span<const AssayValue> arguments) {
   std::vector<Tensor> tensors = enqueue(op, arguments);
   sync();

@@ -1,6 +1,7 @@
 // The harness's side of the ABI. Nothing that a plug-in says is trusted before it is checked here.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <memory>
 #include <span>
@@ -36,6 +37,15 @@ struct BackendInfo {
   bool has(std::uint64_t wanted) const { return (capabilities & wanted) == wanted; }
   bool takes_any_layout() const { return has(ASSAY_CAN_STRIDED) && alignment == 0; }
 };
+
+/// AssayKernel.
+enum class Kernel : std::uint8_t { native, composite, fallback };
+
+inline constexpr std::array<std::string_view, 3> kernel_names = {"native", "composite", "fallback"};
+
+constexpr std::string_view name(Kernel kernel) {
+  return kernel_names[static_cast<std::size_t>(kernel)];
+}
 
 /// A tensor's present state. Its elements are known to lie within its storage.
 struct Description {
@@ -83,6 +93,7 @@ class Backend {
   const AssayOperator* lookup(const Schema& schema);
   /// Empty if the plug-in leaves it to be found out by trying.
   std::optional<bool> declares(const AssayOperator* op, Dtype dtype);
+  Kernel kernel(const AssayOperator* op);
   /// Calls and waits for the device. Returns the tensors among the results, lists flattened.
   /// A None in a tuple is null.
   std::vector<Tensor> call(const AssayOperator* op, std::span<const AssayValue> arguments);

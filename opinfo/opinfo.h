@@ -63,7 +63,7 @@ struct Expected {
       common_dtype;  ///< What the operands are computed in, if not the results' dtype.
 
   /// Judges a backend's results together, once each element has passed: for ties, permutations and
-  /// distributions. Throws Violation. An opaque result is an Array without `at`.
+  /// distributions. Throws Violation. A result that came back as None has no `at`.
   std::function<void(const std::vector<Array>& got)> verify;
 
   /// The size of the terms that cancel inside an entry of the Jacobian, such as 1 for softmax's

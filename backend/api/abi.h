@@ -83,6 +83,14 @@ enum {
   ASSAY_REDUCED_MATMUL = 1 << 8
 };
 
+/* Whose code a call of an overload reaches. */
+typedef int32_t AssayKernel;
+enum {
+  ASSAY_KERNEL_NATIVE = 0,    /* A kernel that was written for this overload and device. */
+  ASSAY_KERNEL_COMPOSITE = 1, /* A framework's own code, which calls other operators. */
+  ASSAY_KERNEL_FALLBACK = 2   /* A catch-all, such as one that copies to the CPU and back. */
+};
+
 /* Handles, defined by the plug-in. */
 typedef struct AssayBackend AssayBackend;
 typedef struct AssayBuffer AssayBuffer;
@@ -241,6 +249,9 @@ typedef struct AssayPlugin {
                       AssayTensor* const* cotangents, size_t output_count,
                       AssayTensor* const* inputs, size_t input_count, int32_t create_graph,
                       AssayTensor** gradients);
+
+  /* What serves the overload. May be NULL if every kernel is native. */
+  AssayKernel (*kernel)(AssayBackend* backend, const AssayOperator* op);
 } AssayPlugin;
 
 /* The one exported symbol. The table stays valid for as long as the library is loaded. */

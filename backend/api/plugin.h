@@ -19,6 +19,7 @@
 //     // Optional:
 //     bool supports(const Operator&, assay::Dtype);
 //     void sync();
+//     AssayKernel kernel(const Operator&);
 //     void require_grad(Tensor&);
 //     std::vector<std::optional<Tensor>> grad(std::vector<Tensor> outputs,
 //         std::vector<Tensor> cotangents, std::vector<Tensor> inputs, bool create_graph);
@@ -218,6 +219,12 @@ struct Entries {
     return answer ? 1 : 0;
   }
 
+  static AssayKernel kernel(AssayBackend* backend, const AssayOperator* op) {
+    AssayKernel answer = ASSAY_KERNEL_NATIVE;
+    guarded([&] { answer = self(backend).kernel(get(op)); });
+    return answer;
+  }
+
   static AssayStatus call(AssayBackend* backend, const AssayOperator* op,
                           const AssayValue* arguments, size_t argument_count,
                           const AssayValue** results, size_t* result_count) {
@@ -288,6 +295,9 @@ struct Entries {
         return guarded([&] { self(backend).require_grad(get(tensor)); });
       };
       plugin.grad = grad;
+    }
+    if constexpr (requires { &Backend::kernel; }) {
+      plugin.kernel = kernel;
     }
     return plugin;
   }

@@ -106,7 +106,7 @@ Operand Arguments::operand(std::string_view name) const {
   if (!has(name)) {
     throw std::logic_error(schema_->name + " has no operand " + std::string(name));
   }
-  return item_of(*find(name), item_);
+  return item_of(*find(name), 0);
 }
 
 Operand Arguments::tensor(std::string_view name) const {
@@ -129,23 +129,5 @@ std::int64_t Arguments::integer(std::string_view name) const {
 }
 
 bool Arguments::flag(std::string_view name) const { return get<Scalar>(name) == Scalar(true); }
-
-std::size_t Arguments::list_length() const {
-  const std::size_t length = length_of(*entries_.front().argument).value();
-  require(length > 0, "the list is empty");
-  for (const Entry& entry : entries_) {
-    require(length_of(*entry.argument).value_or(length) == length, "the lists differ in length");
-  }
-  return length;
-}
-
-Arguments Arguments::member(std::size_t item) const {
-  Arguments result = *this;
-  result.item_ = item;
-  for (Entry& entry : result.entries_) {
-    entry.name = entry.name == "scalar" || entry.name == "scalars" ? "other" : entry.name;
-  }
-  return result;
-}
 
 }  // namespace assay::opinfo

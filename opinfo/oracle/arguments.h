@@ -52,11 +52,6 @@ class Arguments {
     return value == nullptr ? std::nullopt : std::optional<T>(*value);
   }
 
-  /// For a foreach overload: the length that all of its lists must have.
-  std::size_t list_length() const;
-  /// For a foreach overload: the arguments of one member, with `scalar` and `scalars` as `other`.
-  Arguments member(std::size_t item) const;
-
  private:
   struct Entry {
     std::string_view name;
@@ -69,7 +64,6 @@ class Arguments {
 
   const Schema* schema_;
   std::vector<Entry> entries_;
-  std::size_t item_ = 0;
 };
 
 }  // namespace assay::opinfo

@@ -42,7 +42,6 @@ class Driver {
   /// Combines operand 0 with that same place, in any order. `replace` takes any dtype, `add` those
   /// in which kernels compute, and the rest the real ones among these.
   virtual void scatter(const Walk& walk, std::int64_t step, Combine how) = 0;
-  void scatter_add(const Walk& walk, std::int64_t step) { scatter(walk, step, Combine::add); }
 
   virtual void multiply(const MatrixProduct& product) = 0;
 
