@@ -18,6 +18,7 @@ add_subdirectory(platform)
 
 add_subdirectory(backend/api)
 add_subdirectory(backend/reference)
+add_subdirectory(backend/python)
 add_subdirectory(backend/torch)
 
 add_subdirectory(opinfo)

@@ -12,6 +12,7 @@
 #include "assay/api/plugin.h"
 #include "assay/torch/boxing.h"
 #include "assay/torch/errors.h"
+#include "assay/torch/kernels.h"
 #include "assay/torch/memory.h"
 
 // From libtorch_python, whose header needs Python.h.
@@ -154,6 +155,8 @@ class Adapter {
     }
     return operators_.emplace(key, *found).first->second;
   }
+
+  AssayKernel kernel(const Operator& op) const { return kernel_of(op, device_); }
 
   void call(const Operator& op, std::span<const AssayValue> arguments,
             Results<Tensor>& results) const {

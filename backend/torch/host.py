@@ -4,35 +4,30 @@
     host.py CACHE_DIR LIBRARY ENTRY [ARG]... calls LIBRARY's `int ENTRY(int argc, char** argv)`
 
 The program gets the ARGs followed by `--plugin ADAPTER`. Among them, `--option import=MODULE`
-imports a module first. Whatever keeps the program from starting is one message and exit status 2.
+imports a module first.
 """
 
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import fcntl
 import hashlib
 import importlib
-import itertools
 import os
 import re
 import shlex
-import signal
 import subprocess
 import sys
 import sysconfig
-import warnings
 from pathlib import Path
 from types import ModuleType
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "python"))
+from assay_bridge.hosting import HostError, call_program, host, options_of, say
 
 OLDEST_PYTORCH = (2, 11)
 SOURCE_DIR = Path(__file__).resolve().parent
 INCLUDE_DIR = SOURCE_DIR.parent / "include"
-
-
-class HostError(Exception):
-    """The program cannot start; the message says why and what to do."""
 
 
 def import_pytorch() -> ModuleType:
@@ -119,6 +114,16 @@ def compile_adapter(command: list[str], adapter: Path) -> None:
     partial.replace(adapter)
 
 
+def with_own_headers(sources: list[Path]) -> list[Path]:
+    """The sources, and those of Assay's headers that they include, however indirectly."""
+    files = list(sources)
+    for path in files:
+        for name in re.findall(r'^#include "(assay/.+)"', path.read_text("utf-8"), re.MULTILINE):
+            if INCLUDE_DIR / name not in files:
+                files.append(INCLUDE_DIR / name)
+    return files
+
+
 def prepare_adapter(torch: ModuleType, cache: Path) -> Path:
     """The adapter for this PyTorch, compiler and source, compiled now unless it is in the cache."""
     compiler, compiler_version = find_compiler()
@@ -132,7 +137,7 @@ def prepare_adapter(torch: ModuleType, cache: Path) -> Path:
     identity = shlex.join(command).replace(str(SOURCE_DIR.parent), "")
     key = hashlib.sha256(f"{identity} {build.st_size} {build.st_mtime_ns}".encode())
     key.update(compiler_version)
-    for path in [*sources, *sorted(INCLUDE_DIR.rglob("*.h"))]:
+    for path in with_own_headers(sources):
         key.update(path.read_bytes())
 
     adapter = cache.resolve() / f"torch-{torch.__version__}-{key.hexdigest()[:16]}.so"
@@ -146,61 +151,24 @@ def prepare_adapter(torch: ModuleType, cache: Path) -> Path:
     return adapter
 
 
-def option_values(arguments: list[str], key: str) -> list[str]:
-    options = [text for flag, text in itertools.pairwise(arguments) if flag == "--option"]
-    return [text.partition("=")[2] for text in options if text.startswith(f"{key}=")]
-
-
-def call_program(library: str, entry: str, arguments: list[str]) -> int:
-    """ctypes releases the GIL for the call, as PyTorch's autograd engine demands."""
-    words = [os.fsencode(word) for word in [library, *arguments]]
-    try:
-        function = ctypes.CDLL(library)[entry]
-    except AttributeError as error:
-        raise HostError(f"{library} has no function {entry}") from error
-    return int(function(len(words), (ctypes.c_char_p * (len(words) + 1))(*words)))
-
-
-def say(message: str) -> None:
-    print(f"assay: {message}", file=sys.stderr, flush=True)
-
-
-def run(cache: Path, program: list[str]) -> int:
+def main(arguments: list[str]) -> int:
+    if len(arguments) in (0, 2):
+        raise HostError("usage: host.py CACHE_DIR [LIBRARY ENTRY [ARG]...]")
+    cache, *program = arguments
     torch = import_pytorch()
     use_full_precision(torch)
     sys.path.insert(0, os.getcwd())
-    for module in option_values(program, "import"):
+    options = options_of(program)
+    for module in [value for key, value in options if key == "import"]:
         import_user_module(module)
-    for device in option_values(program, "device"):
+    for device in [value for key, value in options if key == "device"]:
         start_device(torch, device)
-    adapter = prepare_adapter(torch, cache)
+    adapter = prepare_adapter(torch, Path(cache))
     if not program:
         print(adapter)
         return 0
-    library, entry, *arguments = program
-    return call_program(library, entry, [*arguments, "--plugin", str(adapter)])
-
-
-def main(arguments: list[str]) -> int:
-    if len(arguments) in (0, 2):
-        say("usage: host.py CACHE_DIR [LIBRARY ENTRY [ARG]...]")
-        return 2
-    # Python's own handler would wait for the native program to return.
-    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-    if not sys.warnoptions:
-        warnings.simplefilter("ignore")
-    try:
-        return run(Path(arguments[0]), arguments[1:])
-    except (HostError, OSError) as error:
-        say(str(error))
-        return 2
+    return call_program(program, adapter)
 
 
 if __name__ == "__main__":
-    status = main(sys.argv[1:])
-    with contextlib.suppress(OSError, ValueError):
-        sys.stdout.flush()
-    ctypes.CDLL(None).fflush(None)
-    # Shutting down PyTorch takes a good part of a second, and nothing needs it.
-    os._exit(status)
+    host(main)

@@ -33,6 +33,12 @@ std::function<void()> opening(const std::string& option) {
   return [=] { const Session session(adapter_path, {option}); };
 }
 
+AssayKernel kernel_of(const Session& session, const char* overload) {
+  const AssayOperator* op = nullptr;
+  EXPECT_EQ(session.plugin().lookup(session.backend(), overload, &op), ASSAY_OK);
+  return session.plugin().kernel(session.backend(), op);
+}
+
 class Adapter : public testing::Test {
  protected:
   Session session_{adapter_path, {"threads=1", "device=cpu", "import=json"}};
@@ -210,6 +216,39 @@ TEST_F(Adapter, KeepsWarningsOffTheLog) {
   testing::internal::CaptureStderr();
   call("neg.out", {x_, tensor({1}, {0})});
   EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
+}
+
+TEST_F(Adapter, TellsWhoseKernelServesAnOverload) {
+  for (const char* overload : {"add.out", "add.Tensor", "add_.Tensor", "view", "_fft_r2c"}) {
+    EXPECT_EQ(kernel_of(session_, overload), ASSAY_KERNEL_NATIVE) << overload;
+  }
+  for (const char* overload : {"matmul", "add.Scalar", "view_copy", "_foreach_add.List"}) {
+    EXPECT_EQ(kernel_of(session_, overload), ASSAY_KERNEL_COMPOSITE) << overload;
+  }
+}
+
+class WithToyDevice : public testing::Test {
+ protected:
+  Session session_{adapter_path, {"device=toy"}};
+};
+
+TEST_F(WithToyDevice, ReachesItsKernelsAndItsFallback) {
+  EXPECT_STREQ(session_.info().device, "toy:0");
+  const Tensor zero = tensor({}, {0});
+  EXPECT_FALSE(std::signbit(call("neg", {zero}).values().at(0)));
+  EXPECT_THAT(call("cos", {zero}).values(), ElementsAre(1));
+}
+
+TEST_F(WithToyDevice, TellsItsKernelsFromCompositesAndItsFallback) {
+  for (const char* overload : {"exp", "neg", "relu", "sin"}) {
+    EXPECT_EQ(kernel_of(session_, overload), ASSAY_KERNEL_NATIVE) << overload;
+  }
+  for (const char* overload : {"exp_", "add.Tensor", "matmul"}) {
+    EXPECT_EQ(kernel_of(session_, overload), ASSAY_KERNEL_COMPOSITE) << overload;
+  }
+  for (const char* overload : {"exp.out", "add.out", "view"}) {
+    EXPECT_EQ(kernel_of(session_, overload), ASSAY_KERNEL_FALLBACK) << overload;
+  }
 }
 
 using WithWrongKernel = Adapter;

@@ -71,6 +71,8 @@ TEST_F(TorchHost, KernelsWrittenInPythonTakePart) {
 
 TEST_F(TorchHost, DispatchModesTakePart) { expect_suite_passes("WithOddMode", "odd_mode"); }
 
+TEST_F(TorchHost, OutOfTreeDevicesTakePart) { expect_suite_passes("WithToyDevice", "toy_device"); }
+
 TEST_F(TorchHost, HandsOnArgumentsAndExitStatus) {
   const Captured run = host({cache_directory(), ADAPTER_TESTS, "echo", "two words"});
   EXPECT_EQ(run.status.code, 4);
@@ -91,6 +93,18 @@ TEST_F(TorchHost, CompilesOnceForEachCompiler) {
   const Captured upgraded = host({cache_}, compiler("2", script));
   EXPECT_THAT(upgraded.errors, HasSubstr("compiling"));
   EXPECT_NE(upgraded.output, first.output);
+}
+
+TEST_F(TorchHost, CompilesAgainOnlyForAHeaderThatTheAdapterIncludes) {
+  const std::filesystem::path share = folder_.path() / "share";
+  std::filesystem::copy(share_directory(), share, std::filesystem::copy_options::recursive);
+  const Environment quick = compiler("1", "for output; do :; done; echo >\"$output\"");
+  const auto adapter = [&] { return python({share / "torch/host.py", cache_}, quick).output; };
+  const std::string first = adapter();
+  write_file(share / "include/assay/api/unrelated.h", "// New.");
+  EXPECT_EQ(adapter(), first);
+  write_file(share / "include/assay/api/dtype.h", "// Included through plugin.h.");
+  EXPECT_NE(adapter(), first);
 }
 
 TEST_F(TorchHost, ExplainsAMissingOrFailingCompiler) {
