@@ -36,9 +36,13 @@ Dtype parse_dtype(std::string_view text) {
 }
 
 std::vector<const Schema*> match_overloads(std::string_view glob) {
+  // `exp` is a family as well as an overload, and `aten::exp` is only the overload.
+  constexpr std::string_view space = "aten::";
+  const bool names_only = glob.starts_with(space);
   std::vector<const Schema*> matches;
   for (const Schema& schema : schemas()) {
-    if (glob_match(glob, schema.name) || glob_match(glob, schema.family)) {
+    if (names_only ? glob_match(glob.substr(space.size()), schema.name)
+                   : glob_match(glob, schema.name) || glob_match(glob, schema.family)) {
       matches.push_back(&schema);
     }
   }
