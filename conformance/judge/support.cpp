@@ -93,6 +93,12 @@ void Support::require(const Case& item, const Expected& expected) {
       require(ASSAY_CAN_RESIZE, "resizing");
     }
   }
+  // A bool result needs no declaring below, since comparisons give one, but `dtype=bool` does.
+  for (const Argument& argument : item.call.arguments) {
+    if (const Dtype* const asked = std::get_if<Dtype>(&argument)) {
+      require_dtype(*asked);
+    }
+  }
   if (expected.common_dtype) {
     require_dtype(*expected.common_dtype);
   }
