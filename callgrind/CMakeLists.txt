@@ -12,12 +12,11 @@ target_compile_options(assay_callgrind PRIVATE -O0)
 set_source_files_properties(profile.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 # For programs of cases: the header alone, included as <assay/case.h> just as users do.
-assay_share(include/assay case.h)
 add_library(assay_case INTERFACE)
 target_include_directories(assay_case INTERFACE ${ASSAY_SHARE_DIR}/include)
 target_include_directories(assay_case SYSTEM INTERFACE ${VALGRIND_INCLUDE_DIR})
 target_link_libraries(assay_case INTERFACE Threads::Threads)
-string(TOUPPER ${CMAKE_BUILD_TYPE} build_type)
+string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
 string(STRIP "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}}" flags)
 string(REGEX REPLACE "[^-+=A-Za-z0-9_.,/ ]" "" flags "${flags}")
 target_compile_definitions(assay_case INTERFACE ASSAY_FLAGS="${flags}")

@@ -6,6 +6,7 @@ assay_part(cli
     command_line.cpp
     conformance_commands.cpp
     gate_commands.cpp
+    new_command.cpp
   USES
     assay_callgrind
     assay_conformance

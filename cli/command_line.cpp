@@ -45,11 +45,15 @@ int refuse(std::string_view message) {
 int run_command_line(int argc, char** argv) {
   CLI::App app("Conformance and performance harness for tensor backends.", "assay");
   app.set_version_flag("--version", "assay " ASSAY_VERSION);
+  app.footer(
+      "Example:\n  assay new mine\n  assay run --backend cpu --level smoke\n\n"
+      "Each command has a --help of its own.");
   app.require_subcommand(1);
   int status = 0;
   add_conformance_commands(app, status);
   add_gate_commands(app, status);
   add_bench_command(app, status);
+  add_new_command(app);
 
   catch_interrupts();
   try {

@@ -42,4 +42,6 @@ void add_gate_commands(CLI::App& app, int& status);
 
 void add_bench_command(CLI::App& app, int& status);
 
+void add_new_command(CLI::App& app);
+
 }  // namespace assay::cli

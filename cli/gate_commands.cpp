@@ -245,15 +245,18 @@ void add_gate_commands(CLI::App& app, int& status) {
   };
 
   CLI::App& count = add("count", "Count instructions and allocations per call", run_count);
+  count.footer("Example:\n  assay count --backend cpu --case 'op/add*' --json counts.json");
   add_count_options(count, *arguments);
   count.add_flag("--functions", arguments->functions, "List each case's dearest functions");
 
   CLI::App& diff = add("diff", "Compare two counts, and explain each change by function", run_diff);
+  diff.footer("Example:\n  assay diff base.json head.json --threshold 2");
   diff.add_option("base", arguments->base, "The counts before")->type_name("BASE.json")->required();
   diff.add_option("head", arguments->head, "The counts after")->type_name("HEAD.json")->required();
   add_diff_options(diff, *arguments);
 
   CLI::App& gate = add("gate", "Build, count and compare the merge base and this tree", run_gate);
+  gate.footer("Example:\n  assay gate --base main --build 'make cases' --program cases");
   gate.add_option("--base", arguments->base, "The branch that this one will be merged into")
       ->type_name("GIT-REF")
       ->required();

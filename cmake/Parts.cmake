@@ -26,3 +26,14 @@ function(assay_share folder)
     configure_file(${file} ${ASSAY_SHARE_DIR}/${folder}/${name} COPYONLY)
   endforeach()
 endfunction()
+
+# assay_share_tree(<folder> <source folder>)
+#
+# The same for a folder with all that is in it.
+function(assay_share_tree folder source)
+  cmake_path(ABSOLUTE_PATH source)
+  file(GLOB_RECURSE files RELATIVE ${source} CONFIGURE_DEPENDS ${source}/*)
+  foreach(file IN LISTS files)
+    configure_file(${source}/${file} ${ASSAY_SHARE_DIR}/${folder}/${file} COPYONLY)
+  endforeach()
+endfunction()

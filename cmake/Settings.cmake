@@ -1,7 +1,14 @@
 # Compiler settings and the layout of the build tree, for every target of the project.
+# All of this is in the scope of Assay's folder, and so does not reach a project that includes it.
 
-if(NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE Release)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+  endif()
+elseif(NOT CMAKE_BUILD_TYPE)
+  # The build type is the including project's to choose, but an unoptimised oracle is very slow.
+  add_compile_options(-O2)
 endif()
 
 set(CMAKE_C_STANDARD 11)
@@ -9,7 +16,6 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
@@ -23,6 +29,7 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/assay)
 set(ASSAY_SHARE_DIR ${PROJECT_BINARY_DIR}/share/assay)
+set(CMAKE_DEBUG_POSTFIX "")
 
 set(warnings -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 if(ASSAY_WERROR)

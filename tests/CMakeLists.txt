@@ -23,6 +23,14 @@ function(assay_test name)
                        PROPERTIES LABELS ${test_LABEL} TIMEOUT 1800)
 endfunction()
 
+# assay_test_plugin(<name> <source>...)
+#
+# A plug-in that stays out of lib/assay, and so out of an installation.
+function(assay_test_plugin name)
+  add_library(${name} MODULE ${ARGN})
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
+
 add_subdirectory(platform)
 add_subdirectory(callgrind)
 
@@ -37,3 +45,5 @@ add_subdirectory(backend/torch)
 add_subdirectory(faults)
 add_subdirectory(perf)
 add_subdirectory(examples)
+add_subdirectory(cli)
+add_subdirectory(cmake)

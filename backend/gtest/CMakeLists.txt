@@ -1,0 +1,1 @@
+assay_share(include/assay gtest.h)

@@ -1,0 +1,156 @@
+// Registers Assay's suite for a backend as GoogleTest tests, one for each overload and check.
+// Each runs the `assay` command, so there is nothing to link but GoogleTest. C++17.
+//
+//   int main(int argc, char** argv) {
+//     testing::InitGoogleTest(&argc, argv);
+//     assay::gtest::Suite suite;
+//     suite.backend = "./plugin.so";
+//     assay::gtest::register_tests(suite);  // Assay.add.Tensor/values, Assay.relu/zero_sign, ...
+//     return RUN_ALL_TESTS();
+//   }
+//
+// The CMake function assay_add_tests writes this program.
+#pragma once
+
+#include <gtest/gtest.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <functional>
+#include <iomanip>
+#include <sstream>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace assay::gtest {
+
+struct Suite {
+  std::string name = "Assay";        ///< Of the test suite.
+  std::string command = "assay";     ///< A path, or a name to look up in PATH.
+  std::string backend;               ///< As for --backend.
+  std::vector<std::string> options;  ///< KEY=VALUE, for the backend.
+  std::string level = "standard";
+  std::string expectations;            ///< The path of a file, or empty.
+  std::vector<std::string> arguments;  ///< More for `assay run`, such as --seed=7.
+};
+
+namespace detail {
+
+struct Ending {
+  int status = -1;
+  std::string output;
+};
+
+inline Ending run_assay(const Suite& suite, std::vector<std::string> words,
+                        const std::string& redirections) {
+  words.insert(words.begin(), suite.command);
+  words.insert(words.end(), {"--backend", suite.backend});
+  for (const std::string& option : suite.options) {
+    words.push_back("--option=" + option);
+  }
+  std::string line = "exec";
+  for (const std::string& word : words) {
+    line += " '";
+    for (const char c : word) {
+      line += c == '\'' ? "'\\''" : std::string(1, c);
+    }
+    line += "'";
+  }
+  // NOLINTNEXTLINE(bugprone-command-processor): every word is quoted.
+  std::FILE* const pipe = ::popen((line + " " + redirections).c_str(), "r");
+  if (pipe == nullptr) {
+    return {-1, "cannot start " + suite.command};
+  }
+  Ending ending;
+  for (int c = std::fgetc(pipe); c != EOF; c = std::fgetc(pipe)) {
+    ending.output += static_cast<char>(c);
+  }
+  const int status = ::pclose(pipe);
+  ending.status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+  return ending;
+}
+
+struct Listed {
+  std::string overload;
+  std::vector<std::string> checks;
+  bool supported = false;
+};
+
+/// All that is needed of `assay list --json` is its strings, each with the key that it follows.
+inline std::vector<Listed> read_list(const std::string& json) {
+  std::istringstream text(json.substr(std::min(json.find("\"overloads\""), json.size())));
+  std::vector<Listed> overloads;
+  std::string key;
+  for (std::string skipped, word; std::getline(text, skipped, '"') && !text.eof();) {
+    text.unget() >> std::quoted(word);
+    if (text.peek() == ':') {
+      key = word;
+    } else if (key == "name") {
+      overloads.push_back({word, {}, false});
+    } else if (key == "dtypes") {
+      overloads.back().supported = true;
+    } else if (key == "checks") {
+      overloads.back().checks.push_back(word);
+    }
+  }
+  return overloads;
+}
+
+inline void run_test(const Suite& suite, std::vector<std::string> words) {
+  words.insert(words.begin(), {"run", "--level", suite.level});
+  if (!suite.expectations.empty()) {
+    words.insert(words.end(), {"--expect", suite.expectations});
+  }
+  words.insert(words.end(), suite.arguments.begin(), suite.arguments.end());
+  const Ending ending = run_assay(suite, words, "2>&1");
+  const std::size_t excuse = ending.output.find("assay: no case ran");
+  if (ending.status == 2 && excuse != std::string::npos) {
+    GTEST_SKIP() << ending.output.substr(excuse);
+  }
+  if (ending.status != 0) {
+    FAIL() << ending.output;
+  }
+}
+
+class FunctionTest : public testing::Test {
+ public:
+  explicit FunctionTest(std::function<void()> body) : body_(std::move(body)) {}
+  void TestBody() override { body_(); }
+
+ private:
+  std::function<void()> body_;
+};
+
+inline void add_test(const Suite& suite, std::string name, const std::function<void()>& body) {
+  // A dash would start the negative part of a --gtest_filter.
+  std::replace(name.begin(), name.end(), '-', '_');
+  testing::RegisterTest(suite.name.c_str(), name.c_str(), nullptr, nullptr, __FILE__, __LINE__,
+                        [body] { return new FunctionTest(body); });
+}
+
+}  // namespace detail
+
+/// Asks the backend what it supports, and adds a test OVERLOAD/CHECK for each check that applies.
+/// One of which no case can run is skipped. If there are none, the one test `Starts` fails.
+inline void register_tests(const Suite& suite) {
+  const detail::Ending list =
+      detail::run_assay(suite, {"list", "--json", "/dev/fd/3"}, "3>&1 2>&1 >/dev/null");
+  bool any = false;
+  for (const detail::Listed& listed : detail::read_list(list.status == 0 ? list.output : "")) {
+    for (const std::string& check : listed.supported ? listed.checks : std::vector<std::string>()) {
+      any = true;
+      detail::add_test(suite, listed.overload + "/" + check, [suite, listed, check] {
+        detail::run_test(suite, {"--op", "aten::" + listed.overload, "--check", check});
+      });
+    }
+  }
+  if (!any) {
+    detail::add_test(suite, "Starts", [list] {
+      FAIL() << (list.status == 0 ? "the backend supports no overload" : list.output);
+    });
+  }
+}
+
+}  // namespace assay::gtest

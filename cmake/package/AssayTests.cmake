@@ -1,0 +1,71 @@
+# assay_add_tests(<name> BACKEND <target, file or name> [LEVEL smoke|standard|deep]
+#                 [OPTIONS <key=value>...] [EXPECT <file>] [ARGUMENTS <argument of assay run>...])
+#
+# Registers Assay's suite for a backend with CTest. With GoogleTest, <name> is a program with a test
+# <name>.<overload>/<check> for each that the backend supports. Without, it is one test that runs all.
+function(assay_add_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 suite "" "BACKEND;LEVEL;EXPECT" "OPTIONS;ARGUMENTS")
+  if(NOT suite_BACKEND OR suite_UNPARSED_ARGUMENTS OR suite_KEYWORDS_MISSING_VALUES)
+    message(FATAL_ERROR "usage: assay_add_tests(<name> BACKEND <backend> [LEVEL <level>] "
+                        "[OPTIONS <key=value>...] [EXPECT <file>] [ARGUMENTS <argument>...])")
+  endif()
+  if(NOT TARGET Assay::assay)
+    message(FATAL_ERROR "assay_add_tests needs the command, which ASSAY_HEADERS_ONLY leaves out")
+  endif()
+  if(NOT suite_LEVEL)
+    set(suite_LEVEL standard)
+  endif()
+  if(suite_EXPECT)
+    cmake_path(ABSOLUTE_PATH suite_EXPECT)
+  endif()
+  set(needs Assay::assay)
+  set(backend_file "")
+  if(TARGET ${suite_BACKEND})
+    list(APPEND needs ${suite_BACKEND})
+    set(backend_file $<TARGET_FILE:${suite_BACKEND}>)
+    set(suite_BACKEND ${backend_file})
+  elseif(suite_BACKEND MATCHES "[/.]")
+    cmake_path(ABSOLUTE_PATH suite_BACKEND)
+    set(backend_file ${suite_BACKEND})
+  endif()
+
+  if(CMAKE_CXX_COMPILER_LOADED AND NOT TARGET GTest::gtest)
+    find_package(GTest QUIET)
+  endif()
+  if(CMAKE_CXX_COMPILER_LOADED AND TARGET GTest::gtest)
+    _assay_add_test_program()
+  else()
+    _assay_add_single_test()
+  endif()
+  add_dependencies(${name} ${needs})
+endfunction()
+
+# The next two read the variables of assay_add_tests.
+
+function(_assay_add_single_test)
+  list(TRANSFORM suite_OPTIONS PREPEND --option=)
+  if(suite_EXPECT)
+    list(APPEND suite_ARGUMENTS --expect ${suite_EXPECT})
+  endif()
+  add_custom_target(${name} ALL)
+  add_test(NAME ${name}
+           COMMAND Assay::assay run --backend ${suite_BACKEND} ${suite_OPTIONS}
+                   --level ${suite_LEVEL} ${suite_ARGUMENTS})
+endfunction()
+
+function(_assay_add_test_program)
+  foreach(list OPTIONS ARGUMENTS)
+    list(TRANSFORM suite_${list} REPLACE "^.+$" "R\"assay(\\0)assay\"")
+    list(JOIN suite_${list} ", " suite_${list})
+  endforeach()
+  file(READ ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/gtest_main.cpp.in source)
+  string(CONFIGURE "${source}" source @ONLY)
+  set(main ${CMAKE_CURRENT_BINARY_DIR}/${name}_main$<CONFIG>.cpp)
+  file(GENERATE OUTPUT ${main} CONTENT "${source}")
+  add_executable(${name} ${main})
+  target_link_libraries(${name} PRIVATE Assay::gtest GTest::gtest)
+  # CTest lists the tests again only when the program is new, and a new backend may have others.
+  set_target_properties(${name} PROPERTIES LINK_DEPENDS "${backend_file}")
+  include(GoogleTest)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 600)
+endfunction()
