@@ -199,8 +199,10 @@ struct Boxing<std::vector<T>> {
   }
   static std::vector<T> read(const AssayValue& value, Targets* targets) {
     const bool ints = value.tag == ASSAY_TAG_INT_LIST;
+    const std::size_t count = ints ? value.as.ints.count : value.as.list.count;
     std::vector<T> items;
-    for (std::size_t i = 0; i < (ints ? value.as.ints.count : value.as.list.count); ++i) {
+    items.reserve(count);
+    for (std::size_t i = 0; i < count; ++i) {
       items.push_back(Boxing<T>::read(
           ints ? abi::integer(value.as.ints.items[i]) : value.as.list.items[i], targets));
     }

@@ -12,6 +12,8 @@
 
 namespace assay::kernels {
 
+using assay::Dtype;
+
 /// The bits of a float16 or bfloat16. Arithmetic is in float, and storing rounds to nearest even.
 template <int mantissa_bits>
 struct HalfFloat {

@@ -12,7 +12,11 @@ namespace assay::kernels {
 
 namespace detail {
 class HostBackend;
-}
+
+/// Has one signature, unlike a generic lambda.
+template <class Function>
+concept Concrete = requires(const Function& function) { std::function(function); };
+}  // namespace detail
 
 /// A backend's kernels. One that does not fit its overload's schema keeps the backend from
 /// starting.
@@ -20,14 +24,16 @@ class Library {
  public:
   /// Adds functions or lambdas, each for the dtype of its first Tensor<T>.
   template <class... Functions>
-  void add(const std::string& overload, Functions... functions) {
+  void add(const std::string& overload, const Functions&... functions) {
     static_assert(sizeof...(functions) > 0, "an overload needs a kernel");
+    static_assert((detail::Concrete<Functions> && ...),
+                  "a generic lambda needs its dtypes, as in add<float, double>(name, lambda)");
     (insert(overload, std::nullopt, std::function(functions)), ...);
   }
 
   /// Adds one kernel for several dtypes: a lambda with a `<class T>`, or one that has no Tensor<T>.
   template <Element First, Element... Rest, class Function>
-  void add(const std::string& overload, Function function) {
+  void add(const std::string& overload, const Function& function) {
     insert(overload, dtype_of<First>, instantiate<First>(function));
     (insert(overload, dtype_of<Rest>, instantiate<Rest>(function)), ...);
   }
@@ -65,7 +71,7 @@ class Library {
 
   template <class T, class Function>
   static auto instantiate(const Function& function) {
-    if constexpr (requires { std::function(function); }) {
+    if constexpr (detail::Concrete<Function>) {
       return std::function(function);
     } else {
       return bind(function, &Function::template operator()<T>);

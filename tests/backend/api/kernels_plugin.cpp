@@ -5,7 +5,6 @@
 #include <numeric>
 
 using namespace assay::kernels;
-using assay::Dtype;
 using std::int64_t;
 
 namespace {
@@ -34,11 +33,11 @@ void add_products(Library& library) {
               BFloat16, float, double, std::complex<float>, std::complex<double>>("mul.Tensor",
                                                                                   mul);
   library.add<int64_t, float, double>("mul.Scalar", mul);
-  library.add<float, double>("mul.out",
-                             []<class T>(Tensor<T> self, Tensor<T> other, Tensor<T> out) {
-                               const auto [a, b] = broadcast(self, other);
-                               multiply(a.data(), b.data(), out.data(), out.size());
-                             });
+  library.add<float, double>(
+      "mul.out", []<class T>(const Tensor<T>& self, const Tensor<T>& other, Tensor<T>& out) {
+        const auto [a, b] = broadcast(self, other);
+        multiply(a.data(), b.data(), out.data(), out.size());
+      });
   library.add<float, double>("mul_.Tensor", []<class T>(Tensor<T>& self, const Tensor<T>& other) {
     multiply(self.data(), expand(other, self.sizes()).data(), self.data(), self.size());
   });
@@ -186,7 +185,7 @@ void define(Library& library) {
   library.add("clamp", clamp);
   library.add("gelu", gelu);
   library.add<int64_t, double>("_local_scalar_dense",
-                               []<class T>(Tensor<T> self) { return self[0]; });
+                               []<class T>(const Tensor<T>& self) { return self[0]; });
   library.add<float, double>("_foreach_neg", negated_copies);
   library.add<float, double>("_foreach_neg_", negate_each);
   library.add("neg", [flaw = library.option("flaw").value_or("")](const Tensor<float>& self) {
