@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-readonly pytorch_version=2.13.0
+readonly pytorch_version=2.13.0 mlx_version=0.32.5 numpy_version=2.4.6
 readonly cache=${ASSAY_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/assay}
 
 # Debian's and Ubuntu's names. PACKAGE:COMMAND is not needed where the command exists.
@@ -88,6 +88,17 @@ use_pytorch() {
   export ASSAY_PYTHON=${ASSAY_PYTHON:-$folder/bin/python}
 }
 
+# Exports ASSAY_MLX_PYTHON, in which the tests of Python backends run, in the same way.
+use_mlx() {
+  local folder=$cache/mlx-$mlx_version-numpy-$numpy_version
+  if [[ -z ${ASSAY_MLX_PYTHON:-} && ! -e $folder/complete ]]; then
+    say "Installing MLX $mlx_version and NumPy $numpy_version with pip into $folder"
+    make_venv "$folder" "mlx[cpu]==$mlx_version" "numpy==$numpy_version"
+    touch "$folder/complete"
+  fi
+  export ASSAY_MLX_PYTHON=${ASSAY_MLX_PYTHON:-$folder/bin/python}
+}
+
 # build PRESET
 build() {
   say "Building the '$1' preset"
@@ -98,6 +109,7 @@ build() {
 build_everything() {
   install_packages "${build_packages[@]}" "${test_packages[@]}"
   use_pytorch
+  use_mlx
   build default
 }
 

@@ -16,7 +16,7 @@ assay_part(cli
 
 add_executable(assay main.cpp)
 target_link_libraries(assay PRIVATE assay_cli)
-add_dependencies(assay assay_host assay_worker)
+add_dependencies(assay assay_host assay_python assay_worker)
 target_compile_definitions(assay_cli PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
 # Parsing arguments takes no time to run and, with CLI11, a long time to optimise.
 target_compile_options(assay_cli PRIVATE -O0)

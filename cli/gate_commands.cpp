@@ -124,7 +124,7 @@ Counts count_chosen(const Arguments& arguments, const fs::path& directory) {
     return count(subject, arguments.counting);
   }
   conformance::BackendSpec backend = arguments.backend;
-  backend.name = perf::is_torch(backend) ? backend.name : (directory / backend.name).string();
+  backend.name = backend.is_torch() ? backend.name : (directory / backend.name).string();
   return count(perf::operator_subject(backend, arguments.counting, directory), arguments.counting);
 }
 
@@ -187,7 +187,7 @@ void default_to_own_build(Arguments& arguments, const fs::path& root) {
 
 /// The argument that names what the build makes. PyTorch has none.
 std::string* product_of(Arguments& arguments) {
-  if (!perf::is_torch(arguments.backend)) {
+  if (!arguments.backend.is_torch()) {
     return !arguments.program.empty() ? &arguments.program
            : !arguments.from.empty()  ? &arguments.from
                                       : &arguments.backend.name;

@@ -21,12 +21,6 @@ fs::path plugin_path(const std::string& name) {
     }
     return path;
   }
-  if (name.ends_with(".py")) {
-    throw UserError(
-        "{}: Python files cannot be backends; for PyTorch devices and overrides use "
-        "--backend torch -o import=MODULE",
-        name);
-  }
   if (fs::is_regular_file(name, ignored)) {
     return fs::absolute(name);
   }
@@ -44,6 +38,10 @@ std::string python() {
 
 }  // namespace
 
+bool BackendSpec::is_torch() const { return name == "torch" || name.starts_with("torch:"); }
+
+bool BackendSpec::runs_in_python() const { return is_torch() || name.ends_with(".py"); }
+
 std::string BackendSpec::flags() const {
   std::string text = "--backend " + shell_quote(name);
   for (const std::string& option : options) {
@@ -56,11 +54,14 @@ Command host_command(const BackendSpec& spec, const fs::path& library, const std
                      const std::vector<std::string>& arguments) {
   std::vector<std::string> options = spec.options;
   std::vector<std::string> words;
-  if (spec.name == "torch" || spec.name.starts_with("torch:")) {
+  if (spec.is_torch()) {
     words = {python(), share_directory() / "torch/host.py", cache_directory()};
     if (spec.name != "torch") {
       options.push_back("device=" + spec.name.substr(spec.name.find(':') + 1));
     }
+  } else if (spec.runs_in_python()) {
+    words = {python(), share_directory() / "python/host_file.py",
+             library_directory() / "libassay_python.so", plugin_path(spec.name)};
   } else {
     words = {library_directory() / "assay-host", plugin_path(spec.name)};
   }

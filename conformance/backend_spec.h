@@ -9,8 +9,12 @@
 namespace assay::conformance {
 
 struct BackendSpec {
-  std::string name;                  ///< cpu, cuda, torch, torch:DEVICE or a library's path.
+  std::string name;                  ///< cpu, cuda, torch, torch:DEVICE, or a .so or .py file.
   std::vector<std::string> options;  ///< KEY=VALUE
+
+  bool is_torch() const;
+  /// Whether its host is the user's Python, which is then the first word of `host_command`.
+  bool runs_in_python() const;
 
   /// "--backend B -o KEY=VALUE", quoted for a shell.
   std::string flags() const;

@@ -86,10 +86,6 @@ std::string real_python(const std::string& python, const fs::path& directory) {
 
 }  // namespace
 
-bool is_torch(const BackendSpec& backend) {
-  return backend.name == "torch" || backend.name.starts_with("torch:");
-}
-
 void refuse_accelerator(const BackendSpec& backend) {
   if (backend.name == "cuda" || backend.name.starts_with("torch:")) {
     require_cpu(backend.name.substr(backend.name.find(':') + 1));
@@ -118,7 +114,7 @@ callgrind::Subject operator_subject(BackendSpec backend, const callgrind::CountO
       {"compiler", callgrind::compilers_of(found.plugin)},
       {"flags", "unknown"},
       {"harness", callgrind::build_id(case_library())}};
-  if (is_torch(backend)) {
+  if (backend.is_torch()) {
     // The host would import these on its main thread, and a dispatch mode belongs to one thread.
     const auto is_import = [](const std::string& option) { return option.starts_with("import="); };
     std::ranges::copy_if(backend.options, std::back_inserter(arguments), is_import);
@@ -126,7 +122,7 @@ callgrind::Subject operator_subject(BackendSpec backend, const callgrind::CountO
   }
   Command command = host_command(backend, case_library(), "assay_count_operators", arguments);
   command.directory = directory;
-  if (is_torch(backend)) {
+  if (backend.runs_in_python()) {
     command.words.front() = real_python(command.words.front(), directory);
     command.environment["PYTHONHASHSEED"] = "0";
   }

@@ -14,9 +14,6 @@ callgrind::Subject operator_subject(conformance::BackendSpec backend,
                                     const callgrind::CountOptions& options,
                                     const std::filesystem::path& directory = {});
 
-/// True for `torch` and `torch:DEVICE`.
-bool is_torch(const conformance::BackendSpec& backend);
-
 /// Throws UserError if the backend's name already says that it is not on the CPU.
 void refuse_accelerator(const conformance::BackendSpec& backend);
 

@@ -41,6 +41,7 @@ add_subdirectory(opinfo)
 add_subdirectory(conformance)
 
 add_subdirectory(client)
+add_subdirectory(backend/python)
 add_subdirectory(backend/torch)
 add_subdirectory(faults)
 add_subdirectory(perf)
