@@ -64,7 +64,7 @@ Number variance_of(const Array& samples, Real correction) {
   return count == 0 && correction < 0 ? left_open(variance) : variance;
 }
 
-Array variance(const Arguments& arguments) {
+Array variances(const Arguments& arguments) {
   const Operand self = floating_self(arguments);
   const Scalar unbiased = arguments.get<Scalar>("unbiased").value_or(true);
   const Real correction = real_argument(arguments.get<Scalar>("correction").value_or(unbiased));
@@ -73,8 +73,17 @@ Array variance(const Arguments& arguments) {
                 [correction](const Array& samples) { return variance_of(samples, correction); });
 }
 
+Expected variance(const Arguments& arguments) {
+  Expected expected = variances(arguments);
+  // An entry of the Jacobian is 2 (x - mean) over the degrees of freedom.
+  const Operand self = arguments.tensor("self");
+  const Real terms = self.count() / std::max<Real>(expected.results[0].count(), 1);
+  expected.cancelling = [self, terms] { return 2 * reach_of(self) / std::max<Real>(terms, 1); };
+  return expected;
+}
+
 Expected standard_deviation(const Arguments& arguments) {
-  const Array squared = variance(arguments);
+  const Array squared = variances(arguments);
   const Array roots = map(squared.dtype, squared, sqrt_of_nonnegative);
   Expected expected = roots;
   // An entry of the Jacobian is about (x - mean) / result.
