@@ -82,7 +82,7 @@ std::string to_utf8(std::string_view content) {
   return std::string(content.substr(content.starts_with("\xEF\xBB\xBF") ? 3 : 0));
 }
 
-std::vector<Line> significant_lines(std::string_view content) {
+std::vector<Line> lines_of(std::string_view content) {
   std::string text = to_utf8(content);
   // Text pasted from a web page has no-break spaces. Two blanks take the place of their two bytes.
   for (std::size_t at = text.find("\xC2\xA0"); at != std::string::npos;
@@ -94,12 +94,18 @@ std::vector<Line> significant_lines(std::string_view content) {
   for (int number = 1; !rest.empty(); ++number) {
     const std::size_t end = std::min(rest.find_first_of("\r\n"), rest.size());
     const std::string_view line = trim(rest.substr(0, end));
-    if (!line.empty() && !line.starts_with('#')) {
+    if (!line.empty()) {
       lines.push_back({number, std::string(line)});
     }
     rest.remove_prefix(end);
     rest.remove_prefix(std::min<std::size_t>(rest.size(), rest.starts_with("\r\n") ? 2 : 1));
   }
+  return lines;
+}
+
+std::vector<Line> significant_lines(std::string_view content) {
+  std::vector<Line> lines = lines_of(content);
+  std::erase_if(lines, [](const Line& line) { return line.text.starts_with('#'); });
   return lines;
 }
 

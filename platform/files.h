@@ -21,8 +21,11 @@ struct Line {
 };
 
 /// The lines of a file that people edit, however their editor saved it: UTF-8 with or without a
-/// byte order mark, UTF-16 with one, and any line ending. Lines are trimmed; blank ones and those
-/// that start with # are left out.
+/// byte order mark, UTF-16 with one, and any line ending. Lines are trimmed, and blank ones left
+/// out.
+std::vector<Line> lines_of(std::string_view content);
+
+/// The same without those that start with #.
 std::vector<Line> significant_lines(std::string_view content);
 
 /// Fails now if `write_file` would fail later for want of a folder or of permission.

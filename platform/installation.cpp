@@ -1,6 +1,7 @@
 #include "assay/platform/installation.h"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <cstdlib>
 
@@ -51,6 +52,10 @@ fs::path cache_directory() {
 int available_cores() {
   cpu_set_t cores;
   return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+double physical_memory() {
+  return static_cast<double>(::sysconf(_SC_PHYS_PAGES)) * static_cast<double>(::getpagesize());
 }
 
 }  // namespace assay

@@ -17,4 +17,7 @@ std::filesystem::path cache_directory();
 /// The cores that this process may use.
 int available_cores();
 
+/// The bytes of memory that the machine has.
+double physical_memory();
+
 }  // namespace assay

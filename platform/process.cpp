@@ -9,6 +9,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 
 #include "assay/platform/error.h"
 #include "assay/platform/interrupt.h"
@@ -126,6 +127,13 @@ void Process::kill() const {
   if (!status_) {
     ::kill(foreground_ ? pid_ : -pid_, SIGKILL);
   }
+}
+
+double resident_bytes(pid_t process) {
+  double mapped_pages = 0;
+  double resident_pages = 0;
+  std::ifstream(fmt::format("/proc/{}/statm", process)) >> mapped_pages >> resident_pages;
+  return resident_pages * ::getpagesize();
 }
 
 Pipe make_pipe() {

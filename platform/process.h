@@ -53,6 +53,9 @@ class Process {
   std::optional<ExitStatus> status_;
 };
 
+/// The bytes of memory that a process holds, or 0 if it is gone.
+double resident_bytes(pid_t process);
+
 struct Pipe {
   Descriptor read_end;
   Descriptor write_end;

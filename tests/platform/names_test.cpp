@@ -33,6 +33,9 @@ TEST(Names, AShellReadsAnyQuotedTextBackUnchanged) {
 
 TEST(Terminal, ControlCharactersBecomeText) {
   EXPECT_EQ(printable("a\x1b[2J\r\n\xC2\x9B é"), "a\\x1b[2J\\x0d\n\\x9b é");
+  EXPECT_EQ(printable("\xFF \xC0\x80 \xED\xA0\x80 \xE2\x82"),
+            "\\xff \\xc0\\x80 \\xed\\xa0\\x80 \\xe2\\x82");
+  EXPECT_EQ(printable("\xEF\xBF\xBF \xF0\x9F\x99\x82"), "\\uffff \xF0\x9F\x99\x82");
 }
 
 }  // namespace
