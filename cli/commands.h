@@ -23,10 +23,11 @@ inline CLI::Validator at_least(double least) {
 
 /// --backend, which it returns, and -o.
 inline CLI::Option* add_backend(CLI::App& command, conformance::BackendSpec& backend) {
-  CLI::Option* const name = command
-                                .add_option("--backend", backend.name,
-                                            "cpu, cuda, torch, torch:DEVICE, or a plug-in library")
-                                ->type_name("B");
+  CLI::Option* const name =
+      command
+          .add_option("--backend", backend.name,
+                      "cpu, cuda, torch, torch:DEVICE, a plug-in library or a .py file")
+          ->type_name("B");
   command.add_option("-o,--option", backend.options, "An option for the backend")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false)
@@ -34,7 +35,7 @@ inline CLI::Option* add_backend(CLI::App& command, conformance::BackendSpec& bac
   return name;
 }
 
-/// list, run and repro.
+/// list, run, merge and repro.
 void add_conformance_commands(CLI::App& app, int& status);
 
 /// count, diff and gate.

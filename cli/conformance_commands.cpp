@@ -1,4 +1,4 @@
-// assay list, assay run and assay repro.
+// assay list, run, merge and repro.
 #include <memory>
 
 #include "assay/cli/commands.h"
@@ -14,6 +14,12 @@ void add_timeout(CLI::App& command, double& timeout) {
       ->type_name("SECONDS")
       ->check(at_least(0.001))
       ->capture_default_str();
+}
+
+void add_report_files(CLI::App& command, ReportFiles& files) {
+  command.add_option("--json", files.json, "Write the report as JSON too")->type_name("FILE");
+  command.add_option("--junit", files.junit, "Write it as JUnit XML too")->type_name("FILE");
+  command.add_option("--html", files.html, "Write it as a web page too")->type_name("FILE");
 }
 
 void add_list(CLI::App& app, int& status) {
@@ -42,7 +48,14 @@ void add_run(CLI::App& app, int& status) {
   command.add_option("--jobs", options->jobs, "Worker processes; one for each core by default")
       ->type_name("N")
       ->check(at_least(1));
+  command.add_option("--shard", options->shard, "Only this part of the overloads, counted from 1")
+      ->type_name("I/N");
   add_timeout(command, options->timeout);
+  command
+      .add_option("--memory-limit", options->memory_gibibytes,
+                  "For each worker; a share of the machine's by default")
+      ->type_name("GIB")
+      ->check(at_least(0.001));
   CLI::Option* const huge =
       command.add_flag("--huge", options->huge, "Add cases past 2^24 and 2^31 elements");
   command
@@ -53,14 +66,31 @@ void add_run(CLI::App& app, int& status) {
       ->needs(huge);
   command.add_flag("--advisory", options->advisory,
                    "Also check overlap that PyTorch does not promise to handle");
-  command.add_flag("--fail-fast", options->fail_fast, "Stop at the first finding");
+  command.add_flag("--native-only", options->native_only,
+                   "Leave out overloads that reach a composite or a fallback");
+  CLI::Option* const fail_fast =
+      command.add_flag("--fail-fast", options->fail_fast, "Stop at the first finding");
   command.add_flag("--dry-run", options->dry_run, "Print the ids of the cases and run none");
   command.add_option("--require", options->require, "Fail for each missing overload of this set")
       ->type_name("core|all");
   command.add_option("--expect", options->expect, "Excuse the known failures in this file")
       ->type_name("FILE");
-  command.add_option("--json", options->json, "Write the report as JSON too")->type_name("FILE");
+  command
+      .add_option("--write-expect", options->write_expect,
+                  "Record today's failures and support in this file, keeping its reasons")
+      ->type_name("FILE")
+      ->excludes(fail_fast);
+  add_report_files(command, options->files);
   command.callback([options, &status] { status = run_command(*options); });
+}
+
+void add_merge(CLI::App& app, int& status) {
+  const auto options = std::make_shared<MergeOptions>();
+  CLI::App& command = *app.add_subcommand("merge", "Join the reports of a run's shards");
+  command.footer("Example:\n  assay merge shard-*.json --html report.html");
+  command.add_option("RUN.json", options->shards, "What each shard wrote with --json")->required();
+  add_report_files(command, options->files);
+  command.callback([options, &status] { status = merge_command(*options); });
 }
 
 void add_repro(CLI::App& app, int& status) {
@@ -85,6 +115,7 @@ void add_repro(CLI::App& app, int& status) {
 void add_conformance_commands(CLI::App& app, int& status) {
   add_list(app, status);
   add_run(app, status);
+  add_merge(app, status);
   add_repro(app, status);
 }
 

@@ -1,4 +1,4 @@
-// `assay list`, `assay run` and `assay repro`, from the options as the user typed them.
+// `assay list`, `run`, `merge` and `repro`, from the options as the user typed them.
 // Each returns the exit status, and throws UserError when it cannot do its job.
 #pragma once
 
@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "assay/conformance/backend_spec.h"
+#include "assay/conformance/report/files.h"
 
 namespace assay::conformance {
 
@@ -32,11 +33,21 @@ struct RunOptions {
   bool advisory = false;
   bool fail_fast = false;
   bool dry_run = false;
-  std::string require;
+  bool native_only = false;
+  double memory_gibibytes = 0;  ///< For each worker. 0: a share of the machine's.
+  std::string shard = "1/1";
+  std::string require = "none";
   std::string expect;
-  std::string json;
+  std::string write_expect;
+  ReportFiles files;
 };
 int run_command(const RunOptions& options);
+
+struct MergeOptions {
+  std::vector<std::string> shards;
+  ReportFiles files;
+};
+int merge_command(const MergeOptions& options);
 
 struct ReproOptions {
   std::string id;

@@ -1,257 +1,198 @@
 #include "assay/conformance/run.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <atomic>
 #include <chrono>
-#include <mutex>
 #include <thread>
 
-#include "assay/opinfo/opinfo.h"
-#include "assay/opinfo/samples/dtypes.h"
-#include "assay/platform/error.h"
+#include "assay/conformance/capabilities.h"
+#include "assay/conformance/expectations/staleness.h"
+#include "assay/conformance/overload_run.h"
 #include "assay/platform/interrupt.h"
+#include "assay/platform/terminal.h"
 
 namespace assay::conformance {
 namespace {
 
-constexpr std::size_t batch_size = 64;
-constexpr std::int64_t huge_count = 1 << 24;
+/// A backend that has hung throughout so many overloads, and answered in none, is given up on.
+constexpr int max_hung_overloads = 3;
 
-/// An overload that keeps killing workers is given up on: first in the dtype that does, then
-/// wholly.
-constexpr double hang_weight = 50;
-constexpr double expected_crash_weight = 0.1;
-constexpr double losses_per_dtype = 100;
-constexpr double losses_per_overload = 250;
-
-/// What the threads of a run share.
-struct Shared {
-  const RunSettings& settings;
-  std::atomic<bool> stopping = false;
-  std::mutex one_huge_case;
-
-  bool should_stop() const { return stopping || interrupted(); }
-};
-
-class OverloadRun {
+class Run {
  public:
-  OverloadRun(Shared& shared, Worker& worker, OverloadReport& report)
-      : shared_(shared),
-        worker_(worker),
-        report_(report),
-        findings_(worker, shared.settings.expectations) {}
-
-  void run() && {
-    for_each_case(*report_.schema, shared_.settings.selection, [&](Case item) {
-      const std::int64_t count = largest_count(item.call);
-      if (const Expectation* entry = shared_.settings.expectations.forbidding(item)) {
-        ++report_.excused[entry->line];
-        ++report_.tally.not_run;
-      } else if (count > huge_count) {
-        flush();
-        const std::scoped_lock lock(shared_.one_huge_case);
-        batch_.push_back(std::move(item));
-        flush(1 + static_cast<double>(count) / (4 * huge_count));
-      } else if (batch_.push_back(std::move(item)); batch_.size() == batch_size) {
-        flush();
-      }
-      return !shared_.should_stop();
-    });
-    flush();
-    report_.findings = std::move(findings_).take();
-    if (!shared_.should_stop() && is_required_but_missing()) {
-      record_missing();
+  Run(const RunSettings& settings, const Observer& observer)
+      : settings_(settings), observer_(observer), shared_{settings} {
+    for (const Schema* schema : settings.overloads_of_shard()) {
+      results_.push_back({{schema}});
     }
+  }
+
+  RunResult run() && {
+    Worker first(settings_.worker);
+    try {
+      greet(first.greeting());
+    } catch (const Interrupted&) {
+      shared_.stopping = true;
+    }
+    const auto start = std::chrono::steady_clock::now();
+    if (!broken_) {
+      share_out(first);
+    }
+    report_.seconds =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    if (interrupted()) {
+      stop("it was interrupted", std::make_exception_ptr(Interrupted()));
+    } else if (shared_.stopping) {
+      stop("--fail-fast ended it at the first finding");
+    }
+    gather();
+    const bool records = settings_.recording && report_.complete && !broken_;
+    std::optional recorded = records ? std::optional(record()) : std::nullopt;
+    return {std::move(report_), std::move(recorded), error_};
   }
 
  private:
-  bool is_required_but_missing() {
-    const Required required = shared_.settings.required;
-    return (required == Required::all || (required == Required::core && report_.schema->core)) &&
-           report_.tally.ran() == 0 && worker_.dtypes({report_.schema->name}).front().empty();
-  }
-
-  /// The plainest call stands for the overload.
-  void record_missing() {
-    const std::vector<Dtype> dtypes = opinfo::specified_dtypes(*report_.schema);
-    const Dtype dtype = opinfo::usual_dtype(*report_.schema);
-    const Failed failed{
-        {Check::values, *opinfo::plain_call(*report_.schema, dtype)},
-        {Symptom::missing, "this overload is required, but the backend has it in no dtype"}};
-    if (count_failure(failed)) {
-      Finding& finding = report_.findings.emplace_back();
-      finding.smallest = failed;
-      finding.dtypes = {dtypes.begin(), dtypes.end()};
-      finding.cases = 1;
-      finding.first_id = to_id(failed.item);
+  void greet(const Greeting& greeting) {
+    BackendInfo& backend = report_.backend = greeting.info;
+    for (std::string* text : {&backend.name, &backend.version, &backend.device}) {
+      *text = printable(*text);
+    }
+    broken_ = !greeting.preflight_failure.empty();
+    if (broken_) {
+      report_.general.push_back(
+          {.id = "preflight",
+           .check = "preflight",
+           .message = printable(greeting.preflight_failure) + "\nso no case ran"});
+    }
+    const Expectations& expectations = settings_.expectations;
+    if (const std::uint64_t lost =
+            expectations.capabilities.value & ~backend.capabilities & ~concessions) {
+      report_.general.push_back(
+          {.id = "capabilities",
+           .check = "capabilities",
+           .symptom = Symptom::missing,
+           .message = printable(fmt::format("lost support for {}, which {}:{} lists",
+                                            fmt::join(capability_names(lost), " "),
+                                            expectations.file, expectations.capabilities.line))});
     }
   }
 
-  bool is_given_up(const Case& item) {
-    return shared_.should_stop() || all_losses_ >= losses_per_overload ||
-           (all_losses_ > 0 && losses_[opinfo::dtype_of(item.call)] >= losses_per_dtype);
-  }
-
-  void flush(double patience = 1) {
-    while (!batch_.empty()) {
-      report_.tally.not_run += static_cast<std::int64_t>(
-          std::erase_if(batch_, [&](const Case& item) { return is_given_up(item); }));
-      std::vector<std::string> ids;
-      // Verdicts are lost with a worker, so where that keeps happening cases go one at a time.
-      for (const Case& item :
-           std::span(batch_).first(std::min(batch_.size(), all_losses_ > 0 ? 1 : batch_size))) {
-        ids.push_back(to_id(item));
-      }
-      std::size_t done = 0;
-      try {
-        for (const Verdict& verdict :
-             ids.empty() ? std::vector<Verdict>() : worker_.judge(ids, patience)) {
-          record(batch_[done], verdict);
-          ++done;
-        }
-      } catch (const Interrupted&) {
-        shared_.stopping = true;
-      }
-      batch_.erase(batch_.begin(), batch_.begin() + static_cast<std::ptrdiff_t>(done));
+  /// The first reason stands.
+  void stop(std::string_view reason, const std::exception_ptr& error = nullptr) {
+    shared_.stopping = true;
+    error_ = error_ ? error_ : error;
+    if (std::exchange(report_.complete, false)) {
+      report_.stopped_because = printable(reason);
     }
   }
 
-  void record(const Case& item, const Verdict& verdict) {
-    if (verdict.outcome == Outcome::inapplicable) {
-      return;
-    }
-    if (verdict.outcome == Outcome::unsupported) {
-      ++report_.tally.unsupported;
-      return;
-    }
-    if (verdict.outcome == Outcome::failed) {
-      record_failure({item, verdict.failure});
-    } else {
-      ++report_.tally.passed;
-    }
-    ++report_.checks[item.check];
-    if (verdict.error.ulps >= 0) {
-      float& worst = report_.worst_ulps[verdict.error.dtype];
-      worst = std::max(worst, verdict.error.ulps);
+  void finish(const OverloadResult& result) {
+    observer_(result.report);
+    hung_ += result.only_hung ? 1 : 0;
+    answered_ = answered_ || (!result.only_hung && result.report.tally.ran() > 0);
+    if (hung_ >= max_hung_overloads && !answered_) {
+      stop("the backend has hung on every case so far; --op can leave those overloads out");
     }
   }
 
-  void record_failure(const Failed& failed) {
-    const Symptom symptom = failed.failure.symptom;
-    const bool is_new = count_failure(failed);
-    const double crash_weight = is_new ? 1 : expected_crash_weight;
-    const double loss = symptom == Symptom::timeout ? hang_weight
-                        : symptom == Symptom::crash ? crash_weight
-                                                    : 0;
-    losses_[opinfo::dtype_of(failed.item.call)] += loss;
-    all_losses_ += loss;
-    if (is_new) {
-      findings_.add(failed);
-    }
-  }
-
-  /// False if it is excused.
-  bool count_failure(const Failed& failed) {
-    if (const Expectation* entry =
-            shared_.settings.expectations.find(culprit_of(failed), failed.failure.symptom)) {
-      ++report_.excused[entry->line];
-      ++report_.tally.expected;
-      return false;
-    }
-    ++report_.tally.failed;
-    if (shared_.settings.fail_fast) {
-      shared_.stopping = true;
-    }
-    return true;
-  }
-
-  Shared& shared_;
-  Worker& worker_;
-  OverloadReport& report_;
-  Findings findings_;
-  std::vector<Case> batch_;
-  std::map<Dtype, double> losses_;
-  double all_losses_ = 0;
-};
-
-/// Hands the overloads out to `jobs` threads, of which the calling one is the first.
-void run_overloads(Shared& shared, Worker& first, int jobs, RunReport& report,
-                   const Observer& observer) {
-  std::atomic<std::size_t> next = 0;
-  std::mutex reporting;
-  std::exception_ptr error;
-  const auto work = [&](Worker& worker) {
+  void work(Worker& worker) {
     try {
-      for (std::size_t i = next++; i < report.overloads.size() && !shared.should_stop();
-           i = next++) {
-        OverloadRun(shared, worker, report.overloads[i]).run();
-        const std::scoped_lock lock(reporting);
-        observer(report.overloads[i]);
+      for (std::size_t i = next_++; i < results_.size() && !shared_.should_stop(); i = next_++) {
+        run_overload(shared_, worker, results_[i]);
+        const std::scoped_lock lock(mutex_);
+        finish(results_[i]);
       }
-    } catch (...) {
-      const std::scoped_lock lock(reporting);
-      error = std::current_exception();
-      shared.stopping = true;
+    } catch (const Interrupted&) {
+      shared_.stopping = true;
+    } catch (const std::exception& error) {
+      const std::scoped_lock lock(mutex_);
+      stop(error.what(), std::current_exception());
     }
-  };
-  std::vector<std::jthread> threads;
-  for (int job = 1; job < jobs; ++job) {
-    threads.emplace_back([&] {
-      Worker worker(shared.settings.worker);
-      work(worker);
-    });
   }
-  work(first);
-  threads.clear();
-  if (error) {
-    std::rethrow_exception(error);
+
+  /// Hands the overloads out to the jobs, of which the calling thread is the first.
+  void share_out(Worker& first) {
+    const int most = report_.backend.max_workers;
+    const int jobs = std::min(
+        {settings_.jobs, static_cast<int>(results_.size()), most > 0 ? most : settings_.jobs});
+    std::vector<std::jthread> threads;
+    for (int job = 1; job < jobs; ++job) {
+      threads.emplace_back([this] {
+        Worker worker(settings_.worker);
+        work(worker);
+      });
+    }
+    work(first);
   }
-}
+
+  void gather() {
+    report_.backend_flags = printable(settings_.worker.backend.flags());
+    report_.shard = settings_.shard;
+    report_.expectations_file = printable(settings_.expectations.file);
+    for (const Expectation& entry : settings_.expectations.entries) {
+      report_.entries.push_back({.line = entry.line,
+                                 .heading = printable(entry.heading),
+                                 .reason = printable(entry.reason),
+                                 .runs = entry.runs,
+                                 .to_clear = overloads_to_clear(entry, settings_)});
+    }
+    const auto record_of = [&](const Expectation* entry) -> EntryRecord& {
+      return report_.entries[entry - settings_.expectations.entries.data()];
+    };
+    for (const OverloadResult& result : results_) {
+      report_.overloads.push_back(result.report);
+      for (const auto& [entry, cases] : result.excused) {
+        record_of(entry).cases += cases;
+      }
+      for (const Expectation* entry : result.cleared) {
+        ++record_of(entry).cleared;
+      }
+    }
+  }
+
+  Expectations record() const {
+    Expectations recorded = settings_.expectations;
+    recorded.entries.clear();
+    for (std::size_t i = 0; i < report_.entries.size(); ++i) {
+      if (!report_.entries[i].is_stale()) {
+        recorded.entries.push_back(settings_.expectations.entries[i]);
+      }
+    }
+    recorded.capabilities.value = report_.backend.capabilities & ~concessions;
+    for (const OverloadResult& result : results_) {
+      recorded.entries.insert(recorded.entries.end(), result.entries.begin(), result.entries.end());
+      if (result.offer) {
+        recorded.supported[result.report.schema].value = *result.offer;
+      }
+    }
+    return recorded;
+  }
+
+  const RunSettings& settings_;
+  const Observer& observer_;
+  SharedRun shared_;
+  std::vector<OverloadResult> results_;
+  std::atomic<std::size_t> next_ = 0;
+  std::mutex mutex_;  ///< Guards what follows while the jobs run.
+  RunReport report_;
+  std::exception_ptr error_;
+  bool broken_ = false;  ///< The preflight failed.
+  bool answered_ = false;
+  int hung_ = 0;
+};
 
 }  // namespace
 
-Tally& Tally::operator+=(const Tally& other) {
-  passed += other.passed;
-  failed += other.failed;
-  expected += other.expected;
-  unsupported += other.unsupported;
-  not_run += other.not_run;
-  return *this;
+std::vector<const Schema*> RunSettings::overloads_of_shard() const {
+  std::vector<const Schema*> chosen;
+  for (std::size_t i = shard.index - 1; i < overloads.size(); i += shard.count) {
+    chosen.push_back(overloads[i]);
+  }
+  return chosen;
 }
 
-Tally RunReport::total() const {
-  Tally sum{.failed = preflight_failure.empty() ? 0 : 1};
-  for (const OverloadReport& overload : overloads) {
-    sum += overload.tally;
-  }
-  return sum;
-}
-
-std::size_t RunReport::finding_count() const {
-  std::size_t count = preflight_failure.empty() ? 0 : 1;
-  for (const OverloadReport& overload : overloads) {
-    count += overload.findings.size();
-  }
-  return count;
-}
-
-RunReport run(const RunSettings& settings, const Observer& observer) {
-  Worker first(settings.worker);
-  const Greeting greeting = first.greeting();
-  const auto start = std::chrono::steady_clock::now();
-  RunReport report{greeting.info, greeting.preflight_failure};
-  for (const Schema* schema : settings.overloads) {
-    report.overloads.push_back({schema});
-  }
-  if (report.preflight_failure.empty()) {
-    int jobs = std::min(settings.jobs, static_cast<int>(settings.overloads.size()));
-    jobs = greeting.info.max_workers > 0 ? std::min(jobs, greeting.info.max_workers) : jobs;
-    Shared shared{settings};
-    run_overloads(shared, first, jobs, report, observer);
-    report.complete = !shared.should_stop();
-  }
-  report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  return report;
+RunResult run(const RunSettings& settings, const Observer& observer) {
+  return Run(settings, observer).run();
 }
 
 }  // namespace assay::conformance

@@ -31,6 +31,23 @@ function(assay_test_plugin name)
   set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
 
+# assay_fuzzer(<format> <target>)
+#
+# fuzz/fuzz_<format>.cpp, which `ci/full fuzz` builds with Clang's libFuzzer. Any other build checks
+# that it still compiles.
+add_custom_target(fuzzers)
+function(assay_fuzzer format target)
+  if(ASSAY_SANITIZE MATCHES fuzzer)
+    add_executable(fuzz_${format} fuzz/fuzz_${format}.cpp)
+    target_link_options(fuzz_${format} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${format} OBJECT fuzz/fuzz_${format}.cpp)
+  endif()
+  target_link_libraries(fuzz_${format} PRIVATE ${target})
+  target_compile_options(fuzz_${format} PRIVATE -O0)
+  add_dependencies(fuzzers fuzz_${format})
+endfunction()
+
 add_subdirectory(platform)
 add_subdirectory(callgrind)
 

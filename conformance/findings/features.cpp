@@ -272,6 +272,19 @@ Features features_of(const Case& item) {
   return features;
 }
 
+std::set<Dtype> dtypes_used(const Call& call) {
+  std::set<Dtype> dtypes;
+  for (const auto& slot : call.tensors()) {
+    if (is_data(*call.schema, *slot.parameter)) {
+      dtypes.insert(slot.spec->dtype);
+    }
+  }
+  for (const Array& result : results_of(call)) {
+    dtypes.insert(result.dtype);
+  }
+  return dtypes;
+}
+
 std::vector<std::string> property_names() {
   std::vector<std::string> names;
   names.reserve(properties.size());

@@ -23,6 +23,9 @@ struct Features {
 
 Features features_of(const Case& item);
 
+/// The dtypes of the call's tensors of data and of its results.
+std::set<Dtype> dtypes_used(const opinfo::Call& call);
+
 /// What can follow the colon in a tag.
 std::vector<std::string> property_names();
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "assay/conformance/expectations/excuses.h"
 #include "assay/opinfo/opinfo.h"
 
 namespace assay::conformance {
@@ -10,10 +11,40 @@ namespace {
 /// Bounds the work on an overload that is wrong in every way at once.
 constexpr int max_investigations = 24;
 
-/// A fault of a random operator need not show in every draw, so a probe has this many.
-constexpr int random_probe_draws = 12;
+/// A failure must come back this often before it is shrunk, or chance would steer the shrinking.
+constexpr int reruns = 3;
 
-/// A misplaced write shows as wrong values or as stray ones, as the values happen to fall.
+/// The failing probes that shrinking may spend. A crash costs a restart, and a hang a wait too.
+int shrinking_budget(Symptom symptom) {
+  return symptom == Symptom::timeout ? 2 : symptom == Symptom::crash ? 24 : 1000;
+}
+
+Dtype dtype_of(const Failed& failed) { return opinfo::dtype_of(culprit_of(failed).call); }
+
+bool has_one_dtype(const opinfo::Call& call) {
+  return std::ranges::all_of(call.tensors(), [&](const auto& slot) {
+    return !opinfo::is_data(*call.schema, *slot.parameter) || slot.parameter->is_out() ||
+           slot.spec->dtype == opinfo::dtype_of(call);
+  });
+}
+
+void include(Finding& finding, const Failed& failed, const Case& culprit) {
+  const opinfo::Call& call = culprit.call;
+  finding.dtypes.insert(opinfo::dtype_of(call));
+  finding.spread.checks.insert(failed.item.check);
+  if (has_one_dtype(call)) {
+    finding.spread.plain_dtypes.insert(opinfo::dtype_of(call));
+  } else {
+    finding.spread.mixtures.insert(dtypes_used(call));
+  }
+  if (failed.failure.symptom == Symptom::accepted) {
+    finding.spread.broken_rules.insert(opinfo::reason_to_refuse(call));
+  }
+  ++finding.cases;
+}
+
+}  // namespace
+
 bool is_alike(Symptom a, Symptom b) {
   const auto kind = [](Symptom symptom) {
     return symptom == Symptom::memory ? Symptom::values : symptom;
@@ -21,106 +52,116 @@ bool is_alike(Symptom a, Symptom b) {
   return kind(a) == kind(b);
 }
 
-/// The failing probes that shrinking may spend. A crash costs a restart, and a hang a wait too.
-int shrinking_budget(Symptom symptom) {
-  return symptom == Symptom::timeout ? 3 : symptom == Symptom::crash ? 24 : 1000;
-}
-
-Dtype dtype_of(const Failed& failed) { return opinfo::dtype_of(failed.item.call); }
-
-}  // namespace
-
-Case culprit_of(const Failed& failed) {
-  return failed.failure.culprit.empty() ? failed.item : parse_id(failed.failure.culprit);
-}
-
 std::optional<Failure> Findings::fails_alike(const Case& item, Symptom symptom) {
-  Verdict verdict = worker_.judge(to_id(item));
-  for (int draws = opinfo::opinfo_of(*item.call.schema).random ? random_probe_draws : 1;
-       --draws > 0 && verdict.outcome == Outcome::passed;) {
-    verdict = worker_.judge(to_id(item));
+  Verdict verdict = judge_thoroughly(worker_, item);
+  if (verdict.outcome != Outcome::failed) {
+    return std::nullopt;
   }
-  const bool alike =
-      verdict.outcome == Outcome::failed && is_alike(verdict.failure.symptom, symptom) &&
-      expectations_.find(culprit_of({item, verdict.failure}), verdict.failure.symptom) == nullptr;
-  return alike ? std::optional(std::move(verdict.failure)) : std::nullopt;
+  Failed failed{item, std::move(verdict.failure)};
+  const bool alike = excuses_for(failed, expectations_, worker_).empty() &&
+                     is_alike(failed.failure.symptom, symptom);
+  return alike ? std::optional(std::move(failed.failure)) : std::nullopt;
+}
+
+bool Findings::fails_alone(const Failed& failed) {
+  worker_.restart();
+  return fails_alike(failed.item, failed.failure.symptom).has_value();
 }
 
 Finding* Findings::find_like(const Failed& failed, const Features& features) {
   const Symptom symptom = failed.failure.symptom;
   const bool exhausted = investigated_ >= (symptom == Symptom::timeout ? 1 : max_investigations);
+  const Dtype dtype = dtype_of(failed);
   Finding* fallback = nullptr;
   for (Finding& finding : findings_) {
-    // `repeat` brings its own history, so it can show what the others only stumble on.
-    if (!is_alike(finding.smallest.failure.symptom, symptom) ||
-        (finding.needs_history && failed.item.check == Check::repeat)) {
+    if (!is_alike(finding.smallest.failure.symptom, symptom)) {
       continue;
     }
     // Shrinking moves to float32 if it can, so a finding in another dtype is particular to some.
     const bool same_dtype =
-        dtype_of(finding.smallest) == Dtype::float32 || finding.dtypes.contains(dtype_of(failed));
-    if (same_dtype && features.satisfy(finding.condition)) {
+        finding.dtypes.contains(dtype) || dtype_of(finding.smallest) == Dtype::float32;
+    // A failure that does not repeat has no condition, and must not swallow one that does.
+    if (finding.recurrence == Recurrence::always && same_dtype &&
+        features.satisfy(finding.condition)) {
       return &finding;
     }
-    fallback = exhausted ? &finding : nullptr;
+    // `repeat` brings its own history, so it can show what the others only stumble on.
+    if (exhausted &&
+        (finding.recurrence == Recurrence::always || failed.item.check != Check::repeat)) {
+      fallback = &finding;
+    }
   }
   return fallback;
+}
+
+Finding* Findings::find_same_cause(const Finding& fresh) {
+  const Failure& failure = fresh.smallest.failure;
+  const std::set<std::string> needed = features_of(culprit_of(fresh.smallest)).tags;
+  const auto found = std::ranges::find_if(findings_, [&](const Finding& other) {
+    if (other.recurrence != Recurrence::always ||
+        !is_alike(other.smallest.failure.symptom, failure.symptom)) {
+      return false;
+    }
+    if ((failure.symptom == Symptom::refused || failure.symptom == Symptom::accepted) &&
+        other.smallest.failure.message == failure.message) {
+      return true;
+    }
+    return category(dtype_of(other.smallest)) == category(dtype_of(fresh.smallest)) &&
+           (features_of(culprit_of(other.smallest)).tags == needed ||
+            other.condition.tags == fresh.condition.tags);
+  });
+  return found == findings_.end() ? nullptr : &*found;
+}
+
+/// Such failures cannot be shrunk, so those with one symptom are one finding.
+Finding& Findings::add_unrepeatable(const Failed& failed, Recurrence recurrence) {
+  const auto earlier = std::ranges::find_if(findings_, [&](const Finding& other) {
+    return other.recurrence != Recurrence::always &&
+           is_alike(other.smallest.failure.symptom, failed.failure.symptom);
+  });
+  return earlier != findings_.end()
+             ? *earlier
+             : findings_.emplace_back(Finding{
+                   .smallest = failed, .first_id = to_id(failed.item), .recurrence = recurrence});
 }
 
 Finding& Findings::investigate(const Failed& failed, const Features& features) {
   ++investigated_;
   const Symptom symptom = failed.failure.symptom;
   const Probe probe = [&](const Case& item) { return fails_alike(item, symptom); };
+  for (int rerun = 0; rerun < (symptom == Symptom::timeout ? 1 : reruns); ++rerun) {
+    if (judge_thoroughly(worker_, failed.item).outcome == Outcome::passed) {
+      return add_unrepeatable(failed, Recurrence::sometimes);
+    }
+  }
   Finding fresh{shrink(failed, probe, shrinking_budget(symptom))};
   fresh.condition = features_of(culprit_of(fresh.smallest));
-  const std::set<std::string> needed = fresh.condition.tags;
   fresh.condition.intersect(features);
-
-  const auto same_cause = std::ranges::find_if(findings_, [&](const Finding& other) {
-    if (other.needs_history || !is_alike(other.smallest.failure.symptom, symptom)) {
-      return false;
-    }
-    if (symptom == Symptom::refused || symptom == Symptom::accepted) {
-      if (other.smallest.failure.message == fresh.smallest.failure.message) {
-        return true;
-      }
-    }
-    return category(dtype_of(other.smallest)) == category(dtype_of(fresh.smallest)) &&
-           (features_of(culprit_of(other.smallest)).tags == needed ||
-            other.condition.tags == fresh.condition.tags);
-  });
-  if (same_cause != findings_.end()) {
-    return *same_cause;
+  if (Finding* const same = find_same_cause(fresh)) {
+    return *same;
   }
-  // The repro line must hold by itself. After a crash or hang, every probe had a new process
-  // anyway.
-  const auto fails_alone = [&](const Case& item) {
-    worker_.restart();
-    return probe(item).has_value();
-  };
-  if (symptom != Symptom::timeout && !fails_alone(fresh.smallest.item)) {
+  // The repro line must hold by itself. After a hang, every probe had a new process anyway.
+  if (symptom != Symptom::timeout && !fails_alone(fresh.smallest)) {
     // Shrinking may have leant on what the first case left behind, which that case does not need.
-    fresh.smallest = failed;
-    fresh.needs_history = !fails_alone(failed.item);
-    fresh.condition = fresh.needs_history ? Features() : features;
-    const auto earlier = std::ranges::find(findings_, true, &Finding::needs_history);
-    if (fresh.needs_history && earlier != findings_.end()) {
-      return *earlier;
+    if (!fails_alone(failed)) {
+      return add_unrepeatable(failed, Recurrence::after_other_calls);
     }
+    fresh.smallest = failed;
+    fresh.condition = features;
   }
   fresh.first_id = to_id(failed.item);
   return findings_.emplace_back(std::move(fresh));
 }
 
 void Findings::add(const Failed& failed) {
-  const Features features = features_of(culprit_of(failed));
+  const Case culprit = culprit_of(failed);
+  const Features features = features_of(culprit);
   Finding* finding = find_like(failed, features);
   if (finding == nullptr) {
     finding = &investigate(failed, features);
   }
   finding->condition.intersect(features);
-  finding->dtypes.insert(dtype_of(failed));
-  ++finding->cases;
+  include(*finding, failed, culprit);
 }
 
 }  // namespace assay::conformance

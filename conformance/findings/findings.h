@@ -3,44 +3,64 @@
 #include <set>
 #include <vector>
 
-#include "assay/conformance/findings/expectations.h"
+#include "assay/conformance/expectations/expectations.h"
+#include "assay/conformance/findings/features.h"
 #include "assay/conformance/findings/shrink.h"
 #include "assay/conformance/worker/worker.h"
 
 namespace assay::conformance {
 
+/// How a failed case fared when it was run again.
+enum class Recurrence : std::uint8_t {
+  always,
+  after_other_calls,  ///< It failed again, but passed in a process that had made no other call.
+  sometimes,          ///< It passed.
+};
+
 /// The failures of one overload that have one cause.
 struct Finding {
+  /// Where else its failures lie, which an expectation must cover.
+  struct Spread {
+    std::set<Check> checks;
+    std::set<Dtype> plain_dtypes;        ///< Of the calls whose operands have one dtype.
+    std::set<std::set<Dtype>> mixtures;  ///< What each other call uses.
+    std::set<std::string> broken_rules;  ///< Why the calls that were accepted are invalid.
+  };
+
   Failed smallest;
   Features condition;  ///< What all of its cases have in common, of that which the smallest needs.
   std::set<Dtype> dtypes;
+  Spread spread;
   std::int64_t cases = 0;
-  std::string first_id;        ///< Of the case that was shrunk.
-  bool needs_history = false;  ///< It passes in a process that has made no other call.
+  std::string first_id;  ///< Of the case that was shrunk.
+  Recurrence recurrence = Recurrence::always;
 };
 
+/// A misplaced write shows as wrong values or as stray ones, as the values happen to fall.
+bool is_alike(Symptom a, Symptom b);
+
 /// Sorts one overload's failures into findings. A failure that meets a finding's condition joins
-/// it; any other is shrunk first, which tells whether it has a cause of its own.
+/// it; any other is run again and shrunk first, which tells whether it has a cause of its own.
 class Findings {
  public:
   Findings(Worker& worker, const Expectations& expectations)
       : worker_(worker), expectations_(expectations) {}
 
   void add(const Failed& failed);
-  std::vector<Finding> take() && { return std::move(findings_); }
+  const std::vector<Finding>& all() const { return findings_; }
 
  private:
   Finding* find_like(const Failed& failed, const Features& features);
   Finding& investigate(const Failed& failed, const Features& features);
+  Finding* find_same_cause(const Finding& fresh);
+  Finding& add_unrepeatable(const Failed& failed, Recurrence recurrence);
   std::optional<Failure> fails_alike(const Case& item, Symptom symptom);
+  bool fails_alone(const Failed& failed);
 
   Worker& worker_;
   const Expectations& expectations_;
   std::vector<Finding> findings_;
   int investigated_ = 0;
 };
-
-/// The call that went wrong: the case itself, or one of the several that it makes.
-Case culprit_of(const Failed& failed);
 
 }  // namespace assay::conformance

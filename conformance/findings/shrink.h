@@ -13,6 +13,11 @@ struct Failed {
   Failure failure;
 };
 
+/// The call that went wrong: the case itself, or one of the several that it makes.
+inline Case culprit_of(const Failed& failed) {
+  return failed.failure.culprit.empty() ? failed.item : parse_id(failed.failure.culprit);
+}
+
 /// Runs a case, and gives its failure if it fails in the way that is being looked for.
 using Probe = std::function<std::optional<Failure>(const Case&)>;
 

@@ -14,6 +14,16 @@ using namespace opinfo;
 
 constexpr std::int64_t shown_elements = 8;
 
+thread_local double further_ulps = 0;
+
+bool accepts_loosely(Number wanted, const Parts& got) {
+  if (further_ulps == 0 || is_exact(wanted.dtype) || !wanted.is_finite()) {
+    return false;
+  }
+  wanted.radius += further_ulps * ulp(wanted.dtype, wanted.magnitude());
+  return accepts(wanted, got);
+}
+
 std::string show_part(Dtype dtype, Real value) {
   if (is_exact(dtype)) {
     return std::to_string(static_cast<std::int64_t>(value));
@@ -123,6 +133,10 @@ void compare_geometry(std::string_view name, const Geometry& expected, const Des
   }
 }
 
+LooserBound::LooserBound(double ulps) { further_ulps = ulps; }
+
+LooserBound::~LooserBound() { further_ulps = 0; }
+
 UlpError compare_values(std::string_view name, const Array& expected,
                         std::span<const std::byte> elements, const Signatures& signatures) {
   SeenSignatures seen;
@@ -143,7 +157,7 @@ UlpError compare_values(std::string_view name, const Array& expected,
     if (got.re == wanted.re && got.im == wanted.im) {
       continue;
     }
-    if (!accepts(wanted, got)) {
+    if (!accepts(wanted, got) && !accepts_loosely(wanted, got)) {
       fail_at(Symptom::values, name, expected, elements, i);
     }
     const Real error = std::max(std::abs(got.re - wanted.re), std::abs(got.im - wanted.im));

@@ -29,6 +29,15 @@ void compare_metadata(std::string_view name, const opinfo::Array& expected, cons
 void compare_geometry(std::string_view name, const opinfo::Geometry& expected,
                       const Description& got);
 
+/// While one lives, an inexact element may lie so many of its ULP outside the oracle's bound.
+class LooserBound {
+ public:
+  explicit LooserBound(double ulps);
+  LooserBound(const LooserBound&) = delete;
+  LooserBound& operator=(const LooserBound&) = delete;
+  ~LooserBound();
+};
+
 /// `elements` are dense and in row-major order. One with the signature and the bits of another that
 /// has passed passes too.
 UlpError compare_values(std::string_view name, const opinfo::Array& expected,

@@ -2,114 +2,152 @@
 
 #include <nlohmann/json.hpp>
 
-#include "assay/conformance/report/text.h"
+#include "assay/conformance/capabilities.h"
+#include "assay/conformance/cases/scope.h"
 
 namespace assay::conformance {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr int format_version = 1;
-
-/// A plug-in's messages need not be valid UTF-8.
+/// A path need not be valid UTF-8.
 std::string dump(const Json& document) {
   return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-template <class Dtypes>
-Json names_of(const Dtypes& dtypes) {
+template <class Items>
+Json names_of(const Items& items) {
   Json names = Json::array();
-  for (const Dtype dtype : dtypes) {
-    names.push_back(name(dtype));
+  for (const auto item : items) {
+    names.push_back(name(item));
   }
   return names;
 }
 
-Json to_json(const Tally& tally) {
-  return {{"passed", tally.passed},
-          {"failed", tally.failed},
-          {"expected", tally.expected},
-          {"unsupported", tally.unsupported},
-          {"not_run", tally.not_run}};
+template <class Key, class Value, class Convert = std::identity>
+Json by_name(const std::map<Key, Value>& values, const Convert& convert = {}) {
+  Json object = Json::object();
+  for (const auto& [key, value] : values) {
+    object[std::string(name(key))] = convert(value);
+  }
+  return object;
+}
+
+Json to_json(const Tally& tally, bool with_zeros = true) {
+  Json counts = Json::object();
+  for (std::size_t i = 0; i < ending_names.size(); ++i) {
+    if (const std::int64_t count = tally[static_cast<Ending>(i)]; with_zeros || count > 0) {
+      counts[std::string(ending_names[i])] = count;
+    }
+  }
+  return counts;
 }
 
 Json to_json(const OverloadReport& report) {
-  Json entry = {{"name", report.schema->name}};
+  Json entry = {{"name", report.schema->name},
+                {"family", report.schema->family},
+                {"core", report.schema->core},
+                {"kernel", report.kernel ? Json(name(*report.kernel)) : Json()}};
   entry.update(to_json(report.tally));
-  entry["checks"] = Json::object();
-  for (const auto& [check, count] : report.checks) {
-    entry["checks"][std::string(name(check))] = count;
-  }
-  entry["worst_ulps"] = Json::object();
-  for (const auto& [dtype, ulps] : report.worst_ulps) {
-    entry["worst_ulps"][std::string(name(dtype))] = std::round(ulps * 100.0) / 100;
-  }
+  entry["checks"] = by_name(report.checks);
+  entry["dtypes"] =
+      by_name(report.dtypes, [](const Tally& tally) { return to_json(tally, false); });
+  entry["worst_ulps"] = by_name(report.worst_ulps);
   return entry;
 }
 
-Json to_json(const Finding& finding) {
-  const auto& [item, failure] = finding.smallest;
-  return {{"id", to_id(item)},
-          {"overload", item.call.schema->name},
-          {"check", name(item.check)},
-          {"outcome", outcome_of(failure.symptom)},
+Json to_json(const FindingRecord& finding, const std::string& overload) {
+  return {{"id", finding.id},
+          {"overload", overload},
+          {"check", finding.check},
+          {"outcome", finding.outcome()},
           {"cases", finding.cases},
-          {"message", message_of(finding)},
+          {"message", finding.message},
           {"first_id", finding.first_id},
-          {"symptom", name(failure.symptom)},
-          {"when", terms_of(finding.condition)},
-          {"dtypes", names_of(finding.dtypes)}};
+          {"symptom", name(finding.symptom)},
+          {"when", finding.when},
+          {"dtypes", names_of(finding.dtypes)},
+          {"flaky", finding.flaky}};
+}
+
+Json to_json(const EntryRecord& entry) {
+  return {{"line", entry.line},         {"heading", entry.heading}, {"reason", entry.reason},
+          {"runs", entry.runs},         {"cases", entry.cases},     {"stale", entry.is_stale()},
+          {"to_clear", entry.to_clear}, {"cleared", entry.cleared}};
+}
+
+Json backend_json(const RunReport& report) {
+  const BackendInfo& backend = report.backend;
+  return {{"name", backend.name},
+          {"version", backend.version},
+          {"device", backend.device},
+          {"capabilities", capability_names(backend.capabilities)},
+          {"max_rank", backend.max_rank},
+          {"alignment", backend.alignment},
+          {"max_workers", backend.max_workers},
+          {"flags", report.backend_flags}};
+}
+
+Json summary_json(const RunReport& report) {
+  Json summary = {{"cases", report.total().cases()}};
+  summary.update(to_json(report.total()));
+  summary["seconds"] = report.seconds;
+  summary["complete"] = report.complete;
+  if (!report.complete) {
+    summary["stopped_because"] = report.stopped_because;
+  }
+  return summary;
 }
 
 }  // namespace
 
 std::string run_json(const RunReport& report) {
-  const BackendInfo& backend = report.backend;
-  Json summary = {{"cases", report.total().cases()}};
-  summary.update(to_json(report.total()));
-  summary["seconds"] = report.seconds;
-  summary["complete"] = report.complete;
-
   Json overloads = Json::array();
   Json findings = Json::array();
-  if (!report.preflight_failure.empty()) {
-    findings.push_back({{"id", "preflight"},
-                        {"overload", ""},
-                        {"check", "preflight"},
-                        {"outcome", "wrong"},
-                        {"cases", 1},
-                        {"message", report.preflight_failure}});
+  Json entries = Json::array();
+  for (const FindingRecord& finding : report.general) {
+    findings.push_back(to_json(finding, ""));
   }
   for (const OverloadReport& overload : report.overloads) {
     overloads.push_back(to_json(overload));
-    for (const Finding& finding : overload.findings) {
-      findings.push_back(to_json(finding));
+    for (const FindingRecord& finding : overload.findings) {
+      findings.push_back(to_json(finding, overload.schema->name));
     }
   }
-  return dump({{"format", format_version},
-               {"backend",
-                {{"name", backend.name},
-                 {"version", backend.version},
-                 {"device", backend.device},
-                 {"capabilities", capability_names(backend)},
-                 {"max_rank", backend.max_rank},
-                 {"alignment", backend.alignment},
-                 {"max_workers", backend.max_workers}}},
-               {"summary", summary},
-               {"overloads", overloads},
-               {"findings", findings}});
+  for (const EntryRecord& entry : report.entries) {
+    entries.push_back(to_json(entry));
+  }
+  return dump({{"format", report_format},
+               {"backend", backend_json(report)},
+               {"settings", report.settings},
+               {"shard", {{"index", report.shard.index}, {"count", report.shard.count}}},
+               {"summary", summary_json(report)},
+               {"overloads", std::move(overloads)},
+               {"findings", std::move(findings)},
+               {"expectations", {{"file", report.expectations_file}, {"entries", entries}}}});
 }
 
-std::string list_json(const std::vector<std::vector<Dtype>>& dtypes) {
+std::string list_json(const SupportTable& taken) {
   Json overloads = Json::array();
   for (const Schema& schema : schemas()) {
+    const SupportEntry& entry = taken[overloads.size()];
+    Json checks = Json::array();
+    for (std::size_t check = 0; check < check_names.size(); ++check) {
+      if (applies(static_cast<Check>(check), schema)) {
+        checks.push_back(check_names[check]);
+      }
+    }
     overloads.push_back({{"name", schema.name},
                          {"family", schema.family},
                          {"schema", schema.text},
                          {"core", schema.core},
-                         {"dtypes", names_of(dtypes[overloads.size()])}});
+                         {"checks", checks},
+                         {"dtypes", names_of(entry.dtypes)}});
+    if (entry.kernel) {
+      overloads.back()["kernel"] = name(*entry.kernel);
+    }
   }
-  return dump({{"format", format_version}, {"overloads", overloads}});
+  return dump({{"format", report_format}, {"overloads", overloads}});
 }
 
 }  // namespace assay::conformance

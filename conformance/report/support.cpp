@@ -50,16 +50,18 @@ std::string describe(const std::set<Form>& forms) {
 
 }  // namespace
 
-std::string describe_support(const std::vector<Dtype>& specified, const std::vector<Dtype>& taken) {
-  if (taken.empty()) {
+std::string describe_support(const std::vector<Dtype>& specified, const SupportEntry& taken) {
+  if (taken.dtypes.empty()) {
     return "unsupported";
   }
   std::string missing;
   for (const Dtype dtype : specified) {
-    missing += std::ranges::count(taken, dtype) > 0 ? "" : fmt::format(" {}", name(dtype));
+    missing += std::ranges::count(taken.dtypes, dtype) > 0 ? "" : fmt::format(" {}", name(dtype));
   }
+  const Kernel kernel = taken.kernel.value_or(Kernel::native);
   return fmt::format(
-      "supported{}{}{}", missing.empty() ? "" : " but for", missing,
+      "supported{}{}{}{}", missing.empty() ? "" : " but for", missing,
+      kernel == Kernel::native ? "" : fmt::format(", through a {}", name(kernel)),
       std::ranges::any_of(specified, opinfo::is_complex) ? "" : " (not checked in complex dtypes)");
 }
 
@@ -69,10 +71,10 @@ std::string support_markdown(const SupportTable& taken, const BackendSpec& backe
     const Schema& schema = schemas()[i];
     FamilyRow& row = rows[schema.family];
     ++row.overloads;
-    if (!taken[i].empty()) {
+    if (!taken[i].dtypes.empty()) {
       ++row.supported;
       row.core += schema.core ? 1 : 0;
-      row.dtypes.insert(taken[i].begin(), taken[i].end());
+      row.dtypes.insert(taken[i].dtypes.begin(), taken[i].dtypes.end());
       row.forms.insert(schema.form);
       row.differentiable = row.differentiable || has_gradient(schema);
     }

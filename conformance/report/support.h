@@ -4,16 +4,21 @@
 #include <string>
 #include <vector>
 
-#include "assay/api/dtype.h"
+#include "assay/conformance/backend.h"
 #include "assay/conformance/backend_spec.h"
 
 namespace assay::conformance {
 
-/// The dtypes of each overload, in the order of `schemas()`.
-using SupportTable = std::vector<std::vector<Dtype>>;
+struct SupportEntry {
+  std::vector<Dtype> dtypes;
+  std::optional<Kernel> kernel;  ///< Empty without a backend, or if that lacks the overload.
+};
 
-/// "supported but for float16"
-std::string describe_support(const std::vector<Dtype>& specified, const std::vector<Dtype>& taken);
+/// In the order of `schemas()`.
+using SupportTable = std::vector<SupportEntry>;
+
+/// "supported but for float16, through a fallback"
+std::string describe_support(const std::vector<Dtype>& specified, const SupportEntry& taken);
 
 /// A page with a row for each family. Without a backend's name, it is that of the specification.
 std::string support_markdown(const SupportTable& taken, const BackendSpec& backend);

@@ -1,22 +1,11 @@
-// A run as people read it.
+// A run as people read it on a terminal or in a log.
 #pragma once
 
 #include <cstdio>
 
-#include "assay/conformance/run.h"
+#include "assay/conformance/report/report.h"
 
 namespace assay::conformance {
-
-/// "add.Tensor(self=float32[2, 3] strides [1, 2], other=2.5)"
-std::string describe(const opinfo::Call& call);
-
-/// What goes wrong and when, the smallest call, and what it gives. Several lines.
-std::string message_of(const Finding& finding);
-
-/// "wrong", "crash" or "timeout".
-std::string_view outcome_of(Symptom symptom);
-
-std::vector<std::string_view> capability_names(const BackendInfo& backend);
 
 /// Shows each finished overload: on a terminal as one line that is redrawn, in a log as a line
 /// each.
@@ -35,6 +24,18 @@ class ProgressPrinter {
   Tally total_;
 };
 
-void print_report(std::FILE* stream, const RunReport& report, const RunSettings& settings);
+/// "1 case", "2 cases"
+std::string counted(std::size_t count, std::string_view noun);
+
+/// "12 passed, 0 failed, 3 unsupported"
+std::string describe(const Tally& tally);
+
+/// The lines under a finding's title: its message, its condition and its repro line.
+std::string details_of(const FindingRecord& finding, const RunReport& report);
+
+/// What to do about a stale entry.
+std::string describe_stale(const EntryRecord& entry, const RunReport& report);
+
+void print_report(std::FILE* stream, const RunReport& report);
 
 }  // namespace assay::conformance

@@ -16,8 +16,15 @@ void fields(auto& wire, Verdict& x) {
        x.failure.element, x.failure.culprit);
 }
 void fields(auto& wire, Greeting& x) { wire(x.error, x.preflight_failure, x.info); }
-void fields(auto& wire, Request& x) { wire(x.kind, x.items, x.calls); }
-void fields(auto& wire, Reply& x) { wire(x.verdicts, x.dtypes, x.seconds, x.spent); }
+void fields(auto& wire, Request& x) { wire(x.kind, x.items, x.calls, x.ulps); }
+void fields(auto& wire, Reply& x) { wire(x.verdicts, x.kernels, x.seconds, x.spent); }
+
+// A plug-in can scribble over a worker's heap, so no enumerator is taken on trust.
+constexpr std::size_t enumerators(Outcome) { return 4; }
+constexpr std::size_t enumerators(Request::Kind) { return 4; }
+constexpr std::size_t enumerators(Symptom) { return symptom_names.size(); }
+constexpr std::size_t enumerators(Kernel) { return kernel_names.size(); }
+constexpr std::size_t enumerators(Dtype) { return dtype_table.size(); }
 
 template <bool Reading>
 struct Wire {
@@ -46,6 +53,11 @@ struct Wire {
   void one(T& value) {
     if constexpr (std::is_scalar_v<T>) {
       bytes(&value, sizeof value);
+      if constexpr (Reading && std::is_enum_v<T>) {
+        if (static_cast<std::size_t>(value) >= enumerators(value)) {
+          throw std::length_error("a message has an impossible value");
+        }
+      }
     } else if constexpr (requires { value.resize(0); }) {
       auto count = static_cast<std::uint32_t>(value.size());
       one(count);

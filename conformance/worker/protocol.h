@@ -20,9 +20,11 @@ inline constexpr int request_descriptor = 3;
 inline constexpr int reply_descriptor = 4;
 inline constexpr int progress_descriptor = 5;
 
-/// Shared memory: how many cases of the batch the worker has finished. The harness sees from it
-/// which case was running when a worker died or stopped moving.
-using Progress = std::atomic<std::uint32_t>;
+/// Shared memory, from which the harness sees what a worker was at when it died or stopped moving.
+struct Progress {
+  std::atomic<std::uint32_t> finished;  ///< Items of the request.
+  std::atomic<std::int32_t> process;    ///< The one that serves, which may be a nursery's child.
+};
 
 struct Greeting {
   std::string error;              ///< Why the backend cannot be used, if it cannot.
@@ -31,15 +33,21 @@ struct Greeting {
 };
 
 struct Request {
-  enum class Kind : std::uint8_t { judge, dtypes, time };
+  enum class Kind : std::uint8_t {
+    judge,    ///< A verdict on each case id.
+    takes,    ///< A verdict on each OVERLOAD/DTYPE, which is `unsupported` if it is not declared.
+    kernels,  ///< What serves each overload. Its verdict is `unsupported` if nothing does.
+    time,     ///< The seconds for `calls` calls of one case.
+  };
   Kind kind = Kind::judge;
-  std::vector<std::string> items;  ///< Case ids, or overload names.
-  std::int64_t calls = 0;          ///< How many to time.
+  std::vector<std::string> items;
+  std::int64_t calls = 0;
+  double ulps = 0;  ///< By how much to loosen the bounds.
 };
 
 struct Reply {
   std::vector<Verdict> verdicts;
-  std::vector<std::vector<Dtype>> dtypes;
+  std::vector<Kernel> kernels;
   double seconds = 0;
   bool spent = false;  ///< The last case left the backend unusable, so later ones did not run.
 };

@@ -6,12 +6,14 @@
 #include <algorithm>
 
 #include "assay/conformance/backend_spec.h"
+#include "assay/conformance/judge/compare.h"
 #include "assay/conformance/judge/judge.h"
 #include "assay/conformance/judge/timed_call.h"
 #include "assay/conformance/worker/nursery.h"
 #include "assay/conformance/worker/protocol.h"
 #include "assay/platform/descriptor.h"
 #include "assay/platform/error.h"
+#include "assay/platform/names.h"
 
 namespace assay::conformance {
 namespace {
@@ -27,9 +29,10 @@ std::string preflight_failure(Backend& backend) {
   }
 }
 
-Reply judge_all(Subject& subject, const std::vector<std::string>& ids, Progress& progress) {
+Reply judge_all(Subject& subject, const Request& request, Progress& progress) {
+  const LooserBound bound(request.ulps);
   Reply reply;
-  for (const std::string& id : ids) {
+  for (const std::string& id : request.items) {
     const Case item = parse_id(id);
     const Verdict& verdict = reply.verdicts.emplace_back(judge(subject, item));
     // An error on a device can poison its context, and every later case with it.
@@ -37,7 +40,7 @@ Reply judge_all(Subject& subject, const std::vector<std::string>& ids, Progress&
     if (erred && subject.backend.info().device != "cpu") {
       reply.spent = !preflight_failure(subject.backend).empty();
     }
-    ++progress;
+    ++progress.finished;
     if (reply.spent) {
       break;
     }
@@ -45,16 +48,32 @@ Reply judge_all(Subject& subject, const std::vector<std::string>& ids, Progress&
   return reply;
 }
 
-Reply list_dtypes(Subject& subject, const std::vector<std::string>& names, Progress& progress) {
+Reply list_support(Subject& subject, const Request& request, Progress& progress) {
   Reply reply;
-  for (const std::string& name : names) {
-    std::vector<Dtype>& dtypes = reply.dtypes.emplace_back();
-    for (const DtypeTraits& entry : dtype_table) {
-      if (subject.support.takes(*find_schema(name), entry.dtype)) {
-        dtypes.push_back(entry.dtype);
+  for (const std::string& item : request.items) {
+    const std::vector<std::string_view> pieces = split(item, '/');
+    reply.verdicts.push_back(verdict_of([&] {
+      subject.support.require(pieces.front(), parse_dtype(pieces.back()));
+      return UlpError();
+    }));
+    ++progress.finished;
+  }
+  return reply;
+}
+
+Reply list_kernels(Subject& subject, const Request& request, Progress& progress) {
+  Reply reply;
+  for (const std::string& overload : request.items) {
+    Kernel& kernel = reply.kernels.emplace_back();
+    reply.verdicts.push_back(verdict_of([&] {
+      const AssayOperator* const op = subject.backend.lookup(*find_schema(overload));
+      if (op == nullptr) {
+        throw Undeclared{overload};
       }
-    }
-    ++progress;
+      kernel = subject.backend.kernel(op);
+      return UlpError();
+    }));
+    ++progress.finished;
   }
   return reply;
 }
@@ -94,6 +113,8 @@ void serve(const HostArguments& arguments) {
   if (std::ranges::count(arguments.rest, "--nursery") > 0) {
     fork_workers();
   }
+  Progress& progress = *static_cast<Progress*>(shared);
+  progress.process = ::getpid();
   std::optional<Backend> backend;
   try {
     backend.emplace(arguments.plugin, arguments.options);
@@ -110,11 +131,13 @@ void serve(const HostArguments& arguments) {
       if (request->items.empty()) {
         ::_exit(0);  // The harness wants a new worker.
       }
-      const auto answer = request->kind == Request::Kind::judge ? judge_all : list_dtypes;
-      replies.write_all(
-          frame(request->kind == Request::Kind::time
-                    ? timer.time(subject, request->items.front(), request->calls)
-                    : answer(subject, request->items, *static_cast<Progress*>(shared))));
+      using enum Request::Kind;
+      const auto answer = request->kind == judge   ? judge_all
+                          : request->kind == takes ? list_support
+                                                   : list_kernels;
+      replies.write_all(frame(request->kind == time
+                                  ? timer.time(subject, request->items.front(), request->calls)
+                                  : answer(subject, *request, progress)));
     }
   }
 }
@@ -126,6 +149,8 @@ extern "C" __attribute__((visibility("default"))) int assay_serve(int argc, char
   // Crashes are routine here, and a core file of a large runtime takes long to write.
   const rlimit no_core = {0, 0};
   ::setrlimit(RLIMIT_CORE, &no_core);
+  // If memory runs out all the same, the kernel should end a worker rather than the harness.
+  assay::Descriptor(::open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC)).write_all("1000");
   try {
     assay::conformance::serve({argc, argv});
     return 0;

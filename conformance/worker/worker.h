@@ -5,6 +5,7 @@
 
 #include "assay/conformance/backend_spec.h"
 #include "assay/conformance/worker/protocol.h"
+#include "assay/platform/error.h"
 
 namespace assay::conformance {
 
@@ -14,10 +15,21 @@ struct WorkerSettings {
   int threads = 2;        ///< For the backend's kernels, unless OMP_NUM_THREADS says otherwise.
   bool attached = false;  ///< Shares our terminal and has no time limit, for debugging.
   std::vector<std::string> wrap;  ///< Words to put before its command, such as a debugger's.
+  double memory_limit = 0;        ///< The bytes that the process may hold; 0 for no limit.
 };
 
+/// What cases are allowed beyond the usual.
+struct Leeway {
+  double patience = 1;  ///< Multiplies the time limit.
+  double ulps = 0;      ///< Loosens the bound of each inexact element.
+};
+
+class Session;
+
 /// Thrown out of a worker's functions when the user interrupts the run.
-struct Interrupted {};
+struct Interrupted : UserError {
+  Interrupted() : UserError("interrupted") {}
+};
 
 /// A process that judges cases, replaced whenever it dies or hangs. It is started and used by one
 /// thread. Its functions throw UserError if the backend cannot be started.
@@ -29,10 +41,9 @@ class Worker {
   const Greeting& greeting();
 
   /// The verdicts on the first cases. If one crashes or hangs, its verdict is the last of them.
-  /// `patience` multiplies the time limit.
-  std::vector<Verdict> judge(std::span<const std::string> ids, double patience = 1);
-  Verdict judge(const std::string& id, double patience = 1) {
-    return judge({&id, 1}, patience).front();
+  std::vector<Verdict> judge(std::span<const std::string> ids, Leeway leeway = {});
+  Verdict judge(const std::string& id, Leeway leeway = {}) {
+    return judge({&id, 1}, leeway).front();
   }
 
   struct Timing {
@@ -42,19 +53,24 @@ class Worker {
   /// Times so many calls of one case. Its results are checked when it differs from the last.
   Timing time(const std::string& id, std::int64_t calls);
 
-  /// The dtypes that the backend takes for each overload.
-  std::vector<std::vector<Dtype>> dtypes(const std::vector<std::string>& overloads);
+  /// The dtypes in which the backend takes the overload. To crash or hang on a trial call is to
+  /// take it.
+  std::vector<Dtype> dtypes(const Schema& schema);
+  /// Empty if the backend lacks the overload.
+  std::optional<Kernel> kernel(const Schema& schema);
 
   /// The next case runs in a process that has seen no other.
   void restart();
 
  private:
-  class Session;
   Session& session();
+  /// The verdicts on the first items, of which the last is a failure if the worker was lost at it.
+  Reply ask(Request request, double patience = 1);
 
   WorkerSettings settings_;
   std::unique_ptr<Session> session_;
   Greeting greeting_;
+  int hangs_in_a_row_ = 0;
 };
 
 }  // namespace assay::conformance

@@ -12,14 +12,6 @@ assay_test(callgrind_commands_test
 target_compile_definitions(callgrind_commands_test PRIVATE
   GATE_CASES_OBJECT="$<TARGET_OBJECTS:gate_cases>")
 
-# ci/fuzz builds these with Clang's libFuzzer. Any other build checks that they still compile.
 foreach(format counts profile settings)
-  if(ASSAY_SANITIZE MATCHES fuzzer)
-    add_executable(fuzz_${format} fuzz/fuzz_${format}.cpp)
-    target_link_options(fuzz_${format} PRIVATE -fsanitize=fuzzer)
-  else()
-    add_library(fuzz_${format} OBJECT fuzz/fuzz_${format}.cpp)
-  endif()
-  target_link_libraries(fuzz_${format} PRIVATE assay_callgrind)
-  target_compile_options(fuzz_${format} PRIVATE -O0)
+  assay_fuzzer(${format} assay_callgrind)
 endforeach()

@@ -1,15 +1,23 @@
-add_library(assay_hollow MODULE hollow_plugin.c)
+assay_test_plugin(assay_hollow hollow_plugin.c)
 target_link_libraries(assay_hollow PRIVATE assay_api)
-set_target_properties(assay_hollow PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+assay_test_plugin(assay_unruly unruly_plugin.cpp)
+target_link_libraries(assay_unruly PRIVATE assay_api ${CMAKE_DL_LIBS})
+target_compile_definitions(assay_unruly PRIVATE ASSAY_CPU="$<TARGET_FILE:assay_cpu>")
+target_compile_options(assay_unruly PRIVATE -O0)
 
 file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
 assay_test(conformance_test
   SOURCES ${tests}
   USES assay_conformance
-  NEEDS assay assay_cpu assay_faults assay_hollow)
+  NEEDS assay assay_cpu assay_faults assay_hollow assay_unruly)
 target_compile_definitions(conformance_test PRIVATE
   ASSAY_COMMAND="$<TARGET_FILE:assay>"
   ASSAY_CPU="$<TARGET_FILE:assay_cpu>"
   ASSAY_FAULTS="$<TARGET_FILE:assay_faults>"
   ASSAY_HOLLOW="$<TARGET_FILE:assay_hollow>"
+  ASSAY_UNRULY="$<TARGET_FILE:assay_unruly>"
   ASSAY_WORKER="$<TARGET_FILE:assay_worker>")
+
+assay_fuzzer(expectations assay_conformance)
+assay_fuzzer(report assay_conformance)
+assay_fuzzer(case_id assay_conformance)

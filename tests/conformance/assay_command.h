@@ -16,10 +16,11 @@ inline Captured assay_command(std::vector<std::string> words,
 
 /// A command with `--json`, and what it wrote there.
 struct Reported : Captured {
-  explicit Reported(std::vector<std::string> words) {
+  explicit Reported(std::vector<std::string> words,
+                    std::map<std::string, std::string> environment = {}) {
     const TemporaryDirectory folder;
     words.insert(words.end(), {"--json", folder.path() / "report.json"});
-    static_cast<Captured&>(*this) = assay_command(std::move(words));
+    static_cast<Captured&>(*this) = assay_command(std::move(words), std::move(environment));
     if (std::filesystem::exists(folder.path() / "report.json")) {
       json = nlohmann::json::parse(read_file(folder.path() / "report.json", 1 << 26));
     }
@@ -32,5 +33,11 @@ struct Reported : Captured {
 
   nlohmann::json json;
 };
+
+/// A smoke run of unruly_plugin.cpp with one of its flaws.
+inline Reported run_unruly(const std::string& flaw, std::vector<std::string> words) {
+  words.insert(words.begin(), {"run", "--backend", ASSAY_UNRULY, "--level", "smoke"});
+  return Reported(std::move(words), {{"FLAW", flaw}});
+}
 
 }  // namespace assay::conformance

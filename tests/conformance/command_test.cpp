@@ -36,6 +36,13 @@ TEST(Run, BadInputGetsOneMessageAndStatus2) {
       {{"run", "--backend", "cpu", "-o", "nonsense"}, "KEY=VALUE"},
       {{"run", "--backend", "cpu", "-o", "colour=red"}, "colour"},
       {{"run", "--backend", "cpu", "--json", "/no/such/folder.json"}, "cannot write /no/such"},
+      {{"run", "--backend", "cpu", "--junit", "/no/such/folder.xml"}, "cannot write /no/such"},
+      {{"run", "--backend", "cpu", "--html", "/"}, "Is a directory"},
+      {{"run", "--backend", "cpu", "--write-expect", "/no/such/file"}, "cannot write /no/such"},
+      {{"run", "--backend", "cpu", "--shard", "0/2"}, "I from 1 to N"},
+      {{"run", "--backend", "cpu", "--shard", "3/2"}, "I from 1 to N"},
+      {{"run", "--backend", "cpu", "--shard", "2"}, "is not a shard"},
+      {{"merge", ASSAY_SOURCE_DIR "/README.md"}, "is not a file from 'assay run --json'"},
       {{"run", "--backend", "cpu", "--expect", "/no/such/file"}, "cannot read /no/such"},
       {{"run", "--backend", "tocrh"}, "did you mean 'torch'?"},
       {{"run", "--backend", "./missing.so"}, "does not exist"},
@@ -165,6 +172,21 @@ TEST(Run, AnInterruptedRunWritesAnIncompleteReport) {
   EXPECT_GT(summary["passed"], 0);
 }
 
+TEST(Run, NativeOnlyLeavesOutCompositesAndFallbacks) {
+  const Reported all = run_unruly("borrows_kernels", {"--op", "neg"});
+  EXPECT_EQ(all.overloads_run(), 3);
+  EXPECT_THAT(all.output, HasSubstr("1 have a kernel of the device's own, 1 reach a composite"));
+  const Reported native = run_unruly("borrows_kernels", {"--op", "neg", "--native-only"});
+  EXPECT_TRUE(native.status.ok());
+  std::map<std::string, std::pair<std::string, bool>> ran;
+  for (const auto& overload : native.json["overloads"]) {
+    ran[overload["name"]] = {overload["kernel"], overload["passed"] > 0};
+  }
+  EXPECT_EQ(ran, (decltype(ran){{"neg", {"composite", false}},
+                                {"neg.out", {"native", true}},
+                                {"neg_", {"fallback", false}}}));
+}
+
 TEST(Repro, WrapPutsACommandBeforeTheWorker) {
   const Captured result = assay_command({"repro", "exp/values/0/self=float32:3", "--backend", "cpu",
                                          "--wrap", R"(sh -c 'echo wrapped; exec "$@"' sh)"});
@@ -176,7 +198,12 @@ TEST(List, TheReferenceTakesEveryDtypeThatIsSpecified) {
   const nlohmann::json specified = Reported({"list"}).json;
   EXPECT_EQ(specified["overloads"].size(), schemas().size());
   EXPECT_EQ(specified["overloads"][0]["schema"], schemas().front().text);
-  EXPECT_EQ(Reported({"list", "--backend", "cpu"}).json, specified);
+  nlohmann::json taken = Reported({"list", "--backend", "cpu"}).json;
+  for (nlohmann::json& overload : taken["overloads"]) {
+    EXPECT_EQ(overload["kernel"], "native");
+    overload.erase("kernel");
+  }
+  EXPECT_EQ(taken, specified);
   EXPECT_THAT(assay_command({"list", "--backend", ASSAY_HOLLOW}).output,
               Not(HasSubstr(" supported")));
 }

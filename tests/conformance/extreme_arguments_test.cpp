@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "assay/conformance/backend.h"
-#include "assay/conformance/report/text.h"
+#include "assay/conformance/report/describe.h"
 #include "assay/conformance/staging.h"
 #include "assay/opinfo/samples/dtypes.h"
 

@@ -1,0 +1,247 @@
+// Reads an expectations file.
+#include <algorithm>
+#include <charconv>
+#include <utility>
+
+#include "assay/conformance/capabilities.h"
+#include "assay/conformance/expectations/expectations.h"
+#include "assay/conformance/expectations/terms.h"
+#include "assay/platform/error.h"
+#include "assay/platform/files.h"
+#include "assay/platform/names.h"
+
+namespace assay::conformance {
+namespace {
+
+constexpr std::size_t max_file_bytes = 16 << 20;
+
+/// Words are separated by blanks or commas, and a # after a blank starts a comment.
+std::vector<std::string> words_of(std::string_view text) {
+  std::string spaced(text);
+  std::ranges::replace_if(spaced, [](char c) { return c == ',' || c == '\t'; }, ' ');
+  std::vector<std::string> words;
+  for (const std::string_view word : split(spaced, ' ')) {
+    if (word.starts_with('#')) {
+      break;
+    }
+    if (!word.empty()) {
+      words.emplace_back(word);
+    }
+  }
+  return words;
+}
+
+/// Unlike --op, a name here means that overload alone: `add.*` is not `add_.Tensor`, nor `mm`
+/// `mm.out`.
+std::vector<const Schema*> overloads_named(std::string_view glob) {
+  if (const Schema* const schema = find_schema(glob)) {
+    return {schema};
+  }
+  std::vector<const Schema*> matches = match_overloads(glob);
+  const std::string example = matches.front()->name;
+  std::erase_if(matches, [&](const Schema* schema) { return !glob_match(glob, schema->name); });
+  if (matches.empty()) {
+    throw UserError("'{}' is a family; name its overloads, such as {}, or write {}*", glob, example,
+                    glob);
+  }
+  return matches;
+}
+
+bool parse_yes_or_no(std::string_view key, const std::vector<std::string>& words) {
+  if (words != std::vector<std::string>{"yes"} && words != std::vector<std::string>{"no"}) {
+    throw UserError("'{}' is yes or no, not '{}'", key, words.back());
+  }
+  return words.front() == "yes";
+}
+
+double parse_ulps(const std::vector<std::string>& words) {
+  const std::string& word = words.front();
+  double ulps = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), ulps);
+  if (words.size() > 1 || error != std::errc() || *end != '\0' || !(ulps > 0 && ulps < 1e18)) {
+    throw UserError("'ulps' is one positive number, such as 16 or 2.5");
+  }
+  return ulps;
+}
+
+Case parse_example(std::string_view value, const Expectation& entry) {
+  Case example = parse_id(value.substr(0, value.find_first_of(" \t")));
+  if (!entry.overloads.contains(example.call.schema)) {
+    throw UserError("the example is of {}, which the heading does not name",
+                    example.call.schema->name);
+  }
+  return example;
+}
+
+void add_word(Expectation& entry, std::string_view key, const std::string& word) {
+  if (key == "check") {
+    entry.checks.insert(parse_check(word));
+  } else if (key == "dtype") {
+    entry.dtypes.insert(parse_dtype(word));
+  } else if (key == "symptom") {
+    entry.symptoms.insert(parse_name<Symptom>("symptom", word, symptom_names));
+  } else {
+    check_term(word, entry.overloads);
+    entry.when.push_back(word);
+  }
+}
+
+void set_field(Expectation& entry, std::string_view key, std::string_view value) {
+  place_of_name("key", key,
+                {"check", "dtype", "symptom", "when", "message", "ulps", "run", "flaky", "example",
+                 "reason"});
+  const std::vector<std::string> words = words_of(value);
+  if (key == "reason") {
+    entry.reason += (entry.reason.empty() ? "" : " ") + std::string(value);
+  } else if (words.empty()) {
+    throw UserError("'{}' has no value", key);
+  } else if (key == "message") {
+    entry.messages.emplace_back(value);
+  } else if (key == "example") {
+    entry.example = parse_example(value, entry);
+  } else if (key == "ulps") {
+    entry.ulps = parse_ulps(words);
+  } else if (key == "run") {
+    entry.runs = parse_yes_or_no(key, words);
+  } else if (key == "flaky") {
+    entry.flaky = parse_yes_or_no(key, words);
+  } else {
+    std::ranges::for_each(words, [&](const std::string& word) { add_word(entry, key, word); });
+  }
+}
+
+class Reader {
+ public:
+  explicit Reader(std::string file) : result_{std::move(file)} {}
+
+  void read(const Line& line) {
+    if (line.text.starts_with('#')) {
+      comments_ += line.text + "\n";
+      return;
+    }
+    if (line.text.starts_with('[')) {
+      start_section(line);
+    } else {
+      read_assignment(line);
+    }
+    if (section_ == Section::entry) {
+      result_.entries.back().text += std::exchange(comments_, {}) + line.text + "\n";
+    }
+  }
+
+  Expectations finish() && {
+    result_.closing_comments = std::move(comments_);
+    return std::move(result_);
+  }
+
+ private:
+  enum class Section : std::uint8_t { none, entry, supported };
+
+  void start_section(const Line& line) {
+    const std::size_t close = line.text.find(']');
+    if (close == std::string::npos || !words_of(line.text.substr(close + 1)).empty()) {
+      throw UserError(
+          "a heading is the names of overloads in brackets, such as [add.Tensor add.out]");
+    }
+    const std::string heading(trim(line.text.substr(1, close - 1)));
+    if (heading == "supported") {
+      section_ = Section::supported;
+      result_.support_comments += std::exchange(comments_, {});
+      return;
+    }
+    section_ = Section::entry;
+    Expectation& entry = result_.entries.emplace_back(Expectation{line.number, heading});
+    for (const std::string& glob : words_of(heading)) {
+      const std::vector<const Schema*> named = overloads_named(glob);
+      entry.overloads.insert(named.begin(), named.end());
+    }
+    if (entry.overloads.empty()) {
+      throw UserError("the heading names no overload");
+    }
+  }
+
+  void read_assignment(const Line& line) {
+    const std::size_t equals = line.text.find('=');
+    if (equals == std::string::npos) {
+      throw UserError("expected [OVERLOAD] or KEY = VALUE");
+    }
+    const std::string_view key = trim(std::string_view(line.text).substr(0, equals));
+    const std::string_view value = trim(std::string_view(line.text).substr(equals + 1));
+    if (section_ == Section::entry) {
+      set_field(result_.entries.back(), key, value);
+    } else if (section_ == Section::supported) {
+      read_support(line, key, value);
+    } else if (key != "format") {
+      throw UserError("'{}' comes before any [OVERLOAD] heading", key);
+    } else if (words_of(value) != std::vector{std::string(expectations_format)}) {
+      throw UserError("the file has format {}, and this Assay reads format {}", value,
+                      expectations_format);
+    } else {
+      result_.preamble += std::exchange(comments_, {});
+    }
+  }
+
+  /// A row is written anew, so a comment at its end moves to the line above it.
+  template <class Value>
+  Value& start_row(SupportRow<Value>& row, const Line& line) {
+    const std::size_t comment = line.text.find('#');
+    row.line = line.number;
+    row.comments += std::exchange(comments_, {});
+    row.comments += comment == std::string::npos ? "" : line.text.substr(comment) + "\n";
+    return row.value;
+  }
+
+  void read_support(const Line& line, std::string_view key, std::string_view value) {
+    if (key == "capabilities") {
+      std::uint64_t& capabilities = start_row(result_.capabilities, line);
+      for (const std::string& word : words_of(value)) {
+        capabilities |= parse_capability(word);
+      }
+      return;
+    }
+    for (const Schema* schema : overloads_named(key)) {
+      Offer& offer = start_row(result_.supported[schema], line);
+      for (const std::string& word : words_of(value)) {
+        if (word == name(Check::grad) || word == name(Check::gradgrad)) {
+          offer.derivatives.insert(parse_check(word));
+        } else {
+          offer.dtypes.insert(parse_dtype(word));
+        }
+      }
+    }
+  }
+
+  Expectations result_;
+  Section section_ = Section::none;
+  std::string comments_;  ///< Those that wait for the line that they stand above.
+};
+
+}  // namespace
+
+Expectations parse_expectations(std::string_view content, const std::string& file) {
+  Reader reader(file);
+  for (const Line& line : lines_of(content)) {
+    try {
+      reader.read(line);
+    } catch (const UserError& error) {
+      throw UserError("{}:{}: {}", file, line.number, error.what());
+    }
+  }
+  Expectations result = std::move(reader).finish();
+  for (const Expectation& entry : result.entries) {
+    if (entry.reason.empty()) {
+      throw UserError("{}:{}: this entry has no `reason = ...`", file, entry.line);
+    }
+    if (entry.ulps > 0 && !entry.runs) {
+      throw UserError("{}:{}: `ulps` judges the cases that `run = no` leaves out; drop one of them",
+                      file, entry.line);
+    }
+  }
+  return result;
+}
+
+Expectations read_expectations(const std::filesystem::path& path) {
+  return parse_expectations(read_file(path, max_file_bytes), path.string());
+}
+
+}  // namespace assay::conformance

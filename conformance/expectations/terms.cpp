@@ -1,0 +1,167 @@
+#include "assay/conformance/expectations/terms.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "assay/conformance/cases/variations.h"
+#include "assay/platform/error.h"
+#include "assay/platform/names.h"
+
+namespace assay::conformance {
+namespace {
+
+using namespace opinfo;
+
+constexpr std::string_view uses = "uses=";
+
+struct Measure {
+  std::string_view name;
+  std::int64_t Features::* member;
+};
+constexpr std::array<Measure, 3> measures = {{{"elements", &Features::elements},
+                                              {"rank", &Features::rank},
+                                              {"members", &Features::members}}};
+
+/// "rank>=3", "groups=1" or "self[-1]>=5".
+struct Comparison {
+  std::string_view subject;
+  std::optional<std::int64_t> index;
+  bool or_more = false;
+  std::int64_t bound = 0;
+};
+
+std::optional<std::int64_t> whole_number(std::string_view text) {
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+std::optional<Comparison> parse_comparison(std::string_view term) {
+  const std::size_t equals = term.find('=');
+  if (equals == term.npos) {
+    return std::nullopt;
+  }
+  Comparison comparison{term.substr(0, equals)};
+  comparison.or_more = comparison.subject.ends_with('>');
+  comparison.subject.remove_suffix(comparison.or_more ? 1 : 0);
+  const std::optional<std::int64_t> bound = whole_number(term.substr(equals + 1));
+  if (!bound && comparison.or_more) {
+    throw UserError("'{}' needs a whole number after >=", term);
+  }
+  if (!bound) {
+    return std::nullopt;
+  }
+  comparison.bound = *bound;
+  if (const std::size_t open = comparison.subject.find('[');
+      open != term.npos && comparison.subject.ends_with(']')) {
+    comparison.index =
+        whole_number(comparison.subject.substr(open + 1, comparison.subject.size() - open - 2));
+    if (!comparison.index) {
+      throw UserError("'{}' needs a whole number in its brackets", term);
+    }
+    comparison.subject = comparison.subject.substr(0, open);
+  }
+  return comparison;
+}
+
+/// The sizes of a tensor or of the first result, a list of integers, or a single one.
+Shape integers_of(std::string_view subject, const Call& call) {
+  if (subject == "result") {
+    const std::vector<Array> results = results_of(call);
+    return results.empty() ? Shape() : results.front().sizes;
+  }
+  const std::optional<std::size_t> place = call.schema->index_of(subject);
+  const Argument* const argument = place ? &call.arguments[*place] : nullptr;
+  if (const auto* const tensor = std::get_if<TensorSpec>(argument)) {
+    return tensor->geometry.sizes;
+  }
+  if (const auto* const integer = std::get_if<std::int64_t>(std::get_if<Scalar>(argument))) {
+    return {*integer};
+  }
+  const auto* const list = std::get_if<Shape>(argument);
+  return list == nullptr ? Shape() : *list;
+}
+
+/// Without an index, any of the subject's integers may satisfy it.
+bool holds(const Comparison& comparison, const Call& call, const Features& features) {
+  const auto satisfies = [&](std::int64_t value) {
+    return comparison.or_more ? value >= comparison.bound : value == comparison.bound;
+  };
+  const Measure* const measure = std::ranges::find(measures, comparison.subject, &Measure::name);
+  if (measure != measures.end()) {
+    return satisfies(features.*measure->member);
+  }
+  const Shape integers = integers_of(comparison.subject, call);
+  if (!comparison.index) {
+    return std::ranges::any_of(integers, satisfies);
+  }
+  const std::int64_t place = *comparison.index + (*comparison.index < 0 ? std::ssize(integers) : 0);
+  return place >= 0 && place < std::ssize(integers) && satisfies(integers[place]);
+}
+
+void check_part(std::string_view term, std::vector<std::string> arguments) {
+  term.remove_prefix(term.starts_with('!') ? 1 : 0);
+  if (const std::optional<Comparison> comparison = parse_comparison(term)) {
+    arguments.emplace_back("result");
+    if (!comparison->index) {
+      std::ranges::transform(measures, std::back_inserter(arguments),
+                             [](const Measure& measure) { return std::string(measure.name); });
+    }
+    place_of_name("measure", comparison->subject, arguments);
+    return;
+  }
+  if (term.starts_with(uses)) {
+    parse_dtype(term.substr(uses.size()));
+    return;
+  }
+  const std::size_t split = term.find_first_of(":=");
+  if (split == term.npos || split + 1 == term.size()) {
+    throw UserError("'{}' is not a term such as out:noncontiguous, keepdim=true or rank>=3", term);
+  }
+  const auto require_match = [](std::string_view kind, std::string_view glob,
+                                const std::vector<std::string>& known) {
+    if (std::ranges::none_of(known,
+                             [&](const std::string& name) { return glob_match(glob, name); })) {
+      throw UserError("{}", unknown_name(kind, glob, known));
+    }
+  };
+  arguments.emplace_back("cotangent");
+  require_match("argument", term.substr(0, split), arguments);
+  if (term[split] == ':') {
+    require_match("property", term.substr(split + 1), property_names());
+  }
+}
+
+bool part_holds(std::string_view term, const Call& call, const Features& features) {
+  if (const std::optional<Comparison> comparison = parse_comparison(term)) {
+    return holds(*comparison, call, features);
+  }
+  if (term.starts_with(uses)) {
+    return dtypes_used(call).contains(parse_dtype(term.substr(uses.size())));
+  }
+  return std::ranges::any_of(features.tags,
+                             [&](const std::string& tag) { return glob_match(term, tag); });
+}
+
+}  // namespace
+
+bool holds(std::string_view term, const Call& call, const Features& features) {
+  return std::ranges::any_of(split(term, '|'), [&](std::string_view part) {
+    const bool negated = part.starts_with('!');
+    return part_holds(part.substr(negated ? 1 : 0), call, features) != negated;
+  });
+}
+
+void check_term(std::string_view term, const std::set<const Schema*>& overloads) {
+  std::set<std::string> arguments;
+  for (const Schema* schema : overloads) {
+    for (const Parameter& parameter : schema->parameters) {
+      arguments.insert(parameter.name);
+    }
+  }
+  for (const std::string_view part : split(term, '|')) {
+    check_part(part, {arguments.begin(), arguments.end()});
+  }
+}
+
+}  // namespace assay::conformance

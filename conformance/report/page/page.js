@@ -1,0 +1,246 @@
+// Shows a run's JSON. Text from the report is only ever added as text, never as markup.
+"use strict";
+
+const byId = (id) => document.getElementById(id);
+const report = JSON.parse(byId("report").textContent);
+const overloadsByName = new Map(report.overloads.map((overload) => [overload.name, overload]));
+
+const DTYPES = ["bool", "uint8", "int8", "int16", "int32", "int64", "float16", "bfloat16",
+                "float32", "float64", "complex64", "complex128"];
+// A cell shows the first of these that any of its cases had.
+const MARKS = {failed: "✗", expected: "!", passed: "✓", not_run: "?", unsupported: "–"};
+// From what does the most harm to what does the least.
+const SYMPTOMS = ["crash", "timeout", "memory", "values", "shape", "dtype", "alias", "gradient",
+                  "refused", "missing", "version", "accepted", "strides", "zero-sign"];
+const FIRST_GROUPS = 10;
+const CHART_BARS = 20;
+const FINDINGS_PER_PAGE = 50;
+
+function element(name, className, ...children) {
+  const node = document.createElement(name);
+  if (className) node.className = className;
+  node.append(...children);
+  return node;
+}
+
+const tag = (kind, text) => element("span", `tag ${kind}`, text);
+const number = (value) => value.toLocaleString("en");
+const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+const words = (ending) => ending.replace("_", " ");
+const firstLine = (finding) => finding.message.split("\n", 1)[0];
+const statusOf = (tally) => Object.keys(MARKS).find((ending) => tally?.[ending] > 0);
+const headings = (...titles) =>
+  element("thead", "", element("tr", "", ...titles.map((title) => element("th", "", title))));
+
+function shellQuote(text) {
+  return /^[\w+=.,:/@%-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+function showHeader() {
+  const {backend, summary, settings, shard, expectations} = report;
+  const stale = expectations.entries.filter((entry) => entry.stale);
+  byId("title").textContent = `${backend.name} ${backend.version} on ${backend.device}`;
+  document.title = `Assay: ${backend.name}`;
+  byId("about").textContent = [
+    backend.capabilities.join(", "),
+    Object.entries(settings).filter(([key]) => key !== "--expect").flat().join(" "),
+    shard.count > 1 ? `shard ${shard.index}/${shard.count}` : "",
+    `${summary.seconds.toFixed(1)} s`,
+  ].filter(Boolean).join(" · ");
+
+  const failing = report.overloads.filter((overload) => overload.failed > 0).length;
+  const ran = report.overloads.filter((overload) => Object.keys(overload.checks).length > 0).length;
+  const [kind, verdict] =
+    report.findings.length > 0
+      ? ["failed", `${counted(report.findings.length, "finding")} in ${counted(failing, "overload")}`]
+    : stale.length > 0 ? ["failed", `No findings; ${counted(stale.length, "expectation")} stale`]
+    : ran === 0 ? ["failed", "No case ran"]
+    : summary.complete ? ["passed", "No findings"] : ["expected", "No findings so far"];
+  byId("verdict").className = kind;
+  byId("verdict").textContent = verdict;
+
+  const count = (value, label) => element("div", "", element("b", "", value), label);
+  byId("counts").append(
+    count(`${number(ran)} of ${number(report.overloads.length)}`, "overloads ran"),
+    ...["passed", "failed", "expected", "unsupported", "not_run"].map(
+      (ending) => count(number(summary[ending]), `cases ${words(ending)}`)));
+
+  const alert = (severity, text) => byId("alerts").append(element("li", severity, text));
+  if (!summary.complete) alert("expected", `The run is incomplete: ${summary.stopped_because}.`);
+  for (const finding of report.findings.filter(({overload}) => overload === "")) {
+    alert("failed", `${finding.check}: ${finding.message}`);
+  }
+  for (const {line, heading} of stale) {
+    alert("failed", `${expectations.file}:${line}: [${heading}] no longer fails.`);
+  }
+}
+
+// Each group's findings, with the group that most needs fixing first.
+function rankedGroups() {
+  const groups = new Map();
+  for (const finding of report.findings.filter(({overload}) => overload !== "")) {
+    const {family, core} = overloadsByName.get(finding.overload);
+    const key = [family, finding.symptom, finding.flaky, ...finding.when].join(" ");
+    if (!groups.has(key)) groups.set(key, {family, core: false, cases: 0, findings: []});
+    const group = groups.get(key);
+    group.core ||= core;
+    group.cases += finding.cases;
+    group.findings.push(finding);
+  }
+  const rank = ({findings: [first], core, cases}) =>
+    [SYMPTOMS.indexOf(first.symptom), first.flaky, first.when.length,
+     !first.dtypes.includes("float32"), !core, -cases];
+  const ranked = [...groups.values()].map((group) => ({...group, rank: rank(group)}));
+  return ranked.sort((a, b) => a.rank.map((value, i) => value - b.rank[i]).find(Boolean) ?? 0);
+}
+
+const groups = rankedGroups();
+const findings = groups.flatMap((group) => group.findings);
+
+// A link that narrows the page to some findings.
+function linkTo(text, query, target) {
+  const link = element("a", "", text);
+  link.href = "#findings-section";
+  link.addEventListener("click", () => {
+    byId("filters").reset();
+    byId("search").value = query;
+    showFiltered(target);
+  });
+  return link;
+}
+
+function showFirst() {
+  byId("first-section").hidden = groups.length === 0;
+  for (const {family, cases, findings: members} of groups.slice(0, FIRST_GROUPS)) {
+    const [first] = members;
+    const overloads = [...new Set(members.map((finding) => finding.overload))];
+    const where = [
+      `${counted(cases, "case")} of ${overloads.join(", ")}`,
+      first.flaky ? "flaky" : first.when.length > 0 ? `when ${first.when.join(" ")}` : "in plain calls",
+    ];
+    byId("first").append(element("li", "", tag("failed", first.symptom),
+      linkTo(element("code", "", family), first.overload, first), ` ${firstLine(first)}`,
+      element("span", "quiet", where.join(" · "))));
+  }
+}
+
+function currentFilter() {
+  const query = byId("search").value.trim().toLowerCase();
+  const [status, dtype, kernel] = ["status", "dtype", "kernel"].map((id) => byId(id).value);
+  const core = byId("core").checked;
+  const has = (text) => text.toLowerCase().includes(query);
+  const hasStatus = (tally = {}) => {
+    const supported = ["passed", "failed", "expected", "not_run"].some((ending) => tally[ending] > 0);
+    return status === "" || (status === "supported" ? supported
+      : status === "unsupported" ? !supported : tally[status] > 0);
+  };
+  const isChosen = (overload) => (!kernel || overload.kernel === kernel) && (!core || overload.core);
+  const finding = (item) => isChosen(overloadsByName.get(item.overload)) &&
+    (!dtype || item.dtypes.includes(dtype)) && (has(item.overload) || has(item.message));
+  const mentioned = new Set(findings.filter(finding).map((item) => item.overload));
+  const overload = (item) => isChosen(item) && hasStatus(dtype ? item.dtypes[dtype] : item) &&
+    (has(item.name) || mentioned.has(item.name));
+  return {overload, finding, dtype};
+}
+
+function matrixRow(overload) {
+  const name = overload.failed > 0 ? linkTo(overload.name, overload.name) : overload.name;
+  const row = element("tr", "", element("th", "", name), element("td", "quiet", overload.kernel ?? ""));
+  for (const dtype of DTYPES) {
+    const tally = overload.dtypes[dtype] ?? {};
+    const status = statusOf(tally);
+    const cell = element("td", status, MARKS[status] ?? "");
+    cell.title = Object.entries(tally).map(([ending, count]) => `${count} ${words(ending)}`).join(", ");
+    row.append(cell);
+  }
+  return row;
+}
+
+// Rows are slow to make, so each is made once.
+const matrixRows = new Map();
+
+function showMatrix(overloads) {
+  const body = element("tbody", "");
+  for (const overload of overloads) {
+    if (!matrixRows.has(overload)) matrixRows.set(overload, matrixRow(overload));
+    body.append(matrixRows.get(overload));
+  }
+  byId("matrix").replaceChildren(headings("Overload", "Kernel", ...DTYPES), body);
+  byId("matrix-count").textContent =
+    `${number(overloads.length)} of ${counted(report.overloads.length, "overload")}`;
+}
+
+function showChart(overloads, chosenDtype) {
+  const errorsIn = (dtype) => overloads.filter((overload) => dtype in overload.worst_ulps)
+    .map((overload) => [overload.name, overload.worst_ulps[dtype]]);
+  const dtype = chosenDtype || ["float32", ...DTYPES].find((one) => errorsIn(one).length > 0);
+  const errors = errorsIn(dtype).sort((a, b) => b[1] - a[1]);
+  const length = (ulps) => Math.log1p(ulps) / Math.log1p(Math.max(errors[0][1], 1));
+  byId("chart").replaceChildren(...errors.slice(0, CHART_BARS).map(([name, ulps]) => {
+    const bar = element("span", "bar");
+    bar.style.width = `${85 * length(ulps)}%`;
+    const label = ulps < 1e6 ? number(ulps) : ulps.toExponential(1);
+    return element("div", "bar-row", element("span", "", name), element("span", "", bar, label));
+  }));
+  byId("chart-about").textContent = errors.length === 0 ? "none was measured"
+    : `in ${dtype}: the worst ${Math.min(errors.length, CHART_BARS)} of ${number(errors.length)}`;
+}
+
+function findingView(finding, open) {
+  const view = element("details", "",
+    element("summary", "", tag("failed", finding.symptom), finding.flaky ? tag("expected", "flaky") : "",
+      element("code", "", finding.overload), firstLine(finding)),
+    element("p", "quiet", `${counted(finding.cases, "case")}, first in the check ${finding.check}; ` +
+      finding.dtypes.join(", ")),
+    element("pre", "", finding.message));
+  if (finding.symptom !== "missing") {
+    view.append(element("pre", "repro", `assay repro ${shellQuote(finding.id)} ${report.backend.flags}`));
+  }
+  view.open = open;
+  return view;
+}
+
+function showFindings(chosen, target) {
+  const list = byId("findings");
+  const ordered = target ? [target, ...chosen.filter((finding) => finding !== target)] : chosen;
+  const showPage = () => {
+    const start = list.childElementCount;
+    list.append(...ordered.slice(start, start + FINDINGS_PER_PAGE).map(
+      (finding) => findingView(finding, finding === ordered[0] || ordered.length <= 5)));
+    byId("more").hidden = list.childElementCount >= ordered.length;
+  };
+  list.replaceChildren();
+  showPage();
+  byId("more").onclick = showPage;
+  byId("findings-section").hidden = findings.length === 0;
+  byId("findings-count").textContent = `${number(chosen.length)} of ${number(findings.length)}`;
+}
+
+function showFiltered(target) {
+  const filter = currentFilter();
+  const overloads = report.overloads.filter(filter.overload);
+  showMatrix(overloads);
+  showChart(overloads, filter.dtype);
+  showFindings(findings.filter(filter.finding), target);
+}
+
+function showEntries() {
+  const used = report.expectations.entries.filter((entry) => entry.cases > 0);
+  const row = ({line, heading, cases, runs, reason}) => element("tr", "",
+    ...[line, element("code", "", heading), number(cases) + (runs ? "" : " left out"), reason].map(
+      (content) => element("td", "", content)));
+  byId("entries-section").hidden = used.length === 0;
+  byId("entries").append(headings("Line", "Overloads", "Cases", "Reason"),
+    element("tbody", "", ...used.map(row)));
+}
+
+byId("dtype").append(...DTYPES.map((dtype) => new Option(dtype)));
+byId("legend").append(
+  ...Object.entries(MARKS).map(([ending, mark]) => tag(ending, `${mark} ${words(ending)}`)),
+  element("span", "quiet", "An empty cell has no case."));
+byId("filters").addEventListener("input", () => showFiltered());
+byId("filters").addEventListener("submit", (event) => event.preventDefault());
+showHeader();
+showFirst();
+showFiltered();
+showEntries();

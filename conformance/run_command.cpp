@@ -1,0 +1,225 @@
+// `assay run` and `assay merge`.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "assay/conformance/commands.h"
+#include "assay/conformance/expectations/writer.h"
+#include "assay/conformance/report/json.h"
+#include "assay/conformance/report/merge.h"
+#include "assay/conformance/report/text.h"
+#include "assay/conformance/run.h"
+#include "assay/opinfo/random.h"
+#include "assay/platform/error.h"
+#include "assay/platform/files.h"
+#include "assay/platform/installation.h"
+#include "assay/platform/interrupt.h"
+#include "assay/platform/names.h"
+#include "assay/platform/terminal.h"
+
+namespace assay::conformance {
+namespace {
+
+constexpr double gibibyte = 0x1p30;
+
+std::vector<const Schema*> select_overloads(const std::vector<std::string>& globs) {
+  std::set<const Schema*> chosen;
+  for (const std::string& glob : globs.empty() ? std::vector<std::string>{"*"} : globs) {
+    const std::vector<const Schema*> matches = match_overloads(glob);
+    chosen.insert(matches.begin(), matches.end());
+  }
+  return {chosen.begin(), chosen.end()};
+}
+
+Shard parse_shard(std::string_view text) {
+  const std::vector<std::string_view> pieces = split(text, '/');
+  const auto read = [](std::string_view piece, int& number) {
+    const auto [end, error] = std::from_chars(piece.begin(), piece.end(), number);
+    return error == std::errc() && end == piece.end();
+  };
+  Shard shard;
+  if (pieces.size() != 2 || !read(pieces[0], shard.index) || !read(pieces[1], shard.count) ||
+      shard.index < 1 || shard.index > shard.count) {
+    throw UserError("'{}' is not a shard, which is I/N with I from 1 to N, such as 2/8", text);
+  }
+  return shard;
+}
+
+/// Half of the machine for the workers together, but enough for each to hold a large runtime.
+double memory_limit(const RunOptions& options, int jobs) {
+  if (options.memory_gibibytes > 0) {
+    return options.memory_gibibytes * gibibyte;
+  }
+  const double machine = physical_memory();
+  return std::min(std::max(machine / 2 / jobs, 6 * gibibyte), machine * 0.75) +
+         (options.huge ? options.huge_gibibytes * gibibyte : 0);
+}
+
+/// A file that is to be rewritten is read first, so that its reasons are kept.
+std::string expectations_path(const RunOptions& options) {
+  std::error_code ignored;
+  return options.expect.empty() && std::filesystem::is_regular_file(options.write_expect, ignored)
+             ? options.write_expect
+             : options.expect;
+}
+
+RunSettings settings_of(const RunOptions& options) {
+  RunSettings settings{
+      .worker = {options.backend, options.timeout},
+      .selection = {.level = parse_name<Level>("level", options.level,
+                                               std::array{"smoke", "standard", "deep"}),
+                    .seed = options.seed,
+                    .advisory = options.advisory},
+      .overloads = select_overloads(options.ops),
+      .shard = parse_shard(options.shard),
+      .required = parse_name<Required>("set of overloads", options.require,
+                                       std::array{"none", "core", "all"}),
+      .jobs = options.jobs > 0 ? options.jobs : available_cores(),
+      .fail_fast = options.fail_fast,
+      .native_only = options.native_only,
+      .recording = !options.write_expect.empty(),
+  };
+  settings.worker.memory_limit = memory_limit(options, settings.jobs);
+  for (const std::string& check : options.checks) {
+    settings.selection.checks.insert(parse_check(check));
+  }
+  for (const std::string& dtype : options.dtypes) {
+    settings.selection.dtypes.insert(parse_dtype(dtype));
+  }
+  if (options.huge) {
+    settings.selection.huge_memory = options.huge_gibibytes * gibibyte;
+  }
+  if (const std::string path = expectations_path(options); !path.empty()) {
+    settings.expectations = read_expectations(path);
+  }
+  return settings;
+}
+
+std::string sorted_words(const std::vector<std::string>& words) {
+  return printable(fmt::format("{}", fmt::join(std::set(words.begin(), words.end()), " ")));
+}
+
+/// What shards must agree on, by the name that a user knows it by.
+std::map<std::string, std::string> summary_of(const RunOptions& options,
+                                              const RunSettings& settings) {
+  std::vector<std::string> backend_options = options.backend.options;
+  std::erase_if(backend_options,
+                [](const std::string& text) { return text.starts_with("device="); });
+  std::map<std::string, std::string> summary = {
+      {"assay", ASSAY_VERSION},
+      {"-o", sorted_words(backend_options)},
+      {"--op", sorted_words(options.ops)},
+      {"--dtype", sorted_words(options.dtypes)},
+      {"--check", sorted_words(options.checks)},
+      {"--level", options.level},
+      {"--seed", std::to_string(options.seed)},
+      {"--require", settings.required == Required::none ? "" : options.require},
+      {"--huge", options.huge ? fmt::format("{:g}", options.huge_gibibytes) : ""},
+      {"--advisory", options.advisory ? "yes" : ""},
+      {"--native-only", options.native_only ? "yes" : ""},
+      {"--expect", settings.expectations.file.empty()
+                       ? ""
+                       : fmt::format("{:016x}", opinfo::hash(to_text(settings.expectations), 0))}};
+  std::erase_if(summary, [](const auto& setting) { return setting.second.empty(); });
+  return summary;
+}
+
+int print_ids(const RunSettings& settings) {
+  for (const Schema* schema : settings.overloads_of_shard()) {
+    for_each_case(*schema, settings.selection, [](const Case& item) {
+      return std::puts(to_id(item).c_str()) >= 0 && !interrupted();
+    });
+  }
+  return 0;
+}
+
+/// The files come first, since the reader of our output may be gone.
+void publish(const RunReport& report, const ReportFiles& files) {
+  std::exception_ptr error;
+  try {
+    files.write(report);
+  } catch (const UserError&) {
+    error = std::current_exception();
+  }
+  if (report.total().ran() > 0 || !report.is_green() || report.shard.count > 1) {
+    print_report(stdout, report);
+    std::fflush(stdout);
+  }
+  if (error) {
+    std::rethrow_exception(error);
+  }
+}
+
+/// One shard may well have nothing that the backend supports. That is for the merge to judge.
+int status_of(const RunReport& report) {
+  const Tally total = report.total();
+  if (total.ran() > 0 || !report.is_green() || report.shard.count > 1) {
+    return report.is_green() ? 0 : 1;
+  }
+  if (total.unsupported > 0) {
+    throw UserError(
+        "no case ran: the backend supports none of the {} that were selected; see 'assay list {}'",
+        total.unsupported, report.backend_flags);
+  }
+  if (report.settings.contains("--native-only")) {
+    throw UserError("no case ran: none is selected of an overload with a native kernel");
+  }
+  throw UserError("no case ran: none has the selected overloads, checks and dtypes");
+}
+
+void write_expectations(const RunResult& result, const std::string& path) {
+  if (!result.recorded) {
+    throw UserError("{} is not written, since the run did not get through its cases", path);
+  }
+  write_file(path, to_text(*result.recorded));
+  const std::size_t stale = result.report.stale_count();
+  const std::size_t kept = result.report.entries.size() - stale;
+  fmt::print("Wrote {}: {} new, {} kept and {} dropped.\n", printable(path),
+             counted(result.recorded->entries.size() - kept, "expectation"), kept, stale);
+}
+
+}  // namespace
+
+int run_command(const RunOptions& options) {
+  const RunSettings settings = settings_of(options);
+  if (options.dry_run) {
+    return print_ids(settings);
+  }
+  options.files.check_writable();
+  if (settings.recording) {
+    check_writable(options.write_expect);
+  }
+  ProgressPrinter progress(stderr, settings.overloads_of_shard().size());
+  RunResult result = run(settings, [&](const OverloadReport& done) { progress.show(done); });
+  progress.finish();
+  result.report.settings = summary_of(options, settings);
+  publish(result.report, options.files);
+  if (result.error) {
+    std::rethrow_exception(result.error);
+  }
+  const int status = status_of(result.report);
+  if (!settings.recording) {
+    return status;
+  }
+  write_expectations(result, options.write_expect);
+  // With --expect, a job that also writes the next file must still fail for what is new.
+  return options.expect.empty() ? 0 : status;
+}
+
+int merge_command(const MergeOptions& options) {
+  options.files.check_writable();
+  std::vector<StoredReport> shards;
+  shards.reserve(options.shards.size());
+  for (const std::string& path : options.shards) {
+    shards.push_back({path, read_run_json(path)});
+  }
+  const RunReport report = merge(std::move(shards));
+  publish(report, options.files);
+  if (!report.complete && report.is_green()) {
+    throw UserError("the run is incomplete: {}", report.stopped_because);
+  }
+  return status_of(report);
+}
+
+}  // namespace assay::conformance
