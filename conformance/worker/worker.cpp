@@ -13,7 +13,7 @@ constexpr int max_hung_trials = 4;
 
 /// The seconds on top of the time-out that starting may take. Python imports large runtimes.
 double start_allowance(const BackendSpec& backend) {
-  return backend.name.starts_with("torch") || backend.name.ends_with(".py") ? 60 : 10;
+  return backend.is_torch() || backend.name.ends_with(".py") ? 60 : 10;
 }
 
 }  // namespace
