@@ -52,6 +52,7 @@ add_subdirectory(platform)
 add_subdirectory(callgrind)
 
 add_subdirectory(backend/api)
+add_subdirectory(backend/gtest)
 add_subdirectory(backend/reference)
 
 add_subdirectory(opinfo)

@@ -41,6 +41,11 @@ namespace detail {
 struct Ending {
   int status = -1;
   std::string output;
+
+  /// Status 2 is also that of bad usage, a bad file and a backend that does not start.
+  bool ran_no_case() const {
+    return status == 2 && output.find("assay: no case ran") != std::string::npos;
+  }
 };
 
 inline Ending run_assay(const Suite& suite, std::vector<std::string> words,
@@ -98,18 +103,34 @@ inline std::vector<Listed> read_list(const std::string& json) {
   return overloads;
 }
 
-inline void run_test(const Suite& suite, std::vector<std::string> words) {
+inline Ending run_cases(const Suite& suite, std::vector<std::string> words) {
   words.insert(words.begin(), {"run", "--level", suite.level});
   if (!suite.expectations.empty()) {
     words.insert(words.end(), {"--expect", suite.expectations});
   }
   words.insert(words.end(), suite.arguments.begin(), suite.arguments.end());
-  const Ending ending = run_assay(suite, words, "2>&1");
-  const std::size_t excuse = ending.output.find("assay: no case ran");
-  if (ending.status == 2 && excuse != std::string::npos) {
-    GTEST_SKIP() << ending.output.substr(excuse);
+  return run_assay(suite, words, "2>&1");
+}
+
+inline void test_check(const Suite& suite, const std::string& overload, const std::string& check) {
+  const Ending ending = run_cases(suite, {"--op=aten::" + overload, "--check=" + check});
+  if (ending.ran_no_case()) {
+    GTEST_SKIP() << ending.output;
   }
   if (ending.status != 0) {
+    FAIL() << ending.output;
+  }
+}
+
+/// An overload that is gone has no tests of its own that could fail.
+inline void test_support(const Suite& suite, const std::vector<std::string>& absent) {
+  std::vector<std::string> words;
+  words.reserve(absent.size());
+  for (const std::string& overload : absent) {
+    words.push_back("--op=aten::" + overload);
+  }
+  const Ending ending = run_cases(suite, words);
+  if (ending.status != 0 && !ending.ran_no_case()) {
     FAIL() << ending.output;
   }
 }
@@ -134,22 +155,31 @@ inline void add_test(const Suite& suite, std::string name, const std::function<v
 
 /// Asks the backend what it supports, and adds a test OVERLOAD/CHECK for each check that applies.
 /// One of which no case can run is skipped. If there are none, the one test `Starts` fails.
+/// With expectations, `KeepsItsOverloads` fails if the backend lacks an overload that they list.
 inline void register_tests(const Suite& suite) {
   const detail::Ending list =
       detail::run_assay(suite, {"list", "--json", "/dev/fd/3"}, "3>&1 2>&1 >/dev/null");
-  bool any = false;
-  for (const detail::Listed& listed : detail::read_list(list.status == 0 ? list.output : "")) {
-    for (const std::string& check : listed.supported ? listed.checks : std::vector<std::string>()) {
-      any = true;
-      detail::add_test(suite, listed.overload + "/" + check, [suite, listed, check] {
-        detail::run_test(suite, {"--op", "aten::" + listed.overload, "--check", check});
-      });
+  const std::vector<detail::Listed> overloads =
+      detail::read_list(list.status == 0 ? list.output : "");
+  std::vector<std::string> absent;
+  for (const detail::Listed& listed : overloads) {
+    if (!listed.supported) {
+      absent.push_back(listed.overload);
+      continue;
+    }
+    for (const std::string& check : listed.checks) {
+      detail::add_test(
+          suite, listed.overload + "/" + check,
+          [suite, name = listed.overload, check] { detail::test_check(suite, name, check); });
     }
   }
-  if (!any) {
+  if (absent.size() == overloads.size()) {
     detail::add_test(suite, "Starts", [list] {
       FAIL() << (list.status == 0 ? "the backend supports no overload" : list.output);
     });
+  } else if (!suite.expectations.empty() && !absent.empty()) {
+    detail::add_test(suite, "KeepsItsOverloads",
+                     [suite, absent] { detail::test_support(suite, absent); });
   }
 }
 
