@@ -34,10 +34,4 @@ struct Reported : Captured {
   nlohmann::json json;
 };
 
-/// A smoke run of unruly_plugin.cpp with one of its flaws.
-inline Reported run_unruly(const std::string& flaw, std::vector<std::string> words) {
-  words.insert(words.begin(), {"run", "--backend", ASSAY_UNRULY, "--level", "smoke"});
-  return Reported(std::move(words), {{"FLAW", flaw}});
-}
-
 }  // namespace assay::conformance

@@ -2,7 +2,7 @@
 
 #include "assay/api/schema.h"
 #include "assay/conformance/cases/case.h"
-#include "conformance/assay_command.h"
+#include "conformance/run_unruly.h"
 
 namespace assay::conformance {
 namespace {

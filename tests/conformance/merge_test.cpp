@@ -2,7 +2,7 @@
 
 #include "assay/conformance/report/json.h"
 #include "assay/platform/error.h"
-#include "conformance/assay_command.h"
+#include "conformance/run_unruly.h"
 
 namespace assay::conformance {
 namespace {

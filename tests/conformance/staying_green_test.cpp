@@ -3,7 +3,7 @@
 
 #include <regex>
 
-#include "conformance/assay_command.h"
+#include "conformance/run_unruly.h"
 
 namespace assay::conformance {
 namespace {

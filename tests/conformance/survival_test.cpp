@@ -1,7 +1,7 @@
 // The harness outlives whatever a plug-in or a user does, and says what happened.
 #include <gmock/gmock.h>
 
-#include "conformance/assay_command.h"
+#include "conformance/run_unruly.h"
 
 namespace assay::conformance {
 namespace {
