@@ -1,0 +1,84 @@
+// `-o import=MODULE` and `--native-only`, through the built `assay`.
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+
+#include "conformance/assay_command.h"
+
+namespace assay::conformance {
+namespace {
+
+using testing::ElementsAre;
+using testing::Pair;
+
+using Words = std::vector<std::string>;
+
+class Imported : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (std::getenv("ASSAY_PYTHON") == nullptr) {
+      GTEST_SKIP() << "ASSAY_PYTHON does not name a Python with PyTorch";
+    }
+    ::setenv("PYTHONPATH", ASSAY_SOURCE_DIR "/tests/backend/torch", 1);
+    ::setenv("PYTHONDONTWRITEBYTECODE", "1", 1);
+  }
+
+  static Reported run(const std::string& backend, const std::string& module, Words words) {
+    words.insert(words.begin(), {"run", "--backend", backend, "-o", "import=" + module, "--dtype",
+                                 "float32", "--jobs", "1"});
+    return Reported(words);
+  }
+
+  /// The kernel of each overload that passed a case.
+  static std::map<std::string, std::string> kernels(const Reported& report) {
+    std::map<std::string, std::string> found;
+    for (const nlohmann::json& overload : report.json.at("overloads")) {
+      if (overload["passed"] > 0) {
+        found[overload["name"]] = overload["kernel"];
+      }
+    }
+    return found;
+  }
+
+  static Words faults(const Reported& report) {
+    Words found;
+    for (const nlohmann::json& finding : report.json.at("findings")) {
+      found.push_back(finding["overload"].get<std::string>() + " " +
+                      finding["symptom"].get<std::string>());
+    }
+    return found;
+  }
+};
+
+TEST_F(Imported, ADeviceIsJudgedAndItsReportSaysWhoseKernelsRan) {
+  const Reported report =
+      run("torch:toy", "toy_device", {"--op", "exp", "--op", "aten::neg", "--check", "zero-sign"});
+  EXPECT_THAT(faults(report), ElementsAre("neg zero-sign")) << report.output << report.errors;
+  EXPECT_THAT(kernels(report), ElementsAre(Pair("exp", "native"), Pair("exp.out", "fallback"),
+                                           Pair("exp_", "composite"), Pair("neg", "native")));
+}
+
+TEST_F(Imported, NativeOnlyLeavesOutCompositesAndTheFallback) {
+  const Reported report =
+      run("torch:toy", "toy_device", {"--op", "exp", "--check", "zero-sign", "--native-only"});
+  EXPECT_TRUE(report.status.ok()) << report.output << report.errors;
+  EXPECT_THAT(kernels(report), ElementsAre(Pair("exp", "native")));
+}
+
+TEST_F(Imported, AnOverrideIsWrongOnlyInItsOwnOverload) {
+  const Reported report = run("torch", "wrong_kernel", {"--op", "neg", "--check", "zero-sign"});
+  EXPECT_THAT(faults(report), ElementsAre("neg zero-sign")) << report.output << report.errors;
+}
+
+TEST_F(Imported, ADispatchModeIsJudged) {
+  const Reported report = run(
+      "torch", "odd_mode",
+      {"--op", "aten::mul.Tensor", "--op", "aten::relu", "--check", "values", "--level", "smoke"});
+  EXPECT_THAT(faults(report),
+              testing::AllOf(testing::Not(testing::IsEmpty()), testing::Each("mul.Tensor values")))
+      << report.output << report.errors;
+  EXPECT_TRUE(kernels(report).contains("relu"));
+}
+
+}  // namespace
+}  // namespace assay::conformance
