@@ -5,6 +5,7 @@
 PLUGIN is the library built from plugin.c. This script is one that any Python can parse.
 """
 
+import os
 import sys
 
 OLDEST_PYTHON = (3, 10)
@@ -17,6 +18,8 @@ if sys.version_info < OLDEST_PYTHON:
     )
     sys.exit(2)
 
+# Under PYTHONSAFEPATH a script's folder is not importable.
+sys.path.insert(0, os.path.dirname(__file__))
 from assay_bridge.hosting import host  # noqa: E402
 from assay_bridge.table import main  # noqa: E402
 

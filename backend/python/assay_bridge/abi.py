@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 from ctypes import (
     POINTER,
     Structure,
@@ -182,8 +183,14 @@ class Plugin(Structure):
     _fields_ = (("struct_size", c_size_t), ("abi_version", c_uint32), *ENTRIES.items())
 
 
-def int64_array(items: tuple[int, ...]) -> ctypes.Array[c_int64]:
-    return (c_int64 * len(items))(*items)
+@functools.cache
+def array_type(item: Any, length: int) -> Any:
+    """ctypes holds such types weakly, and is slow to make one again."""
+    return item * length
+
+
+def int64_array(items: tuple[int, ...]) -> Any:
+    return array_type(c_int64, len(items))(*items)
 
 
 def items_of(value: Value, item_type: Any) -> Any:

@@ -215,7 +215,7 @@ class Table:
 
     def _box_all(self, results: list[Any]) -> int:
         """The address of an array of values that lasts until the next call."""
-        values = (abi.Value * len(results))()
+        values = abi.array_type(abi.Value, len(results))()
         self._results.append(values)
         for value, result in zip(values, results, strict=True):
             value.struct_size = ctypes.sizeof(abi.Value)

@@ -12,7 +12,7 @@ target_compile_definitions(python_tape_tests PRIVATE ASSAY_CPU="$<TARGET_FILE:as
 assay_test(python_test
   SOURCES file_test.cpp libraries_test.cpp
   USES assay_api assay_platform nlohmann_json::nlohmann_json
-  NEEDS assay assay_cpu python_tape_tests)
+  NEEDS assay assay_cpu assay_operator_cases python_tape_tests)
 target_compile_definitions(python_test PRIVATE
   ASSAY_COMMAND="$<TARGET_FILE:assay>"
   TAPE_TESTS="$<TARGET_FILE:python_tape_tests>")

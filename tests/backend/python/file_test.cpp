@@ -226,6 +226,23 @@ OPERATORS["neg"] = spoiling
   EXPECT_THAT(repro("neg/values/0/self=float32:2").output, HasSubstr("changed its input self"));
 }
 
+TEST_F(PythonFile, AnOldPythonIsRefused) {
+  write(negation);
+  write_file(folder_.path() / "sitecustomize.py", "import sys; sys.version_info = (3, 9, 2)");
+  const Captured run =
+      assay_command({"list", "--backend", file_}, {{"PYTHONPATH", folder_.path()}});
+  EXPECT_EQ(run.status.code, 2);
+  EXPECT_THAT(run.errors, HasSubstr("set ASSAY_PYTHON to Python 3.10 or later"));
+}
+
+TEST_F(PythonFile, CanBeCounted) {
+  write(negation);
+  const Reported run = assay("count", {"--case", "op/neg"});
+  ASSERT_TRUE(run.status.ok()) << run.errors;
+  EXPECT_GT(run.json["cases"][0]["instructions"], 1000);
+  EXPECT_THAT(run.output, HasSubstr("_PyEval"));
+}
+
 TEST_F(PythonFile, ImportsItsNeighboursAndMayHaveALibrarysName) {
   write_file(folder_.path() / "kernels.py", negation);
   file_ = folder_.path() / "sys.py";

@@ -100,6 +100,13 @@ OPERATORS = {"neg": neg}
   }
 }
 
+TEST_F(WithNumPy, CanBeTimed) {
+  write("import numpy\nOPERATORS = {'exp': numpy.exp}");
+  const Reported run = assay("bench", {"--case", "exp", "--repetitions", "1"});
+  ASSERT_TRUE(run.status.ok()) << run.output << run.errors;
+  EXPECT_GT(run.json["cases"][0]["seconds"], 0);
+}
+
 TEST_F(WithMlx, TheSmokeSuiteFindsNothingUnexplainedAndChecksGradientsOfSixtyFamilies) {
   file_ = adapter_ / "mlx_backend.py";
   const Reported run = smoke({}, {"--expect", adapter_ / "expectations.txt"});
