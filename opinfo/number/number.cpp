@@ -53,7 +53,12 @@ Number between(Dtype dtype, Real low, Real high) {
   if (low == high) {
     return exactly(dtype, low);
   }
-  return {.re = (low + high) / 2, .radius = (high - low) / 2, .dtype = dtype, .signless = true};
+  Number both{.re = (low + high) / 2, .radius = (high - low) / 2, .dtype = dtype, .signless = true};
+  // An end that is far smaller than the other is lost in the centre's rounding.
+  if (both.re - both.radius > low || both.re + both.radius < high) {
+    both.radius += 2 * std::numeric_limits<Real>::epsilon() * (both.radius + std::abs(both.re));
+  }
+  return both;
 }
 
 Number cast(const Number& x, Dtype dtype) {

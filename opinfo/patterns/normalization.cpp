@@ -94,11 +94,11 @@ std::function<Real()> cancelling(const Normalization& norm, const ByGroup<Statis
 /// large and the small among them never all come together.
 constexpr int backward_factors = 6;
 
-/// Rule 6: a finished sum, and then its mean, may each be rounded to the half type.
-Number stored_twice(const Number& mean, Dtype dtype) {
-  Number stored = settle(mean);
+/// Rule 6: a step that is carried out in float32 here may be rounded to the half type, so often.
+Number maybe_stored(const Number& x, Dtype dtype, Real times = 1) {
+  Number stored = settle(x);
   if (is_half(dtype) && stored.is_finite()) {
-    stored.radius += limits(dtype).epsilon * std::abs(stored.re) + ulp(dtype, 0);
+    stored.radius += times * (limits(dtype).epsilon * std::abs(stored.re) + ulp(dtype, 0)) / 2;
   }
   return stored;
 }
@@ -124,10 +124,14 @@ Array input_gradient(const Normalization& norm, const Array& gradient,
       plain.add(row[k]);
       weighted.add_product(row[k], direction[k]);
     }
-    const Number shift = stored_twice(plain.mean(), input_dtype);
-    const Number slope = stored_twice(weighted.mean(), input_dtype);
+    // Once as a finished sum, and once as a mean.
+    const Number shift = maybe_stored(plain.mean(), input_dtype, 2);
+    const Number slope = maybe_stored(weighted.mean(), input_dtype, 2);
     for (std::size_t k = 0; k < row.size(); ++k) {
-      row[k] = row[k] - shift - direction[k] * slope;
+      const Number centred = maybe_stored(row[k] - shift, input_dtype);
+      // The second rounding is that of its product with rstd, before the weight.
+      row[k] =
+          maybe_stored(centred - maybe_stored(direction[k] * slope, input_dtype), input_dtype, 2);
     }
     return row;
   });

@@ -137,5 +137,13 @@ TEST(Sum, AHalfAccumulatorFails) {
   EXPECT_FALSE(accepts(sum.total(), {256}));
 }
 
+TEST(Number, AnIntervalHoldsBothEndsHoweverUnequal) {
+  for (const auto& [low, high] : {std::pair(-3e-26F, 4.25F), std::pair(-7.5F, 1e-30F)}) {
+    const Number interval = between(Dtype::float32, low, high);
+    EXPECT_TRUE(accepts(interval, {low, 0}) && accepts(interval, {high, 0}));
+    EXPECT_FALSE(accepts(interval, {low - 1e-6, 0}) || accepts(interval, {high + 1e-6, 0}));
+  }
+}
+
 }  // namespace
 }  // namespace assay::opinfo
