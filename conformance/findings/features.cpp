@@ -184,8 +184,6 @@ void tag_argument(const Call& call, std::size_t index, std::set<std::string>& ta
   if (const auto* const ints = std::get_if<Shape>(&argument)) {
     tag.when(std::ranges::any_of(*ints, [](std::int64_t value) { return value < 0; }), "negative");
     tag.when(ints->empty(), "empty");
-    // In other lists, such as paddings and dimensions, a zero is nothing special.
-    tag.when(parameter.name == "dilation" && std::ranges::count(*ints, 0) > 0, "zero");
   } else if (const auto* const scalars = std::get_if<std::vector<Scalar>>(&argument)) {
     for (const Scalar& scalar : *scalars) {
       type == BaseType::boolean ? tag.when(scalar == Scalar(false), "zero") : tag.scalar(scalar);

@@ -28,7 +28,8 @@ def outcome(block: str) -> str:
     return signal.Signals(os.WTERMSIG(status)).name if os.WIFSIGNALED(status) else printed
 
 
-blocks = re.findall(r"```python\n(.*?)```", Path(sys.argv[1]).read_text(), re.DOTALL)
+narrow, _, wide = Path(sys.argv[1]).read_text().partition("## With AVX-512")
+blocks = re.findall(r"```python\n(.*?)```", wide if "--wide" in sys.argv else narrow, re.DOTALL)
 assert blocks
 wrong = 0
 for block in blocks:

@@ -82,5 +82,16 @@ TEST_F(PyTorch, EachDocumentedFaultShowsInPlainPython) {
   EXPECT_TRUE(result.status.ok()) << result.output << result.errors;
 }
 
+TEST_F(PyTorch, EachDocumentedFaultOfAvx512ShowsInPlainPython) {
+  if (read_file("/proc/cpuinfo", 1 << 24).find("avx512_bf16") == std::string::npos) {
+    GTEST_SKIP() << "the processor lacks avx512_bf16";
+  }
+  const Captured result =
+      capture({{"env", "-u", "ATEN_CPU_CAPABILITY", "-u", "ONEDNN_MAX_CPU_ISA", python_,
+                ASSAY_SOURCE_DIR "/tests/conformance/confirm_faults.py",
+                ASSAY_SOURCE_DIR "/docs/pytorch-faults.md", "--wide"}});
+  EXPECT_TRUE(result.status.ok()) << result.output << result.errors;
+}
+
 }  // namespace
 }  // namespace assay::conformance
