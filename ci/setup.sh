@@ -108,6 +108,10 @@ build() {
 
 build_everything() {
   install_packages "${build_packages[@]}" "${test_packages[@]}"
+  # Ubuntu has Chromium only as a snap. Without it, the tests of the HTML report are skipped.
+  if grep -qs '^ID=debian' /etc/os-release; then
+    install_packages chromium:chromium
+  fi
   use_pytorch
   use_mlx
   build default

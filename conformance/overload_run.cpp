@@ -27,12 +27,6 @@ constexpr double losses_per_dtype = 100;
 constexpr double losses_without_a_pass = 150;
 constexpr double losses_per_overload = 250;
 
-/// The further seeds on which a failing overload is tried before its entries are written, so that
-/// they hold no accident of one seed.
-int further_seeds(Level level) {
-  return level == Level::smoke ? 8 : level == Level::standard ? 1 : 0;
-}
-
 class OverloadRun {
  public:
   OverloadRun(SharedRun& shared, Worker& worker, OverloadResult& result)
@@ -263,17 +257,20 @@ class OverloadRun {
 
   void record_expectations() {
     counting_ = false;
-    Selection selection = settings_.selection;
-    for (int i = 0; !findings_.all().empty() && i < further_seeds(selection.level); ++i) {
-      ++selection.seed;
-      run_cases(selection);
+    // An entry must hold no accident of one seed, or of the few cases of `smoke`.
+    if (Selection further = settings_.selection;
+        !findings_.all().empty() && further.level != Level::deep) {
+      further.level = Level::standard;
+      ++further.seed;
+      run_cases(further);
     }
     std::erase_if(result_.cleared,
                   [&](const Expectation* entry) { return result_.excused.contains(entry); });
     // A backend that only hangs cannot be asked, so it keeps what it was known to have.
     result_.offer = result_.only_hung ? std::nullopt : std::optional(offer());
     for (const Finding& finding : findings_.all()) {
-      result_.entries.push_back(entry_for(finding, result_.offer.value_or(Offer())));
+      result_.entries.push_back(
+          entry_for(finding, suspect_dtypes(finding, result_.offer.value_or(Offer()), worker_)));
     }
     if (required_but_missing_) {
       result_.entries.push_back(entry_for(*required_but_missing_, {}));

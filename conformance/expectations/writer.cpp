@@ -5,6 +5,9 @@
 #include <algorithm>
 
 #include "assay/conformance/capabilities.h"
+#include "assay/conformance/cases/scope.h"
+#include "assay/conformance/cases/variations.h"
+#include "assay/conformance/expectations/excuses.h"
 #include "assay/conformance/report/describe.h"
 #include "assay/platform/names.h"
 #include "assay/platform/terminal.h"
@@ -54,24 +57,19 @@ struct DtypeCondition {
   std::string term;
 };
 
-/// Calls in one dtype show which kernels are wrong. A call that mixes dtypes counts under its
-/// first, but may have failed in the kernel of another.
-DtypeCondition dtypes_for(const Finding& finding, const Offer& offer) {
-  const std::set<Dtype>& plain = finding.spread.plain_dtypes;
-  const auto is_plain = [&](Dtype dtype) { return plain.contains(dtype); };
-  if (plain.empty() || std::ranges::includes(finding.dtypes, offer.dtypes)) {
-    return {};
+/// A call that mixes dtypes counts under its first, but may have failed in the kernel of another.
+DtypeCondition dtypes_for(const Finding& finding, const std::set<Dtype>& suspects) {
+  if (suspects.empty() || std::ranges::includes(suspects, finding.dtypes)) {
+    return {suspects};
   }
-  if (std::ranges::includes(plain, finding.dtypes)) {
-    return {plain};
-  }
-  if (!std::ranges::all_of(finding.spread.mixtures, [&](const std::set<Dtype>& mixture) {
-        return std::ranges::any_of(mixture, is_plain);
-      })) {
+  const auto has_suspect = [&](const std::set<Dtype>& mixture) {
+    return std::ranges::any_of(mixture, [&](Dtype dtype) { return suspects.contains(dtype); });
+  };
+  if (!std::ranges::all_of(finding.spread.mixtures, has_suspect)) {
     return {};
   }
   DtypeCondition condition;
-  for (const Dtype dtype : plain) {
+  for (const Dtype dtype : suspects) {
     condition.term += fmt::format("{}uses={}", condition.term.empty() ? "" : "|", name(dtype));
   }
   return condition;
@@ -97,7 +95,34 @@ std::string row_text(const SupportRow<Value>& row, std::string_view key, std::st
 
 }  // namespace
 
-Expectation entry_for(const Finding& finding, const Offer& offer) {
+std::set<Dtype> suspect_dtypes(const Finding& finding, const Offer& offer, Worker& worker) {
+  const std::set<Dtype>& seen = finding.spread.plain_dtypes;
+  if (seen.empty() || finding.recurrence != Recurrence::always ||
+      finding.smallest.failure.symptom == Symptom::timeout) {
+    return {};
+  }
+  const auto passes_in = [&](const Case& item, Dtype dtype) {
+    const Case converted{
+        item.check,
+        refit_outs(with_dtype(item.call, opinfo::dtype_of(item.call), dtype), item.call)};
+    // In a dtype for which the check has no such case, there is nothing that could be hidden.
+    return !admits(converted) || judge_thoroughly(worker, converted).outcome != Outcome::failed;
+  };
+  std::set<Dtype> suspects = seen;
+  bool clears_any = false;
+  for (const Dtype dtype : offer.dtypes) {
+    const bool is_clear = !seen.contains(dtype) && passes_in(finding.smallest.item, dtype) &&
+                          passes_in(parse_id(finding.first_id), dtype);
+    if (!is_clear) {
+      suspects.insert(dtype);
+    }
+    // With two values to choose from, a wrong bool is often right.
+    clears_any = clears_any || (is_clear && dtype != Dtype::boolean);
+  }
+  return clears_any ? suspects : std::set<Dtype>();
+}
+
+Expectation entry_for(const Finding& finding, const std::set<Dtype>& suspects) {
   const auto& [item, failure] = finding.smallest;
   const std::string condition = explain(finding.condition);
   Expectation entry{.heading = item.call.schema->name};
@@ -110,7 +135,7 @@ Expectation entry_for(const Finding& finding, const Offer& offer) {
 
   std::vector<std::string> terms = terms_of(finding.condition);
   std::erase_if(terms, std::not_fn(is_writable));
-  const DtypeCondition dtypes = dtypes_for(finding, offer);
+  const DtypeCondition dtypes = dtypes_for(finding, suspects);
   if (!dtypes.term.empty()) {
     terms.push_back(dtypes.term);
   }

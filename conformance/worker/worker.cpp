@@ -12,9 +12,7 @@ namespace {
 constexpr int max_hung_trials = 4;
 
 /// The seconds on top of the time-out that starting may take. Python imports large runtimes.
-double start_allowance(const BackendSpec& backend) {
-  return backend.is_torch() || backend.name.ends_with(".py") ? 60 : 10;
-}
+double start_allowance(const BackendSpec& backend) { return backend.runs_in_python() ? 60 : 10; }
 
 }  // namespace
 

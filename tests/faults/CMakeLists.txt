@@ -28,5 +28,5 @@ target_compile_options(fault_score PRIVATE -O0)
 
 assay_test(fault_test SOURCES sample_test.cpp witness_test.cpp USES fault_score
   NEEDS assay assay_faults)
-assay_test(fault_score_test SOURCES score_test.cpp USES fault_score
+assay_test(fault_score_test SOURCES score_test.cpp USES fault_score assay_platform
   NEEDS assay assay_faults LABEL slow)

@@ -2,6 +2,8 @@
 
 #include "faults/score.h"
 
+#include "assay/platform/files.h"
+
 namespace assay::faults {
 namespace {
 
@@ -34,6 +36,33 @@ TEST_P(PlantedFault, IsCaught) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Score, PlantedFault, testing::ValuesIn(names_of(all_faults())), name_of);
+
+class RecordedFault : public testing::TestWithParam<std::string> {};
+
+TEST_P(RecordedFault, StaysGreenUnderOtherSeeds) {
+  const Fault& fault = find_fault(GetParam());
+  const TemporaryDirectory folder;
+  const std::string file = folder.path() / "known.txt";
+  const auto run = [&](const char* flag, const char* seed) {
+    return run_with(fault, {"--level", "smoke", "--timeout", "2", "--seed", seed, flag, file});
+  };
+  if (run("--write-expect", "0").findings.empty()) {
+    GTEST_SKIP() << "smoke does not meet this fault";
+  }
+  for (const char* seed : {"100", "200"}) {
+    const Report report = run("--expect", seed);
+    EXPECT_EQ(report.exit_code, 0) << read_file(file, 1 << 24) << report.log;
+  }
+}
+
+/// To record every fault would take longer than to score them.
+std::vector<std::string> every_eighth_fault() {
+  std::vector<std::string> names = names_of(all_faults());
+  std::erase_if(names, [place = 0](const std::string&) mutable { return place++ % 8 != 2; });
+  return names;
+}
+
+INSTANTIATE_TEST_SUITE_P(Score, RecordedFault, testing::ValuesIn(every_eighth_fault()), name_of);
 
 class CorrectVariant : public testing::TestWithParam<std::string> {};
 

@@ -1,0 +1,146 @@
+// The JUnit and HTML forms of a report, read by an XML parser and by a browser.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "assay/conformance/report/html.h"
+#include "conformance/run_unruly.h"
+
+namespace assay::conformance {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr const char* hostile = "</script><img src=x onerror=\"document.title='owned'\"> ]]> &";
+
+TEST(JUnit, IsWellFormedAndCountsWhatTheJsonDoes) {
+  const TemporaryDirectory folder;
+  const std::string xml = folder.path() / "run.xml";
+  const Reported run =
+      run_unruly("shouts", {"--op", "neg", "--op", "mm", "--check", "inplace", "--junit", xml});
+  const Captured parsed = capture({{"python3", "-c", R"(
+import sys, xml.etree.ElementTree as tree
+root = tree.parse(sys.argv[1]).getroot()
+print(root.get("name"), *(root.get(count) for count in ("tests", "failures", "errors", "skipped")))
+print(len(root.findall("*/testcase")), len(root.findall("*/*/skipped")))
+print(*(test.get("name") + ": " + test[0].text for test in root.findall("*/testcase[failure]"))))",
+                                    xml}});
+  ASSERT_TRUE(parsed.status.ok()) << parsed.errors;
+  const std::size_t overloads = run.json["overloads"].size();
+  EXPECT_THAT(parsed.output,
+              testing::StartsWith(fmt::format(
+                  "<b>loud</b>\\x07 {0} 1 0 {1}\n{0} {1}\nneg_: ", overloads, overloads - 1)));
+  EXPECT_THAT(parsed.output, HasSubstr(std::string(hostile) + " \\x1b[2J \\xff"));
+  EXPECT_THAT(parsed.output, HasSubstr("assay repro neg_/"));
+}
+
+class Page : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!capture({{"sh", "-c", "chromium --version"}}).status.ok()) {
+      GTEST_SKIP() << "there is no chromium";
+    }
+  }
+
+  /// Opens a page, runs `script` in it as the body of a function, and gives what that returns.
+  static nlohmann::json evaluate(const std::string& html, const std::string& script) {
+    const TemporaryDirectory folder;
+    write_file(folder.path() / "page.html", html + R"(<script>
+      const all = (selector) => [...document.querySelectorAll(selector)];
+      const texts = (selector) => all(selector).map((node) => node.textContent);
+      const set = (id, value) => {
+        byId(id).value = value;
+        byId(id).dispatchEvent(new Event("input", {bubbles: true}));
+      };
+      const answer = JSON.stringify((() => {)" + script +
+                                                R"(})()).replace(/[<>&]/g,
+        (c) => "\\u00" + c.charCodeAt(0).toString(16));
+      document.documentElement.innerHTML = "";
+      document.body.textContent = answer;</script>)");
+    const Captured shown = capture({{"chromium", "--headless", "--no-sandbox", "--disable-gpu",
+                                     "--disable-background-networking",
+                                     "--user-data-dir=" + (folder.path() / "profile").string(),
+                                     "--dump-dom", folder.path() / "page.html"}},
+                                   120);
+    const std::size_t start = shown.output.find("<body>") + 6;
+    return nlohmann::json::parse(shown.output.substr(start, shown.output.rfind("</body>") - start));
+  }
+};
+
+TEST_F(Page, ShowsAPluginsMessageAsTextAndNeedsNoOtherFile) {
+  const TemporaryDirectory folder;
+  run_unruly("shouts",
+             {"--op", "aten::neg", "--check", "values", "--html", folder.path() / "run.html"});
+  const std::string html = read_file(folder.path() / "run.html", 1 << 24);
+  EXPECT_THAT(html, Not(HasSubstr("<img")));
+  const nlohmann::json seen = evaluate(html, R"(return {
+    title: byId("title").textContent,
+    foreign: all("img, b b, link, [src]").length,
+    message: texts("#findings pre")[0],
+    repro: texts(".repro")[0]})");
+  EXPECT_THAT(seen["title"], HasSubstr("<b>loud</b>"));
+  EXPECT_EQ(seen["foreign"], 0);
+  EXPECT_THAT(seen["message"], HasSubstr(hostile));
+  EXPECT_THAT(seen["repro"], HasSubstr("assay repro neg/values/0/self=float32:1:v1"));
+}
+
+/// Every overload, each with five findings; `mm` crashes too, and `exp` is the least precise.
+RunReport large_report() {
+  RunReport report{.backend = {"large", "1", "cpu"}};
+  for (const Schema& schema : schemas()) {
+    OverloadReport& overload = report.overloads.emplace_back(
+        OverloadReport{.schema = &schema,
+                       .kernel = schema.name == "neg" ? Kernel::fallback : Kernel::native,
+                       .tally = {.passed = 10, .failed = 5},
+                       .dtypes = {{Dtype::float32, {.passed = 10}}, {Dtype::int8, {.failed = 5}}},
+                       .checks = {{Check::values, 15}},
+                       .worst_ulps = {{Dtype::float32, schema.name == "exp" ? 900 : 0.5}}});
+    for (int i = 0; i < 5; ++i) {
+      overload.findings.push_back(
+          {.id = schema.name + "/values/0",
+           .check = "values",
+           .symptom = schema.name == "mm" && i == 4 ? Symptom::crash : Symptom::values,
+           .message = fmt::format("fault {} of {}.\ndetails", i, schema.name),
+           .when = {fmt::format("rank>={}", i)},
+           .dtypes = {Dtype::int8}});
+    }
+  }
+  return report;
+}
+
+TEST_F(Page, RanksSearchesAndFiltersThousandsOfFindings) {
+  const nlohmann::json seen = evaluate(run_html(large_report()), R"(
+    const rows = () => all("#matrix tbody tr").length;
+    const seen = {verdict: byId("verdict").textContent, first: texts("#first li")[0], rows: rows(),
+                  drawn: all("details").length, bar: texts(".bar-row")[0],
+                  cells: all("#matrix tbody tr:first-child td").map((cell) => cell.className)};
+    byId("more").click();
+    seen.more = all("details").length;
+    set("search", "FAULT 2 of cumsum.out");
+    seen.searched = [texts("#matrix tbody th"), texts("summary code")];
+    set("search", "");
+    set("kernel", "fallback");
+    seen.fallbacks = texts("#matrix tbody th");
+    set("kernel", "");
+    set("status", "failed");
+    set("dtype", "float32");
+    seen.failingInFloat32 = rows() + all("details").length;
+    all("#first a")[0].click();
+    seen.followed = texts("details[open] pre")[0];
+    return seen;)");
+  EXPECT_EQ(seen["verdict"], "5,060 findings in 1,012 overloads");
+  EXPECT_THAT(seen["first"], HasSubstr("crashmm fault 4"));
+  EXPECT_EQ(seen["rows"], schemas().size());
+  EXPECT_EQ(seen["cells"][3], "failed");
+  EXPECT_EQ(seen["cells"][9], "passed");
+  EXPECT_EQ(seen["bar"], "exp900");
+  EXPECT_EQ(seen["drawn"], 50);
+  EXPECT_EQ(seen["more"], 100);
+  EXPECT_EQ(seen["searched"].dump(), R"([["cumsum.out"],["cumsum.out"]])");
+  EXPECT_EQ(seen["fallbacks"].dump(), R"(["neg"])");
+  EXPECT_EQ(seen["failingInFloat32"], 0);
+  EXPECT_EQ(seen["followed"], "fault 4 of mm.\ndetails");
+}
+
+}  // namespace
+}  // namespace assay::conformance
