@@ -1,4 +1,6 @@
 // What a Python file can declare, and how its mistakes are shown. These need only python3.
+#include <fmt/core.h>
+
 #include "assay/api/schema.h"
 #include "assay/platform/installation.h"
 #include "backend/python/python_backend.h"
@@ -191,8 +193,9 @@ TEST_F(PythonFile, AnExceptionHasAStatusAndATraceback) {
                                           {"IndexError", "refused as invalid"},
                                           {"RuntimeError", "failed"},
                                           {"SystemExit", "failed"}}) {
-    EXPECT_THAT(finding("raise " + type + "('why')"),
-                AllOf(HasSubstr(verb + ": " + type + ": why"), HasSubstr("line 2, in neg")));
+    EXPECT_THAT(
+        finding("raise " + type + "('why')"),
+        AllOf(HasSubstr(fmt::format("{}: {}: why", verb, type)), HasSubstr("line 2, in neg")));
   }
 }
 
