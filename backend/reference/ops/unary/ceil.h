@@ -1,23 +1,14 @@
 #pragma once
 
-#include "assay/reference/dispatch/family.h"
+#include "assay/reference/ops/unary/rounding.h"
 
 namespace assay::reference::ops {
 
-struct Ceil : Pointwise<Ceil> {
-  static constexpr DtypeSet dtypes = real_dtypes;
-  static constexpr bool casts_to_out = false;
-
+struct Ceil : Rounding<Ceil> {
   template <class T>
-  ASSAY_HOST_DEVICE T operator()(T x) const {
-    if constexpr (std::is_integral_v<T>) {
-      return x;
-    } else {
-      return std::ceil(x);
-    }
+  ASSAY_HOST_DEVICE static T whole(T x) {
+    return std::ceil(x);
   }
-
-  static void derive(Tape&, const Tensor&) {}
 };
 
 }  // namespace assay::reference::ops

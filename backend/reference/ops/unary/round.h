@@ -1,6 +1,6 @@
 #pragma once
 
-#include "assay/reference/dispatch/family.h"
+#include "assay/reference/ops/unary/rounding.h"
 
 namespace assay::reference::ops {
 
@@ -26,31 +26,21 @@ struct RoundWhole : RoundFraction {
   }
 };
 
-struct Round : Pointwise<Round> {
-  using Functors = FunctorList<Round, RoundFraction, RoundWhole>;
-  static constexpr DtypeSet dtypes = real_dtypes;
-  static constexpr bool casts_to_out = false;
+struct Round : Rounding<Round> {
+  using Functors = FunctorList<Rounding, RoundFraction, RoundWhole>;
 
   template <class T>
-  ASSAY_HOST_DEVICE T operator()(T x) const {
-    if constexpr (std::is_integral_v<T>) {
-      return x;
-    } else {
-      return std::rint(x);
-    }
+  ASSAY_HOST_DEVICE static T whole(T x) {
+    return std::rint(x);
   }
 
-  static Expression express(const Tensor& self) { return with<Round>(self); }
-
-  using Pointwise::run;
+  using Rounding::run;
 
   static void run(Output& output, const Tensor& self, std::int64_t decimals) {
     const Scalar scale = std::pow(10.0, std::fabs(static_cast<double>(decimals)));
-    evaluate(output,
-             decimals >= 0 ? with<RoundFraction>(self, scale) : with<RoundWhole>(self, scale));
+    const Kernel& kernel = decimals >= 0 ? kernel_of<RoundFraction>() : kernel_of<RoundWhole>();
+    evaluate(output, {&kernel, {self, scale}});
   }
-
-  static void derive(Tape&, const Tensor&, std::int64_t /*decimals*/ = 0) {}
 };
 
 }  // namespace assay::reference::ops

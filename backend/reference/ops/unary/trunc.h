@@ -1,23 +1,14 @@
 #pragma once
 
-#include "assay/reference/dispatch/family.h"
+#include "assay/reference/ops/unary/rounding.h"
 
 namespace assay::reference::ops {
 
-struct Trunc : Pointwise<Trunc> {
-  static constexpr DtypeSet dtypes = real_dtypes;
-  static constexpr bool casts_to_out = false;
-
+struct Trunc : Rounding<Trunc> {
   template <class T>
-  ASSAY_HOST_DEVICE T operator()(T x) const {
-    if constexpr (std::is_integral_v<T>) {
-      return x;
-    } else {
-      return std::trunc(x);
-    }
+  ASSAY_HOST_DEVICE static T whole(T x) {
+    return std::trunc(x);
   }
-
-  static void derive(Tape&, const Tensor&) {}
 };
 
 }  // namespace assay::reference::ops
