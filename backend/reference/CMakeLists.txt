@@ -15,6 +15,9 @@ foreach(group IN LISTS groups)
   list(APPEND host_shards ${generated}/operators_${group}.cpp)
   list(APPEND cuda_shards ${generated}/functors_${group}.cu)
 endforeach()
+# These and the shards compile for the host too, where the tests run them.
+file(GLOB cuda_kernels CONFIGURE_DEPENDS cuda/*.cpp cuda/*.cu)
+set(ASSAY_CUDA_KERNELS ${cuda_kernels} PARENT_SCOPE)
 set(ASSAY_CUDA_SHARDS ${cuda_shards} PARENT_SCOPE)
 
 add_executable(assay_reference_generator 

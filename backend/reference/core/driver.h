@@ -13,6 +13,8 @@ constexpr const char* name(Device device) { return device == Device::cpu ? "cpu"
 /// What a scatter does with the element that it finds in its place.
 enum class Combine : std::uint8_t { replace, add, multiply, greatest, least };
 
+struct AnyElement;
+struct LineScan;
 struct MatrixProduct;
 struct Program;
 struct Reduction;
@@ -32,9 +34,16 @@ class Driver {
   /// Converts operand 1 into operand 0.
   virtual void copy(const Walk& walk) = 0;
 
+  /// Sets the only operand to an element of its dtype, which is on the host.
+  virtual void fill(const Walk& walk, const AnyElement& element) = 0;
+
   /// Applies a functor to operands 1 and up, into operand 0.
   virtual void map(const Program& program, const Walk& walk) = 0;
   virtual void reduce(const Reduction& reduction) = 0;
+  virtual void scan(const LineScan& scan) = 0;
+
+  /// Calls `work(context)`. See kernels/batch.h.
+  virtual void batch(void (*work)(const void*), const void* context) = 0;
 
   /// Sets operand 0 to what lies `step` bytes times the int64 operand 2 past operand 1.
   virtual void gather(const Walk& walk, std::int64_t step) = 0;
@@ -51,6 +60,10 @@ class Driver {
 
   /// The positions of the true elements of a contiguous bool tensor, as a vector of int64.
   virtual Tensor true_positions(const Tensor& mask) = 0;
+
+  /// The int64 indices that sort each row of a contiguous tensor, stably and with NaN greatest. It
+  /// has elements, of a real dtype in which kernels compute, and its memory is used as scratch.
+  virtual Tensor sort_rows(Tensor keys, bool descending) = 0;
 
  protected:
   ~Driver() = default;

@@ -1,8 +1,9 @@
 // Per-thread free lists for small blocks: tensors, storages, their data, and graph nodes.
 //
 // Each block comes from the system allocator on its own, so any thread may release it, and keeps it
-// for reuse. A thread keeps a bounded number and frees them when it ends. Under AddressSanitizer
-// nothing is kept or rounded up, so that every error shows.
+// for reuse. A thread keeps a bounded number and frees them when it ends. Large blocks go through
+// one cache that all threads share. Under AddressSanitizer nothing is kept or rounded up, so that
+// every error shows.
 #pragma once
 
 #include <cstddef>

@@ -26,6 +26,13 @@ void copy_bits(std::byte* target, std::int64_t target_step, const std::byte* sou
     std::memmove(target, source, count * Size);
     return;
   }
+  if (count >= short_row && target_step == Size) {
+#pragma GCC unroll 8
+    for (std::int64_t i = 0; i < count; ++i) {
+      std::memmove(target + i * Size, source + i * source_step, Size);
+    }
+    return;
+  }
   for (std::int64_t i = 0; i < count; ++i) {
     std::memmove(target + i * target_step, source + i * source_step, Size);
   }

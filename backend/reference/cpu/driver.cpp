@@ -1,12 +1,12 @@
-// Host memory, and the loops that move elements.
+// Host memory, scans, and the loops that follow indices.
 #include "assay/reference/cpu/driver.h"
 
 #include <cstring>
 
 #include "assay/reference/core/factories.h"
-#include "assay/reference/cpu/block.h"
 #include "assay/reference/cpu/rows.h"
 #include "assay/reference/kernels/combine.h"
+#include "assay/reference/kernels/scan.h"
 
 namespace assay::reference::cpu {
 namespace {
@@ -36,14 +36,8 @@ void CpuDriver::transfer(void* target, const void* source, std::size_t bytes) {
   }
 }
 
-void CpuDriver::copy(const Walk& walk) {
-  const ConvertLoop convert = convert_loop(walk.dtypes[1], walk.dtypes[0]);
-  const std::int64_t* steps = walk.dims[0].steps;
-  parallel_for(walk.numel, grain, [&](std::int64_t begin, std::int64_t end) {
-    for_each_row<2>(walk, begin, end, INT64_MAX, [&](std::byte* const* row, std::int64_t length) {
-      convert(row[0], steps[0], row[1], steps[1], length);
-    });
-  });
+void CpuDriver::scan(const LineScan& scan) {
+  for_each_position(Device::cpu, scan.dtype, scan.lines.count, scan, scan.lines.length);
 }
 
 void CpuDriver::gather(const Walk& walk, std::int64_t step) {

@@ -12,6 +12,60 @@ namespace {
 /// How many terms a lane takes before it is emptied into another, so that long sums stay accurate.
 constexpr std::int64_t cascade = 1024;
 
+/// An accumulator for each of many neighbouring results. The more there are, the longer the runs in
+/// which the input is read.
+class Columns {
+ public:
+  static std::int64_t capacity(Dtype compute) { return bytes / element_size(compute); }
+
+  Columns(const Program& program, std::int64_t count)
+      : program_(program),
+        loop_(loop_for(*program.kernel, program.compute)),
+        size_(element_size(program.compute)),
+        count_(count) {
+    clear();
+  }
+
+  void clear() {
+    visit_compute_dtype(program_.compute, [&]<class T>(T) {
+      std::fill_n(reinterpret_cast<T*>(totals_), count_, load<T>(&program_.constants[0]));
+    });
+  }
+
+  /// Folds one term into each accumulator.
+  void add(const Conversion& reader, const std::byte* terms, std::int64_t step) {
+    const std::int64_t limit = reader.is_needless(step) ? count_ : Block::length;
+    Block block;
+    for (std::int64_t first = 0; first < count_; first += limit) {
+      const std::int64_t length = std::min(limit, count_ - first);
+      std::byte* const totals = totals_ + first * size_;
+      const void* inputs[] = {totals, reader.read(terms + first * step, step, length, block)};
+      loop_(totals, inputs, length);
+    }
+  }
+
+  void add(const Columns& other) {
+    const void* inputs[] = {totals_, other.totals_};
+    loop_(totals_, inputs, count_);
+  }
+
+  void write(const Conversion& writer, std::byte* results, std::int64_t step) const {
+    for (std::int64_t first = 0; first < count_; first += Block::length) {
+      writer.write(results + first * step, step, totals_ + first * size_,
+                   std::min(Block::length, count_ - first));
+    }
+  }
+
+ private:
+  static constexpr std::int64_t bytes = 16384;
+
+  const Program& program_;
+  HostLoop loop_;
+  std::int64_t size_;
+  std::int64_t count_;
+  alignas(64) std::byte totals_[bytes];
+};
+
 class Reducer {
  public:
   explicit Reducer(const Reduction& reduction)
@@ -32,18 +86,18 @@ class Reducer {
   void fold_columns(std::byte* const* row, std::int64_t length) const {
     const std::int64_t* steps = kept_.dims[0].steps;
     const std::ptrdiff_t shift = row[1] - reduced_.data[0];
-    Block block;
-    Lanes recent(program_);
-    Lanes totals(program_);
+    Columns recent(program_, length);
+    Columns totals(program_, length);
     std::int64_t terms = 0;
     for_each_row<1>(reduced_, 0, reduced_.numel, 1, [&](std::byte* const* term, std::int64_t) {
-      recent.add(reader_.read(term[0] + shift, steps[1], length, block), length);
+      recent.add(reader_, term[0] + shift, steps[1]);
       if (++terms % cascade == 0) {
-        totals.add(recent.take(length), length);
+        totals.add(recent);
+        recent.clear();
       }
     });
-    totals.add(recent.take(length), length);
-    writer_.write(row[0], steps[0], totals.take(length), length);
+    totals.add(recent);
+    totals.write(writer_, row[0], steps[0]);
   }
 
   void fold_one(std::byte* result, const std::byte* first) const {
@@ -62,8 +116,13 @@ class Reducer {
                   AnyElement& total) const {
     Block block;
     Lanes lanes(program_);
+    // A fold only reads, and the processor's own prefetching does not run far enough ahead of it.
+    constexpr std::int64_t ahead = 4096;
+    const std::int64_t step = reduced_.dims[0].steps[0];
+    const bool streams = step <= 16 && reduced_.dims[0].size * step >= 2 * ahead;
     const auto add_row = [&](std::byte* const* row, std::int64_t length) {
-      lanes.add(reader_.read(row[0] + shift, reduced_.dims[0].steps[0], length, block), length);
+      prefetch(row[0] + shift, ahead, streams ? length * step : 0);
+      lanes.add(reader_.read(row[0] + shift, step, length, block), length);
     };
     for_each_row<1>(reduced_, begin, end, Block::length, add_row);
     lanes.total(&total);
@@ -114,7 +173,7 @@ void CpuDriver::reduce(const Reduction& reduction) {
   };
   const std::int64_t least = 1 + grain / std::max<std::int64_t>(reduction.reduced.numel, 1);
   parallel_for(kept.numel, least, [&](std::int64_t begin, std::int64_t end) {
-    for_each_row<2>(kept, begin, end, Block::length, fold_row);
+    for_each_row<2>(kept, begin, end, Columns::capacity(reduction.program.compute), fold_row);
   });
 }
 

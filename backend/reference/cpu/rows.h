@@ -11,6 +11,15 @@ namespace assay::reference::cpu {
 /// The fewest elements that are worth another thread.
 inline constexpr std::int64_t grain = 32768;
 
+/// Asks for the `bytes` that start `distance` bytes past an address. They need not exist.
+inline void prefetch(const std::byte* address, std::int64_t distance, std::int64_t bytes) {
+  constexpr std::int64_t cache_line = 64;
+  const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(address) + distance;
+  for (std::int64_t offset = 0; offset < bytes; offset += cache_line) {
+    __builtin_prefetch(reinterpret<const void*>(first + offset));
+  }
+}
+
 void run_in_threads(std::int64_t count, std::int64_t least,
                     void (*call)(const void*, std::int64_t, std::int64_t), const void* body);
 

@@ -25,18 +25,22 @@ if(CMAKE_VERSION VERSION_LESS 3.25.2)
   set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 endif()
 
+# For nvcc this is the level of host code, which in its files only fills in parameters.
+set(CMAKE_CUDA_FLAGS_RELEASE "-O1 -DNDEBUG")
 # The static runtime's thread-locals would not fit where the library keeps its own.
 set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
-add_library(assay_reference_cuda STATIC cuda/driver.cu ${cuda_shards})
+add_library(assay_reference_cuda STATIC
+  cuda/runtime/cub.cu cuda/runtime/driver.cpp ${cuda_kernels} ${cuda_shards})
 target_link_libraries(assay_reference_cuda PUBLIC assay_reference
-                      PRIVATE CUDA::cublas CUDA::cufft)
+                      PRIVATE CUDA::cudart CUDA::cublas CUDA::cufft)
 # nvcc says that it ignores tls_model (1835), on variables that no CUDA file uses.
-target_compile_options(assay_reference_cuda PRIVATE --expt-relaxed-constexpr --diag-suppress=1835)
+set(nvcc_options --expt-relaxed-constexpr --diag-suppress=1835)
+if(ASSAY_WERROR)
+  list(APPEND nvcc_options --Werror=all-warnings)
+endif()
+target_compile_options(assay_reference_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_options}>")
 # fmt 9 turns constexpr off for nvcc, and then does not compile as C++20.
 target_compile_definitions(assay_reference_cuda PRIVATE FMT_USE_CONSTEXPR=1)
-if(ASSAY_WERROR)
-  target_compile_options(assay_reference_cuda PRIVATE --Werror=all-warnings)
-endif()
 set_target_properties(assay_reference_cuda PROPERTIES
                       CUDA_STANDARD 20 CUDA_VISIBILITY_PRESET hidden)
 

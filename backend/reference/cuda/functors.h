@@ -1,44 +1,30 @@
 // Compiles a family's functors for the GPU.
 #pragma once
 
-#include "assay/reference/cuda/bodies.h"
-
-#ifdef __CUDACC__
-#include "assay/reference/cuda/launch.cuh"
-#endif
+#include "assay/reference/cuda/fold.h"
+#include "assay/reference/cuda/lines.h"
+#include "assay/reference/cuda/map.h"
 
 namespace assay::reference::cuda {
 
-template <class F>
-void launch_map(const Program& program, const Walk& walk) {
-  visit_compute_dtype(program.compute, [&](auto zero) {
-    if constexpr (computes_in<F, decltype(zero)>) {
-      launch(walk.numel, MapBody<F, decltype(zero)>{program, walk});
-    }
-  });
-}
-
-template <class F>
-void launch_fold(const FoldPass& pass) {
-  visit_compute_dtype(pass.reduction.program.compute, [&](auto zero) {
-    if constexpr (computes_in<F, decltype(zero)>) {
-      launch(pass.reduction.kept.numel * pass.parts, FoldBody<F, decltype(zero)>{pass});
-    }
-  });
-}
-
 template <class B, class T>
 struct TypedBody {
-  ASSAY_HOST_DEVICE void operator()(std::int64_t position) const { body.template at<T>(position); }
+  ASSAY_DEVICE void operator()(std::int64_t position) const { body.template at<T>(position); }
 
   B body;
 };
 
 template <class B>
-void launch_each(Dtype dtype, std::int64_t count, const void* body) {
+void launch_each(Dtype dtype, std::int64_t count, const void* erased) {
+  const B& body = *static_cast<const B*>(erased);
   visit_compute_dtype(dtype, [&](auto zero) {
-    if constexpr (B::dtypes.contains(dtype_of<decltype(zero)>)) {
-      launch(count, TypedBody<B, decltype(zero)>{*static_cast<const B*>(body)});
+    using T = decltype(zero);
+    if constexpr (B::dtypes.contains(dtype_of<T>)) {
+      if constexpr (std::is_base_of_v<LineBody, B>) {
+        launch_lines<T>(body);
+      } else {
+        launch(count, TypedBody<B, T>{body});
+      }
     }
   });
 }

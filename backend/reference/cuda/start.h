@@ -1,9 +1,28 @@
 #pragma once
 
+struct CUstream_st;
+
 namespace assay::reference::cuda {
 
-/// Makes Device::cuda usable: the current GPU, with all work on its default stream. Throws an
+struct Settings {
+  /// Whether released memory is kept for reuse. Without that, compute-sanitizer sees each tensor's
+  /// exact bounds and lifetime.
+  bool caches_memory = true;
+};
+
+/// Makes Device::cuda usable, on the current GPU. Only the first call's settings count. Throws an
 /// Error that says why if there is no GPU. Link assay_reference_cuda to have it.
-void start();
+void start(const Settings& settings = {});
+
+/// A cudaStream_t.
+using Stream = CUstream_st*;
+
+/// The stream that all work of all threads goes to, at first the default one. Whatever the caller
+/// adds to it comes after the work that this thread has asked for.
+Stream current_stream();
+
+/// Sends all further work to `stream`, which first waits for the work so far and must last until
+/// it is replaced. No other thread may use the device meanwhile.
+void set_current_stream(Stream stream);
 
 }  // namespace assay::reference::cuda

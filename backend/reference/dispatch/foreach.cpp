@@ -4,6 +4,11 @@
 
 namespace assay::reference::forms {
 
+void ListCheck::add(TensorList list) {
+  add_length(list.size());
+  device_ = list[0].device();
+}
+
 void ListCheck::add(const Tensor& shared) {
   if (shared.rank() != 0) {
     refuse("the tensor that goes with the whole list must be 0-dim, not {}", text(shared));

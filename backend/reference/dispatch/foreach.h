@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "assay/reference/dispatch/forms.h"
+#include "assay/reference/kernels/batch.h"
 #include "assay/reference/kernels/map_each.h"
 
 namespace assay::reference::forms {
@@ -12,24 +13,28 @@ namespace assay::reference::forms {
 /// Refuses lists that are empty or differ in length, and a tensor that is not 0-dim.
 class ListCheck {
  public:
-  void add(TensorList list) { add_length(list.size()); }
+  void add(TensorList list);
   void add(ScalarList list) { add_length(list.size()); }
   static void add(const Tensor& shared);
   static void add(const auto& /*option*/) {}
 
   std::size_t length() const { return length_; }
 
+  /// That of a first member. Other members may be elsewhere.
+  Device device() const { return device_; }
+
  private:
   void add_length(std::size_t length);
 
   std::size_t length_ = 0;
+  Device device_ = Device::cpu;
 };
 
 template <class... Arguments>
-std::size_t checked_length(const Arguments&... arguments) {
+ListCheck check_lists(const Arguments&... arguments) {
   ListCheck check;
   (check.add(arguments), ...);
-  return check.length();
+  return check;
 }
 
 /// The elements of a vector that stands for a list of Scalars. Waits for the device.
@@ -58,16 +63,20 @@ template <class Form>
 struct Foreach {
   template <class... Arguments>
   static auto run(const Arguments&... arguments) {
-    const std::size_t length = checked_length(arguments...);
+    const ListCheck lists = check_lists(arguments...);
     if constexpr (std::is_void_v<decltype(Form::run(member(arguments, 0)...))>) {
-      for (std::size_t i = 0; i < length; ++i) {
-        call_member<Form>(member(arguments, i)...);
-      }
+      in_batch(lists.device(), [&] {
+        for (std::size_t i = 0; i < lists.length(); ++i) {
+          call_member<Form>(member(arguments, i)...);
+        }
+      });
     } else {
-      std::vector<Tensor> results(length);
-      for (std::size_t i = 0; i < length; ++i) {
-        results[i] = call_member<Form>(member(arguments, i)...);
-      }
+      std::vector<Tensor> results(lists.length());
+      in_batch(lists.device(), [&] {
+        for (std::size_t i = 0; i < lists.length(); ++i) {
+          results[i] = call_member<Form>(member(arguments, i)...);
+        }
+      });
       return results;
     }
   }
@@ -93,11 +102,12 @@ concept MapsEach = !(PerMember<Shared> || ...) && requires(Tensor self, const Sh
 /// Writes in place if `results` is empty.
 template <class Family, class... Shared>
 void map_members(TensorList self, std::span<Tensor> results, const Shared&... shared) {
-  checked_length(self, shared...);
-  for (std::size_t i = 0; i < self.size();) {
-    i += map_each(Family::express(self[i], shared...), self.subspan(i),
-                  results.empty() ? results : results.subspan(i));
-  }
+  in_batch(check_lists(self, shared...).device(), [&] {
+    for (std::size_t i = 0; i < self.size();) {
+      i += map_each(Family::express(self[i], shared...), self.subspan(i),
+                    results.empty() ? results : results.subspan(i));
+    }
+  });
 }
 
 template <class Family>

@@ -142,7 +142,7 @@ void write_group(const std::vector<Overload>& all, const std::string& group,
     }
     definitions += definition_of(overload);
   }
-  std::string host_includes = include("cpu/loops");
+  std::string host_includes = include("cpu/lines") + include("cpu/loops");
   for (const std::string& header : forms) {
     host_includes += include(header);
   }

@@ -16,6 +16,12 @@ Tensor transfer_to(Device device, const Tensor& source) {
   return moved;
 }
 
+[[gnu::noinline]] void fill_from_host(const Tensor& target, const Tensor& source) {
+  AnyElement element = {};
+  cpu::convert_loop(source.dtype(), target.dtype())(element.bytes, 0, source.data(), 0, 1);
+  driver(target.device()).fill(Walk(target.sizes(), {target}), element);
+}
+
 /// Up to this many elements, planning a walk costs more than it saves.
 constexpr std::int64_t few_elements = 32;
 
@@ -53,7 +59,10 @@ void copy_elements(const Tensor& target, const Tensor& source) {
   if (target.numel() == 0) {
     return;
   }
-  if (source.device() != target.device()) [[unlikely]] {
+  if (source.numel() == 1 && source.device() == Device::cpu &&
+      (target.device() != Device::cpu || target.numel() > few_elements)) [[unlikely]] {
+    fill_from_host(target, source);
+  } else if (source.device() != target.device()) [[unlikely]] {
     copy_elements(target, transfer_to(target.device(), source));
   } else if (target.device() == Device::cpu && target.numel() <= few_elements &&
              target.rank() > 0 && same(target.sizes(), source.sizes())) {

@@ -71,11 +71,12 @@ using HostLoop = void (*)(void* out, const void* const* inputs, std::int64_t cou
 
 namespace cuda {
 struct FoldPass;
-}
+struct MapPass;
+}  // namespace cuda
 
 /// Filled in when the CUDA device starts, so that programs without it need not link to it.
 struct CudaLaunchers {
-  void (*map)(const Program&, const Walk&);
+  void (*map)(const cuda::MapPass&);
   void (*fold)(const cuda::FoldPass&);
   void (*each)(Dtype, std::int64_t count, const void* body);
 };

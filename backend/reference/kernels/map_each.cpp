@@ -1,23 +1,77 @@
 #include "assay/reference/kernels/map_each.h"
 
 #include "assay/reference/cpu/block.h"
+#include "assay/reference/kernels/walk.h"
 
 namespace assay::reference {
 namespace {
 
-/// One member that needs converting, striding or threads.
-[[gnu::noinline]] void map_one(Expression& expression, Program& program, const Tensor& member,
-                               Tensor* result) {
-  expression.operands[0] = member;
-  program.is_constant[0] = false;
-  Output output = result != nullptr ? Output() : Output::in_place(member);
-  execute(output, expression, program);
-  if (result != nullptr) {
-    *result = output.take();
-  } else {
-    output.finish();
+/// Takes the members that are not small host arrays. Contiguous ones differ only in their address
+/// and length, so they share one walk.
+class MemberMapper {
+ public:
+  MemberMapper(Expression& expression, Program& program)
+      : expression_(expression), program_(program) {
+    program_.is_constant[0] = false;
   }
-}
+
+  [[gnu::noinline]] void map(const Tensor& member, Tensor* result) {
+    if (!shares_walk(member)) {
+      map_alone(member, result);
+      return;
+    }
+    if (result != nullptr) {
+      *result = empty(member.sizes(), member.dtype(), member.device());
+    }
+    Walk& walk = walk_ ? *walk_ : plan_walk(member);
+    walk.numel = walk.dims[0].size = member.numel();
+    walk.data[0] = (result != nullptr ? *result : member).data();
+    walk.data[1] = member.data();
+    driver(member.device()).map(program_, walk);
+    if (result == nullptr) {
+      member.bump_version();
+    }
+  }
+
+ private:
+  bool shares_walk(const Tensor& member) const {
+    for (int i = 1; i < program_.kernel->arity; ++i) {
+      const Tensor* shared = program_.is_constant[i] ? nullptr : expression_.operands[i].tensor();
+      if (shared && (shared->device() != member.device() || shared->shares_storage(member))) {
+        return false;
+      }
+    }
+    return member.is_contiguous() && member.numel() != 0 && member.dtype() == program_.result;
+  }
+
+  Walk& plan_walk(const Tensor& member) {
+    const std::int64_t size[] = {2};
+    const std::int64_t stride[] = {1};
+    const Strided flat(member, {size, 1}, {stride, 1});
+    std::array<Strided, Walk::max_operands> operands = {flat, flat};
+    for (int i = 1; i < program_.kernel->arity; ++i) {
+      if (!program_.is_constant[i]) {
+        operands[i + 1] = *expression_.operands[i].tensor();
+      }
+    }
+    return walk_.emplace(flat.sizes, std::span<const Strided>(operands));
+  }
+
+  void map_alone(const Tensor& member, Tensor* result) {
+    expression_.operands[0] = member;
+    Output output = result != nullptr ? Output() : Output::in_place(member);
+    execute(output, expression_, program_);
+    if (result != nullptr) {
+      *result = output.take();
+    } else {
+      output.finish();
+    }
+  }
+
+  Expression& expression_;
+  Program& program_;
+  std::optional<Walk> walk_;
+};
 
 }  // namespace
 
@@ -41,12 +95,13 @@ std::size_t map_each(Expression expression, TensorList members, std::span<Tensor
   const TensorKind flat_kind = {dtype, Device::cpu};
   const std::int64_t flat_limit = flat ? cpu::Block::length : -1;
 
+  MemberMapper others(expression, program);
   Tensor* result = results.empty() ? nullptr : results.data();
   const Tensor* member = members.data();
   const Tensor* const end = member + members.size();
   while (member != end && member->dtype() == dtype && (member->rank() == 0) == zero_dim) {
     if (member->kind() != flat_kind || member->numel() > flat_limit) {
-      map_one(expression, program, *member, result);
+      others.map(*member, result);
     } else if (result != nullptr) {
       inputs[0] = member->data();
       *result = empty(member->sizes(), dtype, Device::cpu);

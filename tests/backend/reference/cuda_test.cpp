@@ -1,36 +1,12 @@
-// The CUDA backend's launch planning and index arithmetic, on the emulated GPU.
-#include "assay/reference/cuda/start.h"
-#include "tensors.h"
+// How tensors on the device and on the host go together.
+#include "cuda_fixture.h"
 
 namespace assay::reference {
 namespace {
 
 using testing::ElementsAre;
 
-class EmulatedCuda : public testing::Test {
- protected:
-  EmulatedCuda() { cuda::start(); }
-
-  Tensor on_device(const Tensor& tensor) {
-    return random_.scattered(copy_as(tensor, tensor.dtype(), Device::cuda));
-  }
-
-  Random random_;
-};
-
-TEST_F(EmulatedCuda, ReductionsOfOneToThreePassesAgreeWithTheHost) {
-  for (const Ints& shape : {Ints{3, 64, 2}, {65, 3, 5}, {2, 4097, 3}, {70, 2, 70}, {3, 0, 2}}) {
-    for (const Dtype dtype : {Dtype::int8, Dtype::float16, Dtype::complex128}) {
-      const Tensor host = random_.dense(shape, dtype);
-      const Tensor device = on_device(host);
-      for (const Ints& dims : {Ints{0}, {1}, {2}, {0, 2}, {}}) {
-        expect_same(sum(device, IntList(dims)), sum(host, IntList(dims)));
-      }
-    }
-  }
-}
-
-TEST_F(EmulatedCuda, AHostZeroDimTensorGoesWithDeviceLists) {
+TEST_F(CUDA_SUITE, AHostZeroDimTensorGoesWithDeviceLists) {
   const std::vector list = {on_device(vector_of({1, 2})), on_device(vector_of({3}))};
   _foreach_add_(list, full({}, 10, Dtype::float32), 2);
   _foreach_add_(list, on_device(full({}, 100, Dtype::float32)));
@@ -38,7 +14,7 @@ TEST_F(EmulatedCuda, AHostZeroDimTensorGoesWithDeviceLists) {
   EXPECT_THAT([&] { add(list[1], vector_of({1})); }, refused_with("got cuda and cpu"));
 }
 
-TEST_F(EmulatedCuda, AnIndexOutOfRangeIsRefusedBeforeItIsFollowed) {
+TEST_F(CUDA_SUITE, AnIndexOutOfRangeIsRefusedBeforeItIsFollowed) {
   const Tensor self = on_device(vector_of({1, 2}));
   const auto index = [&](std::int64_t value) { return on_device(from_values({1}, Ints{value})); };
   EXPECT_THAT([&] { gather(self, 0, index(INT64_MIN)); }, refused_with("is out of range"));
@@ -46,7 +22,7 @@ TEST_F(EmulatedCuda, AnIndexOutOfRangeIsRefusedBeforeItIsFollowed) {
   EXPECT_THAT(values(gather(self, 0, index(1))), ElementsAre(2));
 }
 
-TEST_F(EmulatedCuda, GradientsReturnToTheDeviceOfTheirTensor) {
+TEST_F(CUDA_SUITE, GradientsReturnToTheDeviceOfTheirTensor) {
   const Tensor x = require_grad(vector_of({1, 2}));
   backward(sum(pow(_to_copy(x, Dtype::float32, std::nullopt, Device::cuda), 2)));
   EXPECT_EQ(grad_of(x).device(), Device::cpu);

@@ -1,11 +1,14 @@
-// Stands in for cuda/launch.cuh.
+// Stands in for cuda/runtime/launch.cuh.
 #pragma once
 
 #include <cstdint>
+#include <cstring>
+
+#include "assay/reference/cuda/launch.h"
 
 namespace assay::reference::cuda {
 
-/// Makes the emulated device's memory readable for as long as it lives.
+/// Stands for work on the stream. Makes the device's memory readable for as long as it lives.
 class Access {
  public:
   Access();
@@ -14,12 +17,68 @@ class Access {
   ~Access();
 };
 
+/// How much work has been sent to the emulated device, and how often the host has waited for it.
+struct Activity {
+  std::int64_t launches = 0;
+  std::int64_t waits = 0;
+};
+inline Activity activity;
+
+/// A fiber. A warp runs until all of its threads are at a barrier, and only then does the next
+/// start, so a missing barrier gives a wrong result.
+class Thread {
+ public:
+  Thread(std::int64_t block, int index, int size) : block_(block), index_(index), size_(size) {}
+
+  std::int64_t block() const { return block_; }
+  int index() const { return index_; }
+  int size() const { return size_; }
+  void sync() const;
+
+  template <class T>
+  T shuffle(T value, int lane) const {
+    exchange(&value, sizeof(T), lane);
+    return value;
+  }
+
+ private:
+  void exchange(void* value, std::size_t bytes, int lane) const;
+
+  std::int64_t block_;
+  int index_;
+  int size_;
+};
+
+/// Calls `run(context, thread)` for each thread of a block. Aborts if only some reach a barrier.
+void run_block(std::int64_t block, int threads, int most_threads,
+               void (*run)(const void*, const Thread&), const void* context);
+
 // Backwards, so that a body which relies on the order of threads goes wrong.
 template <class Body>
 void launch(std::int64_t count, const Body& body) {
+  static_assert(sizeof(Body) <= most_body_bytes);
   const Access access;
+  ++activity.launches;
   while (count-- > 0) {
     body(count);
+  }
+}
+
+template <class Body>
+void launch_blocks(std::int64_t blocks, int threads, const Body& body) {
+  static_assert(sizeof(Body) <= most_body_bytes && sizeof(typename Body::Shared) <= 48 << 10);
+  const Access access;
+  ++activity.launches;
+  typename Body::Shared shared;
+  const auto run = [&](const Thread& thread) { body(thread, shared); };
+  while (blocks-- > 0) {
+    std::memset(static_cast<void*>(&shared), 0x7f, sizeof(shared));
+    run_block(
+        blocks, threads, Body::most_threads,
+        [](const void* erased, const Thread& thread) {
+          (*static_cast<decltype(&run)>(erased))(thread);
+        },
+        &run);
   }
 }
 

@@ -32,6 +32,16 @@ inline void expect_same(const Tensor& got, const Tensor& expected) {
   EXPECT_EQ(parts(got), parts(expected));
 }
 
+/// For results whose sums may be grouped in another way. NaN must match NaN.
+inline void expect_close(const Tensor& got, const Tensor& expected, double tolerance) {
+  ASSERT_EQ(text(got), text(expected));
+  const std::vector<double> have = values(got);
+  const std::vector<double> want = values(expected);
+  for (std::size_t i = 0; i < have.size(); ++i) {
+    ASSERT_THAT(have[i], testing::NanSensitiveDoubleNear(want[i], tolerance)) << "element " << i;
+  }
+}
+
 class Random {
  public:
   std::int64_t below(std::int64_t limit) { return static_cast<std::int64_t>(engine_() % limit); }
@@ -51,17 +61,30 @@ class Random {
 
   /// The same values with the dimensions in any order in memory, with gaps and an offset.
   Tensor scattered(const Tensor& source) {
-    Ints order(source.rank());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::shuffle(order, engine_);
     Ints strides(source.rank());
     std::int64_t stride = 1;
-    for (const std::int64_t d : order) {
+    for (const std::int64_t d : permutation(source.rank())) {
       strides[d] = stride * (1 + below(2));
       stride = strides[d] * std::max<std::int64_t>(source.size(d), 1);
     }
     const Tensor memory = full({stride + 3}, 99, source.dtype(), source.device());
     return copy_(as_strided(memory, source.sizes(), strides, 3), source);
+  }
+
+  /// The same values in rows that are contiguous, and start `offset` elements into longer ones.
+  static Tensor padded(const Tensor& source, std::int64_t offset, std::int64_t pitch) {
+    Ints sizes = ints(source.sizes());
+    sizes.back() = pitch;
+    const Tensor memory = full(sizes, 99, source.dtype(), source.device());
+    return copy_(narrow(memory, -1, offset, source.sizes().back()), source);
+  }
+
+  /// An order for this many dimensions.
+  Ints permutation(std::int64_t rank) {
+    Ints order(rank);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::shuffle(order, engine_);
+    return order;
   }
 
  private:

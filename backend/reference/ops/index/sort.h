@@ -1,15 +1,14 @@
 #pragma once
 
 #include "assay/reference/dispatch/family.h"
-#include "assay/reference/ops/index/merge_sort.h"
 #include "assay/reference/ops/index/places.h"
+#include "assay/reference/ops/index/sorting.h"
 
 namespace assay::reference::ops {
 
 /// Always stable.
 struct Sort : Family {
-  using Bodies = FunctorList<SortPieces, MergeRuns>;
-  static constexpr DtypeSet dtypes = SortPass::dtypes;
+  static constexpr DtypeSet dtypes = ordered_dtypes;
   static constexpr bool casts_to_out = false;
 
   static std::array<Tensor, 2> compose(const Tensor& self, std::int64_t dim, bool descending) {

@@ -1,45 +1,37 @@
 #pragma once
 
-#include "assay/reference/kernels/each.h"
+#include "assay/reference/kernels/lines.h"
 #include "assay/reference/ops/nn_norm/normalization.h"
 
 namespace assay::reference::ops {
 
 /// One row, with its statistics. `weight` and `bias` may be null.
-struct LayerNormRow : Body {
+struct LayerNormRow : LineBody {
   static constexpr DtypeSet dtypes = floating_dtypes;
 
-  template <class T>
-  ASSAY_HOST_DEVICE void at(std::int64_t row) const {
-    const T* const x = input.as<T>() + row * length;
-    T* const y = output.as<T>() + row * length;
-    const T* const scale = weight.as<T>();
-    const T* const shift = bias.as<T>();
-    T total = 0;
-    for (std::int64_t i = 0; i < length; ++i) {
-      total += x[i];
+  template <class T, class Line>
+  ASSAY_HOST_DEVICE void along(Line& line, std::int64_t row) const {
+    const auto length = static_cast<T>(lines.length);
+    const T mean = sum_along<T>(line, [](T x) { return x; }) / length;
+    const T squares = sum_along<T>(line, [=](T x) { return (x - mean) * (x - mean); });
+    const T rstd = 1 / std::sqrt(squares / length + static_cast<T>(eps));
+    line.update([=](T x, std::int64_t) { return (x - mean) * rstd; });
+    if (const T* const scale = weight.as<T>()) {
+      line.update([=](T x, std::int64_t i) { return x * scale[i]; });
     }
-    const T mean = total / static_cast<T>(length);
-    T squares = 0;
-    for (std::int64_t i = 0; i < length; ++i) {
-      squares += (x[i] - mean) * (x[i] - mean);
+    if (const T* const shift = bias.as<T>()) {
+      line.update([=](T x, std::int64_t i) { return x + shift[i]; });
     }
-    const T rstd = 1 / std::sqrt(squares / static_cast<T>(length) + static_cast<T>(eps));
-    for (std::int64_t i = 0; i < length; ++i) {
-      y[i] = (x[i] - mean) * rstd * (scale != nullptr ? scale[i] : 1) +
-             (shift != nullptr ? shift[i] : 0);
+    if (line.leads()) {
+      means.as<T>()[row] = mean;
+      rstds.as<T>()[row] = rstd;
     }
-    means.as<T>()[row] = mean;
-    rstds.as<T>()[row] = rstd;
   }
 
-  Elements input;
   Elements weight;
   Elements bias;
-  Elements output;
   Elements means;
   Elements rstds;
-  std::int64_t length;
   double eps;
 };
 
@@ -63,9 +55,9 @@ struct NativeLayerNorm : Family {
     const Tensor y = empty(input.sizes(), wide, input.device());
     const Tensor means = empty(norm.statistic_sizes(), wide, input.device());
     const Tensor rstds = empty(norm.statistic_sizes(), wide, input.device());
-    const LayerNormRow body = {
-        {}, x, elements(scale), elements(shift), y, means, rstds, norm.group_size(), eps};
-    for_each_position(input.device(), wide, means.numel(), body, body.length);
+    const LineBody rows = {{}, x, y, {means.numel(), norm.group_size()}};
+    for_each_line(input.device(), wide,
+                  LayerNormRow{rows, elements(scale), elements(shift), means, rstds, eps});
     outputs[0].deliver(in_dtype(y, input.dtype()));
     outputs[1].deliver(norm.give_statistic(means));
     outputs[2].deliver(norm.give_statistic(rstds));

@@ -1,40 +1,29 @@
 #pragma once
 
 #include "assay/reference/dispatch/family.h"
-#include "assay/reference/ops/reduce/lines.h"
+#include "assay/reference/kernels/lines.h"
 
 namespace assay::reference::ops {
 
 template <bool logarithm>
-struct SoftmaxLine : Body {
+struct SoftmaxLine : LineBody {
   static constexpr DtypeSet dtypes = floating_dtypes;
 
-  template <class T>
-  ASSAY_HOST_DEVICE void at(std::int64_t line) const {
-    const std::int64_t first = lines.start(line);
-    const std::int64_t step = lines.step;
-    const T* const x = input.as<T>() + first;
-    T* const y = output.as<T>() + first;
-    const std::int64_t end = lines.length * step;
-    T peak = x[0];
-    for (std::int64_t i = 0; i < end; i += step) {
-      peak = x[i] > peak ? x[i] : peak;
-    }
-    T total = 0;
-    for (std::int64_t i = 0; i < end; i += step) {
-      y[i] = math::exp(x[i] - peak);
-      total += y[i];
-    }
-    // Adding the logarithm to the peak first would lose it beside a large one.
-    const T shift = math::log(total);
-    for (std::int64_t i = 0; i < end; i += step) {
-      y[i] = logarithm ? x[i] - peak - shift : y[i] / total;
+  template <class T, class Line>
+  ASSAY_HOST_DEVICE void along(Line& line, std::int64_t /*number*/) const {
+    const auto itself = [](T x) { return x; };
+    // A NaN is passed over here, and spreads through the total.
+    const T peak = line.fold(T(-INFINITY), [](T most, T x) { return x > most ? x : most; }, itself);
+    if constexpr (logarithm) {
+      // Adding the logarithm to the peak first would lose it beside a large one.
+      const T shift = math::log(sum_along<T>(line, [=](T x) { return math::exp(x - peak); }));
+      line.update([=](T x, std::int64_t) { return x - peak - shift; });
+    } else {
+      line.update([=](T x, std::int64_t) { return math::exp(x - peak); });
+      const T scale = 1 / sum_along<T>(line, itself);
+      line.update([=](T x, std::int64_t) { return x * scale; });
     }
   }
-
-  Elements input;
-  Elements output;
-  LinesAlong lines;
 };
 
 template <bool logarithm>
@@ -51,9 +40,7 @@ struct SoftmaxFamily : Family {
     const Tensor input = dense(self, wide);
     const Tensor result = empty(self.sizes(), wide, self.device());
     if (result.numel() > 0) {
-      const LinesAlong lines(self, dim);
-      for_each_position(self.device(), wide, lines.count,
-                        SoftmaxLine<logarithm>{{}, input, result, lines}, lines.length);
+      for_each_line(self.device(), wide, SoftmaxLine<logarithm>{{{}, input, result, {self, dim}}});
     }
     output.deliver(half_to_float ? result : in_dtype(result, self.dtype()));
   }

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "assay/reference/dispatch/family.h"
+#include "assay/reference/kernels/lines.h"
 #include "assay/reference/kernels/reduce.h"
 #include "assay/reference/ops/binary/choice.h"
-#include "assay/reference/ops/reduce/lines.h"
 
 namespace assay::reference::ops {
 

@@ -11,7 +11,7 @@ struct LinalgVectorNorm : Family {
 
   static Tensor compose(const Tensor& self, const Scalar& order, OptionalDims dims, bool keepdim,
                         std::optional<Dtype> dtype) {
-    return vector_norm_of(self, order, dims, keepdim, dtype.value_or(self.dtype()));
+    return vector_norms_of({&self, 1}, order, dims, keepdim, dtype)[0];
   }
 };
 

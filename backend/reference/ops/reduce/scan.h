@@ -1,35 +1,13 @@
 #pragma once
 
 #include "assay/reference/dispatch/family.h"
-#include "assay/reference/ops/reduce/lines.h"
+#include "assay/reference/kernels/scan.h"
 #include "assay/reference/ops/reduce/sum.h"
 
 namespace assay::reference::ops {
 
-/// Replaces each element of a line by the fold of those up to it.
-template <class F>
-struct ScanLine : Body {
-  template <class T>
-  ASSAY_HOST_DEVICE void at(std::int64_t line) const {
-    // One float32 total would stop growing at 2^24.
-    using Total = std::conditional_t<std::is_same_v<T, float>, double, T>;
-    T* element = values.as<T>() + lines.start(line);
-    auto total = cast<Total>(*element);
-    for (std::int64_t i = 1; i < lines.length; ++i) {
-      element += lines.step;
-      total = F()(total, cast<Total>(*element));
-      *element = cast<T>(total);
-    }
-  }
-
-  Elements values;
-  LinesAlong lines;
-};
-
-template <class F>
+template <Combine how>
 struct Scan : Family {
-  using Bodies = FunctorList<ScanLine<F>>;
-
   static void run(Output& output, const Tensor& self, std::int64_t dim,
                   std::optional<Dtype> dtype) {
     const LinesAlong lines(self, wrap_dim(dim, self.rank()));
@@ -37,10 +15,11 @@ struct Scan : Family {
     if (result == Dtype::boolean) {
       refuse("the result cannot be bool");
     }
-    const Tensor totals = copy_as(in_dtype(self, result), compute_dtype(result), self.device());
+    const Dtype wide = compute_dtype(result);
+    const Tensor input = dense(in_dtype(self, result), wide);
+    const Tensor totals = input.is(self) ? empty(self.sizes(), wide, self.device()) : input;
     if (totals.numel() != 0) {
-      for_each_position(self.device(), result, lines.count, ScanLine<F>{{}, totals, lines},
-                        lines.length);
+      driver(self.device()).scan({{{}, input, totals, lines}, wide, how});
     }
     output.deliver(in_dtype(totals, result));
   }

@@ -1,15 +1,20 @@
 #include "assay/reference/ops/reduce/statistics.h"
 
 #include "assay/reference/dispatch/family.h"
+#include "assay/reference/kernels/batch.h"
 #include "assay/reference/kernels/reduce.h"
 
 namespace assay::reference::ops {
 namespace {
 
-Tensor widened(const Tensor& self) {
+void check_floating(const Tensor& self) {
   if (!floating_dtypes.contains(self.dtype())) {
     refuse("needs a floating dtype, not {}", name(self.dtype()));
   }
+}
+
+Tensor widened(const Tensor& self) {
+  check_floating(self);
   return to(self, compute_dtype(self.dtype()));
 }
 
@@ -29,21 +34,44 @@ Tensor guarded_power(const Tensor& base, double exponent) {
   return where(is_zero, std::pow(0.0, exponent), pow(where(is_zero, 1, base), exponent));
 }
 
-Tensor norm_of(const Tensor& x, double p, OptionalDims dims, bool keepdim) {
+/// Takes all tensors through one step before the next, so that a device can batch each step.
+void take_norms(std::span<Tensor> tensors, double p, OptionalDims dims, bool keepdim) {
+  const auto step = [&](const auto& function) {
+    in_batch(tensors[0].device(),
+             [&] { std::ranges::transform(tensors, tensors.begin(), function); });
+  };
   if (p == 2) {
-    return guarded_power(sum(mul(x, x), dims, keepdim), 0.5);
-  }
-  if (p == 0) {
+    step([](const Tensor& x) { return mul(x, x); });
+  } else if (p == 0) {
     // Unlike a comparison, a sign stays in the graph. It is 0 for NaN, which counts.
-    return sum(where(eq(x, 0), sign(x), 1), dims, keepdim);
+    step([](const Tensor& x) { return where(eq(x, 0), sign(x), 1); });
+  } else {
+    step([](const Tensor& x) { return abs(x); });
   }
-  const Tensor magnitudes = abs(x);
   if (std::isinf(p)) {
     const IntList list = dims.value_or(IntList());
-    return p > 0 ? amax(magnitudes, list, keepdim) : amin(magnitudes, list, keepdim);
+    step([&](const Tensor& x) { return p > 0 ? amax(x, list, keepdim) : amin(x, list, keepdim); });
+    return;
   }
-  return p == 1 ? sum(magnitudes, dims, keepdim)
-                : guarded_power(sum(guarded_power(magnitudes, p), dims, keepdim), 1 / p);
+  const bool has_root = p != 0 && p != 1;
+  if (has_root && p != 2) {
+    step([&](const Tensor& x) { return guarded_power(x, p); });
+  }
+  step([&](const Tensor& x) { return sum(x, dims, keepdim); });
+  if (has_root) {
+    step([&](const Tensor& x) { return guarded_power(x, 1 / p); });
+  }
+}
+
+void check_norm(const Tensor& self, double p, OptionalDims dims, Dtype dtype) {
+  check_floating(self);
+  if (!floating_dtypes.contains(dtype) || promote(self.dtype(), dtype) != dtype) {
+    refuse("dtype must be floating and hold every {}, but is {}", name(self.dtype()), name(dtype));
+  }
+  const std::int64_t terms = ReducedDims(self, dims).count(self.sizes());
+  if (terms == 0 && (p < 0 || std::isinf(p))) {
+    refuse("a reduced dimension of {} is empty, and so has no norm of order {}", text(self), p);
+  }
 }
 
 }  // namespace
@@ -59,18 +87,24 @@ Tensor spread_of(const Tensor& self, OptionalDims dims, const Scalar& correction
   return to(spread == Spread::variance ? variance : guarded_power(variance, 0.5), self.dtype());
 }
 
-Tensor vector_norm_of(const Tensor& self, const Scalar& order, OptionalDims dims, bool keepdim,
-                      Dtype dtype) {
-  const Tensor x = widened(self);
-  if (!floating_dtypes.contains(dtype) || promote(self.dtype(), dtype) != dtype) {
-    refuse("dtype must be floating and hold every {}, but is {}", name(self.dtype()), name(dtype));
-  }
+std::vector<Tensor> vector_norms_of(TensorList tensors, const Scalar& order, OptionalDims dims,
+                                    bool keepdim, std::optional<Dtype> dtype) {
   const double p = real_value(order, "ord");
-  const std::int64_t terms = ReducedDims(self, dims).count(self.sizes());
-  if (terms == 0 && (p < 0 || std::isinf(p))) {
-    refuse("a reduced dimension of {} is empty, and so has no norm of order {}", text(self), p);
-  }
-  return to(norm_of(to(x, compute_dtype(dtype)), p, dims, keepdim), dtype);
+  std::vector<Tensor> norms(tensors.size());
+  in_batch(tensors[0].device(), [&] {
+    std::ranges::transform(tensors, norms.begin(), [&](const Tensor& self) {
+      const Dtype result = dtype.value_or(self.dtype());
+      check_norm(self, p, dims, result);
+      return to(self, compute_dtype(result));
+    });
+  });
+  take_norms(norms, p, dims, keepdim);
+  in_batch(tensors[0].device(), [&] {
+    for (std::size_t i = 0; i < norms.size(); ++i) {
+      norms[i] = to(norms[i], dtype.value_or(tensors[i].dtype()));
+    }
+  });
+  return norms;
 }
 
 Tensor log_sum_exp_of(const Tensor& self, IntList dims, bool keepdim) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "assay/reference/core/tensor.h"
 
 namespace assay::reference::ops {
@@ -13,8 +15,9 @@ enum class Spread : bool { variance, standard_deviation };
 Tensor spread_of(const Tensor& self, OptionalDims dims, const Scalar& correction, bool keepdim,
                  Spread spread);
 
-Tensor vector_norm_of(const Tensor& self, const Scalar& order, OptionalDims dims, bool keepdim,
-                      Dtype dtype);
+/// One for each of the tensors, of which there is at least one.
+std::vector<Tensor> vector_norms_of(TensorList tensors, const Scalar& order, OptionalDims dims,
+                                    bool keepdim, std::optional<Dtype> dtype);
 
 Tensor log_sum_exp_of(const Tensor& self, IntList dims, bool keepdim);
 

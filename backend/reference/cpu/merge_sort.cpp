@@ -1,11 +1,14 @@
 // A stable merge sort of many lines at once. Each position of a pass fills one piece of its output,
 // and finds the inputs for it by bisection, so one long line keeps as many threads busy as many
 // short ones.
-#pragma once
+#include <utility>
 
+#include "assay/reference/core/factories.h"
+#include "assay/reference/cpu/driver.h"
 #include "assay/reference/kernels/each.h"
 
-namespace assay::reference::ops {
+namespace assay::reference::cpu {
+namespace {
 
 /// What both passes know: contiguous lines of keys, each key with its original place in the line.
 struct SortPass : Body {
@@ -18,20 +21,18 @@ struct SortPass : Body {
     std::int64_t end;
   };
 
-  ASSAY_HOST_DEVICE std::int64_t pieces_per_line() const { return (length - 1) / piece + 1; }
+  std::int64_t pieces_per_line() const { return (length - 1) / piece + 1; }
 
-  ASSAY_HOST_DEVICE std::int64_t within_line(std::int64_t place) const {
-    return place < length ? place : length;
-  }
+  std::int64_t within_line(std::int64_t place) const { return place < length ? place : length; }
 
-  ASSAY_HOST_DEVICE Piece piece_at(std::int64_t position) const {
+  Piece piece_at(std::int64_t position) const {
     const std::int64_t begin = position % pieces_per_line() * piece;
     return {position / pieces_per_line() * length, begin, within_line(begin + piece)};
   }
 
   /// NaN is greater than any number.
   template <class T>
-  ASSAY_HOST_DEVICE bool precedes(T first, T second) const {
+  bool precedes(T first, T second) const {
     const T low = descending ? second : first;
     const T high = descending ? first : second;
     return low < high || (high != high && low == low);  // NOLINT(misc-redundant-expression): NaN.
@@ -46,7 +47,7 @@ struct SortPass : Body {
 /// Sorts each piece where it lies, by insertion.
 struct SortPieces : SortPass {
   template <class T>
-  ASSAY_HOST_DEVICE void at(std::int64_t position) const {
+  void at(std::int64_t position) const {
     const Piece own = piece_at(position);
     T* const key = keys.as<T>() + own.line;
     std::int64_t* const place = places.as<std::int64_t>() + own.line;
@@ -66,7 +67,7 @@ struct SortPieces : SortPass {
 /// Merges each pair of sorted runs of `run` keys, a multiple of a piece.
 struct MergeRuns : SortPass {
   template <class T>
-  ASSAY_HOST_DEVICE void at(std::int64_t position) const {
+  void at(std::int64_t position) const {
     const Piece own = piece_at(position);
     const T* const key = keys.as<T>() + own.line;
     const std::int64_t start = own.begin - own.begin % (2 * run);
@@ -97,8 +98,29 @@ struct MergeRuns : SortPass {
   std::int64_t run;
 };
 
-/// The indices of the first `count` elements in order along `dim`, as a contiguous tensor. Equal
-/// elements keep their order.
-Tensor sorting_indices(const Tensor& self, int dim, bool descending, std::int64_t count);
+}  // namespace
 
-}  // namespace assay::reference::ops
+Tensor CpuDriver::sort_rows(Tensor keys, bool descending) {
+  constexpr Device device = Device::cpu;
+  const Dtype dtype = keys.dtype();
+  const std::int64_t length = keys.sizes().back();
+  Tensor places = empty(keys.sizes(), Dtype::int64, device);
+  const SortPieces first = {{{}, keys, places, length, descending}};
+  const std::int64_t pieces = keys.numel() / length * first.pieces_per_line();
+  for_each_position(device, dtype, pieces, first, 4 * std::min(length, SortPass::piece));
+  if (length <= SortPass::piece) {
+    return places;
+  }
+  Tensor merged_keys = empty(keys.sizes(), dtype, device);
+  Tensor merged_places = empty(keys.sizes(), Dtype::int64, device);
+  for (std::int64_t run = SortPass::piece; run < length; run *= 2) {
+    const MergeRuns pass = {
+        {{}, keys, places, length, descending}, merged_keys, merged_places, run};
+    for_each_position(device, dtype, pieces, pass, SortPass::piece);
+    std::swap(keys, merged_keys);
+    std::swap(places, merged_places);
+  }
+  return places;
+}
+
+}  // namespace assay::reference::cpu

@@ -6,10 +6,12 @@
 
 namespace assay::reference::cuda {
 
+/// So that the next launch is not blamed for an error that left the context usable.
+inline void forget_last_error() { cudaGetLastError(); }
+
 inline void check(cudaError_t status, const char* action) {
   if (status != cudaSuccess) [[unlikely]] {
-    // Forgets an error that does not poison the context, so that the next launch is not blamed.
-    cudaGetLastError();
+    forget_last_error();
     throw Error(Error::Kind::failed,
                 std::string("CUDA could not ") + action + ": " + cudaGetErrorString(status));
   }
