@@ -82,6 +82,10 @@ void Support::require(const Case& item, const Expected& expected) {
   if (backend_.info().has(ASSAY_FLUSHES_SUBNORMALS) && has_subnormal_number(item.call)) {
     throw Undeclared{"subnormal numbers"};
   }
+  // Where no tensor is ever viewed or written, no program can depend on a result's strides.
+  if (item.check == Check::strides && !backend_.info().has(ASSAY_CAN_VIEWS)) {
+    require(ASSAY_CAN_MUTATE, "views or mutation");
+  }
   bool anchored = false;
   for (const auto& slot : item.call.tensors()) {
     require_geometry(slot.spec->dtype, slot.spec->geometry);
