@@ -131,12 +131,9 @@ class AnyTensor {
   /// Overwrites the elements with those of a tensor that has as many, converted.
   void assign(const AnyTensor& source) const {
     require(source.size() == size(), "the source has another number of elements than its target");
-    with_element(source.dtype_, [&]<class From>(From) {
-      with_element(dtype_, [&]<class To>(To) {
-        std::transform(source.elements<From>(), source.elements<From>() + size(), elements<To>(),
-                       convert<To, From>);
-      });
-    });
+    // By way of a type that holds any source exactly: every pair of dtypes is slow to compile.
+    category(source.dtype_) <= Category::integer ? assign_through<std::int64_t>(source)
+                                                 : assign_through<std::complex<double>>(source);
   }
 
  protected:
@@ -148,6 +145,18 @@ class AnyTensor {
  private:
   /// Few enough elements that their bytes can be counted.
   static constexpr std::size_t max_size = SIZE_MAX / 32;
+
+  template <class Wide>
+  void assign_through(const AnyTensor& source) const {
+    std::vector<Wide> wide(size_);
+    with_element(source.dtype_, [&]<class From>(From) {
+      std::transform(source.elements<From>(), source.elements<From>() + size_, wide.data(),
+                     convert<Wide, From>);
+    });
+    with_element(dtype_, [&]<class To>(To) {
+      std::transform(wide.data(), wide.data() + size_, elements<To>(), convert<To, Wide>);
+    });
+  }
 
   std::size_t product(std::size_t first, std::size_t end) const {
     std::size_t count = 1;
