@@ -151,12 +151,35 @@ inline void add_test(const Suite& suite, std::string name, const std::function<v
                         [body] { return new FunctionTest(body); });
 }
 
+inline void add_check(const Suite& suite, const std::string& overload, const std::string& check) {
+  add_test(suite, overload + "/" + check, [=] { test_check(suite, overload, check); });
+}
+
+/// CTest starts the program once for each test, and asking a backend what it supports can take
+/// seconds. So if the filter is the name of one of the suite's checks, only that is added.
+inline bool add_if_named_exactly(const Suite& suite) {
+  const std::string filter = testing::GTEST_FLAG(filter);
+  const std::size_t start = suite.name.size() + 1;
+  const std::size_t slash = filter.find('/', start);
+  if (filter.rfind(suite.name + ".", 0) != 0 || slash == std::string::npos ||
+      filter.find_first_of("*?:-") != std::string::npos) {
+    return false;
+  }
+  std::string check = filter.substr(slash + 1);
+  std::replace(check.begin(), check.end(), '_', '-');
+  add_check(suite, filter.substr(start, slash - start), check);
+  return true;
+}
+
 }  // namespace detail
 
 /// Asks the backend what it supports, and adds a test OVERLOAD/CHECK for each check that applies.
 /// One of which no case can run is skipped. If there are none, the one test `Starts` fails.
 /// With expectations, `KeepsItsOverloads` fails if the backend lacks an overload that they list.
 inline void register_tests(const Suite& suite) {
+  if (detail::add_if_named_exactly(suite)) {
+    return;
+  }
   const detail::Ending list =
       detail::run_assay(suite, {"list", "--json", "/dev/fd/3"}, "3>&1 2>&1 >/dev/null");
   const std::vector<detail::Listed> overloads =
@@ -168,9 +191,7 @@ inline void register_tests(const Suite& suite) {
       continue;
     }
     for (const std::string& check : listed.checks) {
-      detail::add_test(
-          suite, listed.overload + "/" + check,
-          [suite, name = listed.overload, check] { detail::test_check(suite, name, check); });
+      detail::add_check(suite, listed.overload, check);
     }
   }
   if (absent.size() == overloads.size()) {

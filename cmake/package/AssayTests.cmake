@@ -5,7 +5,7 @@
 # <name>.<overload>/<check> for each that the backend supports. Without, it is one test that runs all.
 function(assay_add_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 suite "" "BACKEND;LEVEL;EXPECT" "OPTIONS;ARGUMENTS")
-  if(NOT suite_BACKEND OR suite_UNPARSED_ARGUMENTS OR suite_KEYWORDS_MISSING_VALUES)
+  if(NOT suite_BACKEND OR suite_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "usage: assay_add_tests(<name> BACKEND <backend> [LEVEL <level>] "
                         "[OPTIONS <key=value>...] [EXPECT <file>] [ARGUMENTS <argument>...])")
   endif()

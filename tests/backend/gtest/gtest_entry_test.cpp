@@ -43,6 +43,15 @@ TEST_F(GoogleTestEntry, PassesWhatIsRightAndSkipsWhatIsUnsupported) {
                     HasSubstr("no case ran")));
 }
 
+TEST_F(GoogleTestEntry, ATestThatIsNamedExactlyIsTheSameTest) {
+  EXPECT_THAT(run("--gtest_filter=Assay.mul.out/zero_sign").output,
+              HasSubstr("OK ] Assay.mul.out/zero_sign"));
+  EXPECT_THAT(run("--gtest_filter=Assay.exp/values").output,
+              HasSubstr("SKIPPED ] Assay.exp/values"));
+  EXPECT_THAT(run("--gtest_filter=Assay.neg/valves").output,
+              HasSubstr("FAILED  ] Assay.neg/valves"));
+}
+
 TEST_F(GoogleTestEntry, AFailureShowsItsFindingAndItsReproLine) {
   const Captured done = run("--gtest_filter=Assay.neg/values", "flaw=overruns");
   EXPECT_EQ(done.status.code, 1);
