@@ -1,5 +1,5 @@
 assay_test(cli_test
-  SOURCES command_line_test.cpp
+  SOURCES command_line_test.cpp tutorial_test.cpp
   USES assay_platform
   NEEDS assay assay_cpu)
 target_compile_definitions(cli_test PRIVATE

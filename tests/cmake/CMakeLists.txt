@@ -6,6 +6,7 @@ function(package_test name case label)
 endfunction()
 
 if(NOT ASSAY_SANITIZE)
+  package_test(IsFoundInTheBuildTree found quick)
   package_test(IsFetchedForItsHeadersWithoutBuildingAnything fetched-headers quick)
   package_test(IsFetchedAndBuiltForItsSuite fetched-command slow)
   package_test(ArchiveAndDebWorkWhereTheyAreUnpacked archives slow)
