@@ -9,7 +9,9 @@ namespace assay::cli {
 void add_bench_command(CLI::App& app, int& status) {
   const auto options = std::make_shared<perf::BenchOptions>();
   CLI::App& command = *app.add_subcommand("bench", "Time a backend's kernels, beside another's");
-  command.footer("Example:\n  assay bench --backend cpu --vs torch --threads 1");
+  command.footer(
+      "Example:\n  assay bench --backend cpu --vs torch --threads 1\n"
+      "  assay bench --backend cpu --vs torch --trace step.json.gz");
   add_backend(command, options->backend)->required();
   CLI::Option* const vs =
       command.add_option("--vs", options->vs.name, "The backend to compare with")->type_name("B");
@@ -17,7 +19,11 @@ void add_bench_command(CLI::App& app, int& status) {
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false)
       ->needs(vs);
-  command.add_option("--case", options->cases, "Only this case")->type_name("GLOB");
+  command.add_option("--case", options->cases, "Only this case, or this operator of a trace")
+      ->type_name("GLOB");
+  command
+      .add_option("--trace", options->traces, "Time the calls of this profile, weighted by count")
+      ->type_name("FILE");
   command
       .add_option("--threads", options->threads, "For each backend; one for each core by default")
       ->type_name("N")

@@ -41,6 +41,8 @@ void add_run(CLI::App& app, int& status) {
   command.add_option("--op", options->ops, "Only this family or overload")->type_name("GLOB");
   command.add_option("--dtype", options->dtypes, "Only this dtype")->type_name("NAME");
   command.add_option("--check", options->checks, "Only this check")->type_name("NAME");
+  command.add_option("--trace", options->traces, "Replay the calls of this profile instead")
+      ->type_name("FILE");
   command.add_option("--level", options->level, "smoke, standard or deep")->capture_default_str();
   command.add_option("--seed", options->seed, "Draws other cases")
       ->type_name("N")

@@ -2,7 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp)
 list(FILTER sources EXCLUDE REGEX /worker/serve.cpp$)
 assay_part(conformance
   SOURCES ${sources}
-  USES assay_opinfo nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS}
+  USES assay_opinfo nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS}
   PRECOMPILE <algorithm> <filesystem> <map> <set> <fmt/core.h> <assay/opinfo/opinfo.h>)
 
 set_source_files_properties(run_command.cpp PROPERTIES

@@ -24,6 +24,7 @@ struct RunOptions {
   std::vector<std::string> ops;
   std::vector<std::string> dtypes;
   std::vector<std::string> checks;
+  std::vector<std::string> traces;
   std::string level = "standard";
   std::uint64_t seed = 0;
   int jobs = 0;  ///< 0: one for each core.

@@ -9,7 +9,8 @@
 #include "assay/conformance/report/json.h"
 #include "assay/conformance/report/merge.h"
 #include "assay/conformance/report/text.h"
-#include "assay/conformance/run.h"
+#include "assay/conformance/trace/replayer.h"
+#include "assay/conformance/trace/summary.h"
 #include "assay/opinfo/random.h"
 #include "assay/platform/error.h"
 #include "assay/platform/files.h"
@@ -22,15 +23,6 @@ namespace assay::conformance {
 namespace {
 
 constexpr double gibibyte = 0x1p30;
-
-std::vector<const Schema*> select_overloads(const std::vector<std::string>& globs) {
-  std::set<const Schema*> chosen;
-  for (const std::string& glob : globs.empty() ? std::vector<std::string>{"*"} : globs) {
-    const std::vector<const Schema*> matches = match_overloads(glob);
-    chosen.insert(matches.begin(), matches.end());
-  }
-  return {chosen.begin(), chosen.end()};
-}
 
 Shard parse_shard(std::string_view text) {
   const std::vector<std::string_view> pieces = split(text, '/');
@@ -126,10 +118,10 @@ std::map<std::string, std::string> summary_of(const RunOptions& options,
 }
 
 int print_ids(const RunSettings& settings) {
+  const CaseSource source = settings.cases ? settings.cases : for_each_case;
   for (const Schema* schema : settings.overloads_of_shard()) {
-    for_each_case(*schema, settings.selection, [](const Case& item) {
-      return std::puts(to_id(item).c_str()) >= 0 && !interrupted();
-    });
+    source(*schema, settings.selection,
+           [](const Case& item) { return std::puts(to_id(item).c_str()) >= 0 && !interrupted(); });
   }
   return 0;
 }
@@ -144,8 +136,10 @@ void publish(const RunReport& report, const ReportFiles& files) {
   }
   if (report.total().ran() > 0 || !report.is_green() || report.shard.count > 1) {
     print_report(stdout, report);
-    std::fflush(stdout);
+  } else if (!report.trace.empty()) {
+    fmt::print("{}", trace::summary_of(trace::coverage_of(report.trace)));
   }
+  std::fflush(stdout);
   if (error) {
     std::rethrow_exception(error);
   }
@@ -161,6 +155,9 @@ int status_of(const RunReport& report) {
     throw UserError(
         "no case ran: the backend supports none of the {} that were selected; see 'assay list {}'",
         total.unsupported, report.backend_flags);
+  }
+  if (!report.trace.empty() && report.trace.calls.empty()) {
+    throw UserError("no case ran: every event of the trace was skipped");
   }
   if (report.settings.contains("--native-only")) {
     throw UserError("no case ran: none is selected of an overload with a native kernel");
@@ -182,7 +179,11 @@ void write_expectations(const RunResult& result, const std::string& path) {
 }  // namespace
 
 int run_command(const RunOptions& options) {
-  const RunSettings settings = settings_of(options);
+  RunSettings settings = settings_of(options);
+  std::optional<trace::Replayer> replayer;
+  if (!options.traces.empty()) {
+    replayer.emplace(options.traces, settings);
+  }
   if (options.dry_run) {
     return print_ids(settings);
   }
@@ -194,6 +195,7 @@ int run_command(const RunOptions& options) {
   RunResult result = run(settings, [&](const OverloadReport& done) { progress.show(done); });
   progress.finish();
   result.report.settings = summary_of(options, settings);
+  result.report.trace = replayer ? replayer->ledger() : trace::Ledger();
   publish(result.report, options.files);
   if (result.error) {
     std::rethrow_exception(result.error);

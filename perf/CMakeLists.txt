@@ -5,6 +5,8 @@ assay_part(perf
     bench/command.cpp
     bench/measure.cpp
     bench/report.cpp
+    bench/traced.cpp
+    bench/traced_report.cpp
     bench/workloads.cpp
     operator_subject.cpp
   USES assay_callgrind assay_conformance benchmark::benchmark)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <set>
 
 #include "assay/opinfo/call_text.h"
 #include "assay/platform/error.h"
@@ -52,15 +53,26 @@ std::vector<const Schema*> match_overloads(std::string_view glob) {
   return matches;
 }
 
+std::vector<const Schema*> select_overloads(const std::vector<std::string>& globs) {
+  std::set<const Schema*> chosen;
+  for (const std::string& glob : globs.empty() ? std::vector<std::string>{"*"} : globs) {
+    const std::vector<const Schema*> matches = match_overloads(glob);
+    chosen.insert(matches.begin(), matches.end());
+  }
+  return {chosen.begin(), chosen.end()};
+}
+
 std::string to_id(const Case& item) {
   std::string id =
       fmt::format("{}/{}/{}", item.call.schema->name, name(item.check), item.call.seed);
   opinfo::append_arguments(id, item.call);
-  return id;
+  return item.sampled ? id + "/sampled" : id;
 }
 
 Case parse_id(std::string_view id) {
-  const std::vector<std::string_view> pieces = split(trim(id), '/');
+  std::vector<std::string_view> pieces = split(trim(id), '/');
+  const bool sampled = pieces.size() > 3 && pieces.back() == "sampled";
+  pieces.resize(pieces.size() - (sampled ? 1 : 0));
   if (pieces.size() < 3) {
     throw UserError("'{}' is not a case id, which starts OVERLOAD/CHECK/SEED", id);
   }
@@ -68,7 +80,8 @@ Case parse_id(std::string_view id) {
   if (schema == nullptr) {
     refuse_operator(pieces[0]);
   }
-  Case item{parse_check(pieces[1]), opinfo::parse_arguments(*schema, std::span(pieces).subspan(3))};
+  Case item{parse_check(pieces[1]), opinfo::parse_arguments(*schema, std::span(pieces).subspan(3)),
+            sampled};
   const auto [end, error] = std::from_chars(pieces[2].begin(), pieces[2].end(), item.call.seed);
   if (error != std::errc() || end != pieces[2].end()) {
     throw UserError("'{}' is not a seed", pieces[2]);

@@ -1,6 +1,6 @@
 // A case is a call and what to check of it. Its id says all of that, so that it replays anywhere:
 //
-//   OVERLOAD/CHECK/SEED/name=value/...      (see opinfo/call_text.h for the arguments)
+//   OVERLOAD/CHECK/SEED/name=value/...[/sampled]      (see opinfo/call_text.h for the arguments)
 #pragma once
 
 #include <array>
@@ -44,10 +44,14 @@ Check parse_check(std::string_view text);
 Dtype parse_dtype(std::string_view text);
 /// The overloads whose name or family matches the glob.
 std::vector<const Schema*> match_overloads(std::string_view glob);
+/// Those that match any of the globs, or all if there is none, in the table's order.
+std::vector<const Schema*> select_overloads(const std::vector<std::string>& globs);
 
 struct Case {
   Check check;
   opinfo::Call call;
+  /// Only a seeded sample of the results' elements is judged. No generated case is like that.
+  bool sampled = false;
 };
 
 std::string to_id(const Case& item);

@@ -54,7 +54,7 @@ bool admits_valid(const Case& item, const Expected& expected) {
     case Check::errors:
       return false;
     case Check::strides:
-      return any_result([](const Result& result) { return result.strides && result.count() > 1; });
+      return has_defined_strides(expected);
     case Check::zero_sign:
       return any_result([](const Result& result) { return is_floating(result.dtype); });
     case Check::overlap:
@@ -114,6 +114,11 @@ bool has_gradient(const Schema& schema) {
                return std::ranges::any_of(expect(*call, operands_of(memory)).results,
                                           &Result::carries_gradient);
              });
+}
+
+bool has_defined_strides(const Expected& expected) {
+  return std::ranges::any_of(
+      expected.results, [](const Result& result) { return result.strides && result.count() > 1; });
 }
 
 bool admits(const Case& item) {

@@ -11,6 +11,9 @@ bool applies(Check check, const Schema& schema);
 /// Whether a plain call of the overload has a result with a gradient, and an input to take it for.
 bool has_gradient(const Schema& schema);
 
+/// Whether the check `strides` has anything to judge.
+bool has_defined_strides(const opinfo::Expected& expected);
+
 /// Whether a call is one for this check to judge. Generated and shrunk cases both pass through
 /// here.
 bool admits(const Case& item);

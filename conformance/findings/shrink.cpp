@@ -4,6 +4,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "assay/conformance/cases/cost.h"
 #include "assay/conformance/cases/scope.h"
 #include "assay/conformance/cases/variations.h"
 #include "assay/conformance/findings/reshaping.h"
@@ -35,7 +36,7 @@ class Shrinker {
  public:
   Shrinker(Failed start, const Probe& probe, int max_failures)
       : best_(std::move(start)), probe_(probe), failures_left_(max_failures) {
-    tried_.insert(to_id(best_.item));
+    tried_.insert(to_id({best_.item.check, call()}));
   }
 
   Failed run() && {
@@ -60,15 +61,16 @@ class Shrinker {
   std::size_t tensor_count() const { return call().tensors().size(); }
   TensorSpec tensor(std::size_t index) const { return *call().tensors()[index].spec; }
 
-  bool attempt(const Case& candidate) {
+  bool attempt(Case candidate) {
     if (failures_left_ <= 0 || tried_.size() > max_probes ||
         !tried_.insert(to_id(candidate)).second || !admits(candidate) ||
         is_advisory(candidate) != is_advisory(best_.item)) {
       return false;
     }
+    candidate.sampled = best_.item.sampled && is_dear(candidate.call);
     std::optional<Failure> failure = probe_(candidate);
     if (failure) {
-      best_ = {candidate, std::move(*failure)};
+      best_ = {std::move(candidate), std::move(*failure)};
       --failures_left_;
       ++accepted_;
     }
@@ -142,7 +144,7 @@ class Shrinker {
                                              {scalar_at(expand(operands[i], sizes), element)}};
         }
       }
-      if (to_id({best_.item.check, changed}) == to_id(best_.item) ||
+      if (to_id({best_.item.check, changed}) == to_id({best_.item.check, original}) ||
           attempt_call(std::move(changed))) {
         return;
       }

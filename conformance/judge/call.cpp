@@ -6,10 +6,8 @@
 
 #include "assay/conformance/judge/choices.h"
 #include "assay/conformance/judge/compare.h"
-#include "assay/conformance/judge/judge.h"
-#include "assay/conformance/model/precision.h"
+#include "assay/conformance/judge/prediction.h"
 #include "assay/conformance/staging.h"
-#include "assay/opinfo/fill.h"
 
 namespace assay::conformance {
 namespace {
@@ -39,14 +37,7 @@ std::string describe_stray_write(const Memory& memory, int tensor, std::size_t b
 class CallCheck {
  public:
   CallCheck(Subject& subject, const Case& item)
-      : backend_(subject.backend),
-        check_(item.check),
-        memory_(item.call),
-        operands_(operands_of(memory_)) {
-    allow_declared_precision(operands_, *item.call.schema, backend_.info());
-    expected_ = expect(item.call, operands_);
-    allow_declared_precision(expected_, backend_.info());
-    subject.support.require(item, expected_);
+      : backend_(subject.backend), check_(item.check), prediction_(subject, item) {
     if (check_ == Check::strides) {
       subject.support.require(ASSAY_CAN_STRIDED, "strided operands");
     }
@@ -113,11 +104,8 @@ class CallCheck {
   }
 
   void check_number(const Scalar& scalar) const {
-    const Number got = to_number(scalar);
     const Result& result = expected_.results.front();
-    Bytes element(element_size(got.dtype));
-    encode(got.dtype, {got.re, got.im}, element.data());
-    compare_metadata("result", result, {got.dtype});
+    const Bytes element = element_of(scalar, result);
     if (check_ == Check::zero_sign) {
       compare_zero_signs("result", result, element);
     } else {
@@ -155,12 +143,7 @@ class CallCheck {
     }
     compare_metadata(name, result, got);
     check_placement(name, result, got);
-    const Bytes elements = backend_.read(tensor, got);
-    const bool repeats_soon = result.period > 0 && result.period < result.count() / 8;
-    const UlpError error = compare_values(
-        name, result, elements,
-        repeats_soon ? Signatures()
-                     : signatures_of(memory_, &result - expected_.results.data(), result.sizes));
+    const UlpError error = prediction_.compare(name, result, backend_.read(tensor, got));
     worst_ = error.ulps > worst_.ulps ? error : worst_;
     if (result.target && came_back != nullptr) {
       const Description same = backend_.describe(came_back);
@@ -309,9 +292,10 @@ class CallCheck {
 
   Backend& backend_;
   Check check_;
-  Memory memory_;
-  std::vector<Operand> operands_;
-  Expected expected_;
+  Prediction prediction_;
+  const Memory& memory_ = prediction_.memory();
+  const std::vector<Operand>& operands_ = prediction_.operands();
+  const Expected& expected_ = prediction_.expected();
   std::vector<Description> before_;
   UlpError worst_;
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "assay/opinfo/fill.h"
 #include "assay/opinfo/oracle/arguments.h"
 
 namespace assay::conformance {
@@ -143,7 +144,7 @@ UlpError compare_values(std::string_view name, const Array& expected,
   const Dtype dtype = expected.dtype;
   const std::int64_t size = element_size(dtype);
   const std::int64_t period = expected.period;
-  Real worst = is_exact(dtype) || elements.empty() ? -1 : 0;
+  float worst = is_exact(dtype) || elements.empty() ? -1 : 0;
   for (std::int64_t i = 0, count = expected.count(); i < count; ++i) {
     const std::byte* const element = &elements[i * size];
     if (period > 0 && i >= period && std::memcmp(element, element - period * size, size) == 0) {
@@ -152,20 +153,35 @@ UlpError compare_values(std::string_view name, const Array& expected,
     if (!signatures.empty() && seen.check_in(mix(signatures[i], element, size))) {
       continue;
     }
-    const Number wanted = expected.at(i);
-    const Parts got = decode(dtype, element);
-    if (got.re == wanted.re && got.im == wanted.im) {
-      continue;
-    }
-    if (!accepts(wanted, got) && !accepts_loosely(wanted, got)) {
-      fail_at(Symptom::values, name, expected, elements, i);
-    }
-    const Real error = std::max(std::abs(got.re - wanted.re), std::abs(got.im - wanted.im));
-    if (worst >= 0 && !wanted.is_open() && std::isfinite(error)) {
-      worst = std::max(worst, error / ulp(dtype, wanted.magnitude()));
-    }
+    worst = std::max(worst, compare_element(name, expected, elements, i));
   }
-  return {dtype, static_cast<float>(std::min<Real>(worst, 1e30))};
+  return {dtype, worst};
+}
+
+float compare_element(std::string_view name, const Array& expected,
+                      std::span<const std::byte> elements, std::int64_t index) {
+  const Dtype dtype = expected.dtype;
+  const float none = is_exact(dtype) ? -1 : 0;
+  const Number wanted = expected.at(index);
+  const Parts got = decode(dtype, &elements[index * element_size(dtype)]);
+  if (got.re == wanted.re && got.im == wanted.im) {
+    return none;
+  }
+  if (!accepts(wanted, got) && !accepts_loosely(wanted, got)) {
+    fail_at(Symptom::values, name, expected, elements, index);
+  }
+  const Real error = std::max(std::abs(got.re - wanted.re), std::abs(got.im - wanted.im));
+  return is_exact(dtype) || wanted.is_open() || !std::isfinite(error)
+             ? none
+             : static_cast<float>(std::min<Real>(error / ulp(dtype, wanted.magnitude()), 1e30));
+}
+
+Bytes element_of(const Scalar& number, const Array& expected) {
+  const Number got = to_number(number);
+  compare_metadata("result", expected, {got.dtype});
+  Bytes element(element_size(got.dtype));
+  encode(got.dtype, {got.re, got.im}, element.data());
+  return element;
 }
 
 void compare_zero_signs(std::string_view name, const Array& expected,

@@ -43,6 +43,13 @@ class LooserBound {
 UlpError compare_values(std::string_view name, const opinfo::Array& expected,
                         std::span<const std::byte> elements, const Signatures& signatures = {});
 
+/// Judges one of those elements. Returns its error in ULPs, or -1 if the dtype is exact.
+float compare_element(std::string_view name, const opinfo::Array& expected,
+                      std::span<const std::byte> elements, std::int64_t index);
+
+/// A number that a call returned, as the one element of a result. Its kind must be the expected.
+opinfo::Bytes element_of(const opinfo::Scalar& number, const opinfo::Array& expected);
+
 void compare_zero_signs(std::string_view name, const opinfo::Array& expected,
                         std::span<const std::byte> elements);
 

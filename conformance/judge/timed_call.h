@@ -1,7 +1,7 @@
 // A call that is laid into a backend once, checked, and then made over and over.
 #pragma once
 
-#include "assay/conformance/judge/judge.h"
+#include "assay/conformance/judge/prediction.h"
 #include "assay/conformance/staging.h"
 
 namespace assay::conformance {
@@ -16,11 +16,13 @@ class TimedCall {
   double time(std::int64_t calls);
 
  private:
-  void check(Subject& subject);
+  void check();
+  /// Keeps a call in place from driving its values to infinity, or to slow subnormals.
+  void restore_targets();
 
   Backend& backend_;
   Case item_;
-  opinfo::Memory memory_;
+  Prediction prediction_;
   StagedCall staged_;
   AbiArguments arguments_;
 };

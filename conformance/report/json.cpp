@@ -4,6 +4,7 @@
 
 #include "assay/conformance/capabilities.h"
 #include "assay/conformance/cases/scope.h"
+#include "assay/conformance/trace/json.h"
 
 namespace assay::conformance {
 namespace {
@@ -117,14 +118,18 @@ std::string run_json(const RunReport& report) {
   for (const EntryRecord& entry : report.entries) {
     entries.push_back(to_json(entry));
   }
-  return dump({{"format", report_format},
-               {"backend", backend_json(report)},
-               {"settings", report.settings},
-               {"shard", {{"index", report.shard.index}, {"count", report.shard.count}}},
-               {"summary", summary_json(report)},
-               {"overloads", std::move(overloads)},
-               {"findings", std::move(findings)},
-               {"expectations", {{"file", report.expectations_file}, {"entries", entries}}}});
+  Json document = {{"format", report_format},
+                   {"backend", backend_json(report)},
+                   {"settings", report.settings},
+                   {"shard", {{"index", report.shard.index}, {"count", report.shard.count}}},
+                   {"summary", summary_json(report)},
+                   {"overloads", std::move(overloads)},
+                   {"findings", std::move(findings)},
+                   {"expectations", {{"file", report.expectations_file}, {"entries", entries}}}};
+  if (!report.trace.empty()) {
+    document["trace"] = trace::to_json(report.trace);
+  }
+  return dump(document);
 }
 
 std::string list_json(const SupportTable& taken) {

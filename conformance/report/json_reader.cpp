@@ -3,6 +3,7 @@
 
 #include "assay/conformance/capabilities.h"
 #include "assay/conformance/report/json.h"
+#include "assay/conformance/trace/json.h"
 #include "assay/platform/error.h"
 #include "assay/platform/files.h"
 #include "assay/platform/json.h"
@@ -141,6 +142,9 @@ RunReport to_report(const JsonField& root) {
     report.expectations_file = text_of(root["expectations"], "file");
     std::ranges::transform(root["expectations"]["entries"].items(),
                            std::back_inserter(report.entries), to_entry);
+  }
+  if (root.has("trace")) {
+    report.trace = trace::read_ledger(root["trace"]);
   }
   const Tally stated = to_tally(summary);
   summary.require(

@@ -96,6 +96,10 @@ RunReport merge(std::vector<StoredReport> shards) {
   RunReport whole = std::move(shards.front().report);
   whole.shard = {};
   for (StoredReport& shard : std::span(shards).subspan(1)) {
+    if (!whole.trace.merge(shard.report.trace)) {
+      throw UserError("{} and {} are not shards of one run: they replayed different traces",
+                      shards.front().file, shard.file);
+    }
     add(whole, std::move(shard.report));
   }
   std::ranges::sort(whole.overloads, {}, &OverloadReport::schema);

@@ -10,6 +10,7 @@
 #include "assay/conformance/backend.h"
 #include "assay/conformance/cases/case.h"
 #include "assay/conformance/judge/verdict.h"
+#include "assay/conformance/trace/coverage.h"
 
 namespace assay::conformance {
 
@@ -92,6 +93,7 @@ struct RunReport {
   std::vector<OverloadReport> overloads;
   std::string expectations_file;
   std::vector<EntryRecord> entries;
+  trace::Ledger trace;  ///< Empty unless traces were replayed.
   double seconds = 0;
   bool complete = true;
   std::string stopped_because;  ///< Why it is not complete.

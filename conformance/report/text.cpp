@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "assay/conformance/capabilities.h"
+#include "assay/conformance/trace/summary.h"
 #include "assay/platform/names.h"
 #include "assay/platform/terminal.h"
 
@@ -170,6 +171,9 @@ void print_report(std::FILE* stream, const RunReport& report) {
   }
   fmt::print(stream, "\n");
   print_entries(stream, report);
+  if (!report.trace.empty()) {
+    fmt::print(stream, "{}\n", trace::summary_of(trace::coverage_of(report.trace)));
+  }
   print_summary(stream, report);
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "assay/perf/bench/report.h"
+#include "assay/perf/bench/traced_report.h"
 #include "assay/platform/error.h"
 #include "assay/platform/files.h"
 #include "assay/platform/installation.h"
@@ -33,20 +33,31 @@ bool is_selected(const Workload& workload, const std::vector<std::string>& globs
          });
 }
 
-BenchReport run_bench(const BenchOptions& options) {
-  BenchReport report{.threads = options.threads > 0 ? options.threads : available_cores()};
-  // What the user's environment says must not differ from what is reported.
-  for (const char* name : {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"}) {
-    ::setenv(name, std::to_string(report.threads).c_str(), 1);
-  }
-  std::deque<Worker> owned;
-  std::vector<Worker*> workers;
-  for (const conformance::BackendSpec& spec : {options.backend, options.vs}) {
-    if (!spec.name.empty()) {
-      workers.push_back(&owned.emplace_back(conformance::WorkerSettings{spec, options.timeout}));
-      report.backends.push_back(workers.back()->greeting().info);
+/// The backends' workers, and a report that names them and has no rows yet.
+struct Contest {
+  explicit Contest(const BenchOptions& options) {
+    report.threads = options.threads > 0 ? options.threads : available_cores();
+    // What the user's environment says must not differ from what is reported.
+    for (const char* name : {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"}) {
+      ::setenv(name, std::to_string(report.threads).c_str(), 1);
+    }
+    for (const conformance::BackendSpec& spec : {options.backend, options.vs}) {
+      if (!spec.name.empty()) {
+        workers.push_back(&owned.emplace_back(conformance::WorkerSettings{spec, options.timeout}));
+        report.backends.push_back(workers.back()->greeting().info);
+      }
     }
   }
+
+  std::deque<Worker> owned;
+  std::vector<Worker*> workers;
+  BenchReport report;
+};
+
+std::vector<BenchRow> bench_standard(const BenchOptions& options) {
+  check_globs(options.cases);
+  Contest contest(options);
+  BenchReport& report = contest.report;
   const bool accelerators = std::ranges::none_of(
       report.backends, [](const auto& backend) { return backend.device == "cpu"; });
   const std::vector<Workload> workloads = standard_workloads(accelerators);
@@ -57,7 +68,8 @@ BenchReport run_bench(const BenchOptions& options) {
     if (!selected && !is_copy) {
       continue;
     }
-    BenchRow row{workload.name, workload.bytes(), measure(workload, workers, options.repetitions)};
+    BenchRow row{workload.name, workload.bytes(),
+                 measure(workload, contest.workers, options.repetitions)};
     if (is_copy) {
       report.copy_bandwidth = row.best_bandwidth();
     }
@@ -65,23 +77,34 @@ BenchReport run_bench(const BenchOptions& options) {
       print_row(stdout, report, report.rows.emplace_back(std::move(row)));
     }
   }
-  return report;
-}
-
-}  // namespace
-
-int bench_command(const BenchOptions& options) try {
-  check_globs(options.cases);
-  if (!options.json.empty()) {
-    check_writable(options.json);
-  }
-  const BenchReport report = run_bench(options);
   print_summary(stdout, report);
   if (!options.json.empty()) {
     write_file(options.json, bench_json(report));
   }
+  return report.rows;
+}
+
+std::vector<BenchRow> bench_traces(const BenchOptions& options) {
+  const conformance::trace::Replay replay = conformance::trace::plan_replay(
+      options.traces, conformance::select_overloads(options.cases), {});
+  const Contest contest(options);
+  const TracedBench bench = measure_trace(replay, contest.workers, options.repetitions);
+  print_traced(stdout, contest.report, bench);
+  if (!options.json.empty()) {
+    write_file(options.json, traced_json(contest.report, bench));
+  }
+  return {bench.rows.begin(), bench.rows.end()};
+}
+
+}  // namespace
+
+int bench_command(const BenchOptions& options) {
+  if (!options.json.empty()) {
+    check_writable(options.json);
+  }
   bool timed = false;
-  for (const BenchRow& row : report.rows) {
+  for (const BenchRow& row :
+       options.traces.empty() ? bench_standard(options) : bench_traces(options)) {
     for (const Measurement& side : row.sides) {
       if (side.verdict.outcome == Outcome::failed) {
         return 1;
@@ -93,8 +116,6 @@ int bench_command(const BenchOptions& options) try {
     throw UserError("no case ran: the backend supports none of those that were selected");
   }
   return 0;
-} catch (const conformance::Interrupted&) {
-  throw UserError("interrupted");
 }
 
 }  // namespace assay::perf

@@ -10,8 +10,9 @@ namespace assay::perf {
 
 struct BenchOptions {
   conformance::BackendSpec backend;
-  conformance::BackendSpec vs;  ///< May have no name.
-  std::vector<std::string> cases;
+  conformance::BackendSpec vs;     ///< May have no name.
+  std::vector<std::string> cases;  ///< With traces, these match overloads or families.
+  std::vector<std::string> traces;
   int threads = 0;  ///< 0: one for each core.
   int repetitions = 9;
   double timeout = 600;

@@ -21,15 +21,6 @@ std::string_view outcome_of(const Measurement& side) {
                                                    : "unsupported";
 }
 
-std::string cell_of(const Measurement& side) {
-  if (!side.is_timed()) {
-    return fmt::format("{:>11}{:8}", outcome_of(side), "");
-  }
-  const double seconds = side.median();
-  const auto [scale, unit] = seconds < 1e-3 ? std::pair(1e6, "us") : std::pair(1e3, "ms");
-  return fmt::format("{:>8.2f} {} {:>6.1f}%", seconds * scale, unit, 100 * side.spread());
-}
-
 /// Adds one side's keys, each with the prefix.
 void add_side(Json& entry, const std::string& prefix, const Measurement& side) {
   entry[prefix + "seconds"] = side.is_timed() ? Json(side.median()) : Json();
@@ -55,14 +46,37 @@ double BenchRow::best_bandwidth() const {
   return best;
 }
 
-void print_heading(std::FILE* stream, const BenchReport& report) {
+std::string cell_of(const Measurement& side) {
+  if (!side.is_timed()) {
+    return fmt::format("{:>11}{:8}", outcome_of(side), "");
+  }
+  const double seconds = side.median();
+  const auto [scale, unit] = seconds < 1e-3 ? std::pair(1e6, "us") : std::pair(1e3, "ms");
+  return fmt::format("{:>8.2f} {} {:>6.1f}%", seconds * scale, unit, 100 * side.spread());
+}
+
+void print_failures(std::FILE* stream, const BenchReport& report, const BenchRow& row) {
+  for (std::size_t side = 0; side < row.sides.size(); ++side) {
+    if (row.sides[side].verdict.outcome == Outcome::failed) {
+      fmt::print(stream, "\n{} on {}: {}\n", paint(stream, Colour::red, row.name + " failed"),
+                 printable(report.backends[side].name),
+                 printable(row.sides[side].verdict.failure.message));
+    }
+  }
+}
+
+std::string title_of(const BenchReport& report) {
   std::string names;
   for (const conformance::BackendInfo& backend : report.backends) {
     names += fmt::format("{}{} {} on {}", names.empty() ? "" : ", against ", backend.name,
                          backend.version, backend.device);
   }
-  fmt::print(stream, "{}; threads: {}\n\n{:<19}{:>11}{:>8}{:>9}{:>9}", printable(names),
-             report.threads, "case", "median", "spread", "GB/s", "of copy");
+  return fmt::format("{}; threads: {}", printable(names), report.threads);
+}
+
+void print_heading(std::FILE* stream, const BenchReport& report) {
+  fmt::print(stream, "{}\n\n{:<19}{:>11}{:>8}{:>9}{:>9}", title_of(report), "case", "median",
+             "spread", "GB/s", "of copy");
   fmt::print(stream, "{}\n",
              report.backends.size() == 1
                  ? ""
@@ -91,13 +105,7 @@ void print_summary(std::FILE* stream, const BenchReport& report) {
   for (const BenchRow& row : report.rows) {
     logarithms += std::log(row.ratio().value_or(1));
     compared += row.ratio() ? 1 : 0;
-    for (std::size_t side = 0; side < row.sides.size(); ++side) {
-      if (row.sides[side].verdict.outcome == Outcome::failed) {
-        fmt::print(stream, "\n{} on {}: {}\n", paint(stream, Colour::red, row.name + " failed"),
-                   printable(report.backends[side].name),
-                   printable(row.sides[side].verdict.failure.message));
-      }
-    }
+    print_failures(stream, report, row);
   }
   if (compared > 1) {
     fmt::print(stream, "\nGeometric mean of {} speeds: {:.2f}x\n", compared,
@@ -105,7 +113,7 @@ void print_summary(std::FILE* stream, const BenchReport& report) {
   }
 }
 
-std::string bench_json(const BenchReport& report) {
+Json bench_document(const BenchReport& report) {
   Json document = {{"format", format_version}};
   for (std::size_t side = 0; side < report.backends.size(); ++side) {
     const conformance::BackendInfo& backend = report.backends[side];
@@ -122,7 +130,11 @@ std::string bench_json(const BenchReport& report) {
     }
     cases.push_back(std::move(entry));
   }
-  return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return document;
+}
+
+std::string bench_json(const BenchReport& report) {
+  return bench_document(report).dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 }  // namespace assay::perf

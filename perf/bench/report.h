@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdio>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 
 #include "assay/perf/bench/measure.h"
@@ -26,10 +27,17 @@ struct BenchReport {
   std::vector<BenchRow> rows;
 };
 
+/// The backends and the threads.
+std::string title_of(const BenchReport& report);
+/// The median and the spread, in 19 columns.
+std::string cell_of(const Measurement& side);
+void print_failures(std::FILE* stream, const BenchReport& report, const BenchRow& row);
+
 void print_heading(std::FILE* stream, const BenchReport& report);
 void print_row(std::FILE* stream, const BenchReport& report, const BenchRow& row);
 void print_summary(std::FILE* stream, const BenchReport& report);
 
+nlohmann::ordered_json bench_document(const BenchReport& report);
 std::string bench_json(const BenchReport& report);
 
 }  // namespace assay::perf

@@ -21,3 +21,6 @@ target_compile_definitions(conformance_test PRIVATE
 assay_fuzzer(expectations assay_conformance)
 assay_fuzzer(report assay_conformance)
 assay_fuzzer(case_id assay_conformance)
+assay_fuzzer(trace assay_conformance)
+
+add_subdirectory(trace)

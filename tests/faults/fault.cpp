@@ -78,7 +78,7 @@ const std::vector<Kind>& kinds() {
 }
 
 const Fault& find_fault(const std::string& name) {
-  std::vector<const Faults*> tables = {&fatal_faults(), &correct_variants()};
+  std::vector<const Faults*> tables = {&fatal_faults(), &correct_variants(), &model_faults()};
   for (const Kind& kind : kinds()) {
     tables.push_back(&kind.faults);
   }

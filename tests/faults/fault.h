@@ -77,7 +77,10 @@ const Faults& fatal_faults();
 /// Backends that differ from the reference and are correct all the same.
 const Faults& correct_variants();
 
-/// Looks in all three. Throws a Refusal for an unknown name.
+/// Faults on a shape that no generated case has, which only a trace of the model finds.
+const Faults& model_faults();
+
+/// Looks in all four. Throws a Refusal for an unknown name.
 const Fault& find_fault(const std::string& name);
 
 // The tables behind kinds(), besides those in groups/.

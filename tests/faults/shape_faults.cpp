@@ -24,6 +24,16 @@ Tensor thirds(const Ints& sizes) { return tensor(sizes, {1, 2, 3}); }
 
 }  // namespace
 
+const Faults& model_faults() {
+  static const Faults faults = {
+      {"addmm_drops_last_term_at_depth_1237", "addmm",
+       [](const Call& c) { return c.tensor("mat1").size(1) == 1237; },
+       changing_elements("mat1", [](const Call&, Real x,
+                                    std::int64_t i) { return (i + 1) % 1237 == 0 ? 0 : x; })},
+  };
+  return faults;
+}
+
 Faults size_threshold_faults() {
   return {
       {"strided_exp_indexes_with_16_bits", "exp",

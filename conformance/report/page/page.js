@@ -12,6 +12,10 @@ const MARKS = {failed: "✗", expected: "!", passed: "✓", not_run: "?", unsupp
 // From what does the most harm to what does the least.
 const SYMPTOMS = ["crash", "timeout", "memory", "values", "shape", "dtype", "alias", "gradient",
                   "refused", "missing", "version", "accepted", "strides", "zero-sign"];
+const TRACE_LISTS = {failing: "Failing", missing: "Missing from the backend", not_run: "Not run",
+                     skipped: "Skipped", sampled: "Judged on a seeded sample of elements",
+                     scaled: "Scaled down in the same layout",
+                     choices: "Chosen where the trace does not say"};
 const FIRST_GROUPS = 10;
 const CHART_BARS = 20;
 const FINDINGS_PER_PAGE = 50;
@@ -224,6 +228,29 @@ function showFiltered(target) {
   showFindings(findings.filter(filter.finding), target);
 }
 
+function showTrace(trace) {
+  const row = (...cells) => element("tr", "", ...cells.map((cell) => element("td", "", cell)));
+  // Rounded down, so that 100% means all.
+  const share = (part, calls) =>
+    calls === 0 ? "" : `${number(part)} (${(Math.floor(1000 * part / calls) / 10).toFixed(1)}%)`;
+  const kinds = {"That compute": trace.compute, "Views and allocations": trace.views_and_allocations,
+                 "All": trace};
+  byId("trace-shares").append(headings("aten:: events", "Calls", "Replayed", "Correct"),
+    element("tbody", "", ...Object.entries(kinds).map(([kind, {calls, replayed, correct}]) =>
+      row(kind, number(calls), share(replayed, calls), share(correct, calls)))));
+  for (const [key, title] of Object.entries(TRACE_LISTS).filter(([key]) => trace[key].length > 0)) {
+    const total = trace[key].reduce((sum, {calls}) => sum + calls, 0);
+    const rows = trace[key].map(({calls, name = "", reason = ""}) =>
+      row(number(calls), key === "failing" ? linkTo(name, name) : element("code", "", name), reason));
+    const list = element("details", "",
+      element("summary", "", key === "choices" ? title : `${title}: ${counted(total, "call")}`),
+      element("table", "", element("tbody", "", ...rows)));
+    list.open = key === "failing" || key === "missing";
+    byId("trace-lists").append(list);
+  }
+  byId("trace-section").hidden = false;
+}
+
 function showEntries() {
   const used = report.expectations.entries.filter((entry) => entry.cases > 0);
   const row = ({line, heading, cases, runs, reason}) => element("tr", "",
@@ -241,6 +268,7 @@ byId("legend").append(
 byId("filters").addEventListener("input", () => showFiltered());
 byId("filters").addEventListener("submit", (event) => event.preventDefault());
 showHeader();
+if (report.trace) showTrace(report.trace);
 showFirst();
 showFiltered();
 showEntries();

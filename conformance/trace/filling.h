@@ -1,0 +1,24 @@
+// Gives a recorded call's tensors values that suit its operator. The oracle is asked what it takes,
+// and the family's own samples are asked for its domain, so few operators are known here by name.
+#pragma once
+
+#include <optional>
+
+#include "assay/opinfo/call.h"
+
+namespace assay::conformance::trace {
+
+/// Indices reach all that they may, and pointwise operands lie in the operator's domain. Throws as
+/// a Rehearsal does if no values make the call valid.
+opinfo::Call with_suitable_values(opinfo::Call call);
+
+// These take a call that has suitable values.
+
+/// With the values at which the family checks its own gradients.
+opinfo::Call with_smooth_values(opinfo::Call call);
+
+/// With small whole numbers. Their sums are exact, so one missing term in a million still shows.
+/// Empty if the call has no tensor that is free to take them.
+std::optional<opinfo::Call> with_whole_values(opinfo::Call call);
+
+}  // namespace assay::conformance::trace
