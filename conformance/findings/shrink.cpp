@@ -138,7 +138,8 @@ class Shrinker {
       Call changed = original;
       for (std::size_t i = 0; i < operands.size(); ++i) {
         // A vector of scalars for a list goes with no element of a member.
-        const bool per_member = memory.slots()[i].parameter->name == "scalars";
+        const bool per_member =
+            list_length(original) > 0 && memory.slots()[i].item < 0 && operands[i].rank() > 0;
         if (memory.slots()[i].spec->fill.kind != Values::poison && !per_member) {
           changed.tensors()[i].spec->fill = {Values::listed,
                                              {scalar_at(expand(operands[i], sizes), element)}};
