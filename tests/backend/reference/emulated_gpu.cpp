@@ -2,6 +2,7 @@
 // transfers, so host code that touches a device tensor crashes, as it would with a GPU.
 #include <sys/mman.h>
 
+#include <map>
 #include <tuple>
 
 #include "assay/reference/cuda/batch.h"
@@ -90,15 +91,13 @@ void sort_pairs(Tensor& keys, Tensor& values, int bits) {
   const Access access;
   auto* const key = Elements(keys).as<std::uint64_t>();
   auto* const value = Elements(values).as<std::int64_t>();
-  std::vector<std::pair<std::uint64_t, std::int64_t>> pairs(keys.numel());
+  std::multimap<std::uint64_t, std::pair<std::uint64_t, std::int64_t>> sorted;
   for (std::int64_t i = 0; i < keys.numel(); ++i) {
-    pairs[i] = {key[i], value[i]};
+    sorted.insert({key[i] << (64 - bits), {key[i], value[i]}});
   }
-  std::stable_sort(pairs.begin(), pairs.end(), [&](const auto& a, const auto& b) {
-    return a.first << (64 - bits) < b.first << (64 - bits);
-  });
-  for (std::int64_t i = 0; i < keys.numel(); ++i) {
-    std::tie(key[i], value[i]) = pairs[i];
+  for (std::int64_t i = 0; const auto& [low_bits, pair] : sorted) {
+    std::tie(key[i], value[i]) = pair;
+    ++i;
   }
 }
 

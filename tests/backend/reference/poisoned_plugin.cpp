@@ -6,6 +6,7 @@ namespace {
 
 using namespace assay::reference;
 
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): plugin_table calls them by name.
 class PoisonedBackend : public Backend {
  public:
   explicit PoisonedBackend(const assay::Options& options)
@@ -48,6 +49,7 @@ class PoisonedBackend : public Backend {
   AssayInfo info_;
   bool poisoned_ = false;
 };
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 }  // namespace
 

@@ -6,6 +6,7 @@ namespace assay::reference::ops {
 
 /// The base of the families that round to a whole number, with `Self::whole`.
 template <class Self>
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): kernels make one, as the functor.
 struct Rounding : Pointwise<Rounding<Self>> {
   static constexpr DtypeSet dtypes = real_dtypes;
   static constexpr bool casts_to_out = false;
