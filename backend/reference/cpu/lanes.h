@@ -61,7 +61,7 @@ class Lanes {
   HostLoop loop_;
   std::int64_t size_;
   std::int64_t used_ = 0;
-  Block block_;
+  alignas(32) Block block_;  ///< So that no vector straddles two cache lines.
 };
 
 }  // namespace assay::reference::cpu

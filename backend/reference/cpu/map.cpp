@@ -13,8 +13,9 @@ void map_range(const Program& program, const Walk& walk, std::int64_t begin, std
                           walk.dtypes[0]);
   const bool writes_directly = writer.is_needless(steps[0]);
 
-  Block results;
-  Block blocks[max_arity];
+  // Aligned so that no vector straddles two cache lines.
+  alignas(32) Block results;
+  alignas(32) Block blocks[max_arity];
   Conversion readers[max_arity];
   const void* inputs[max_arity] = {};
   bool needs_blocks = !writes_directly;
@@ -31,6 +32,9 @@ void map_range(const Program& program, const Walk& walk, std::int64_t begin, std
   const auto map_row = [&](std::byte* const* row, std::int64_t length) {
     for (int i = 0; i < kernel.arity; ++i) {
       if (!program.is_constant[i]) {
+        if (needs_blocks && repays_prefetching(walk.dims[0], i + 1)) {
+          prefetch(row[i + 1], look_ahead, length * steps[i + 1]);
+        }
         inputs[i] = readers[i].read(row[i + 1], steps[i + 1], length, blocks[i]);
       }
     }

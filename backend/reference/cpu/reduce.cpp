@@ -32,12 +32,12 @@ class Columns {
     });
   }
 
-  /// Folds one term into each accumulator.
-  void add(const Conversion& reader, const std::byte* terms, std::int64_t step) {
-    const std::int64_t limit = reader.is_needless(step) ? count_ : Block::length;
+  /// Folds one term into each accumulator. The next terms lie `next` bytes further on.
+  void add(const Conversion& reader, const std::byte* terms, std::int64_t step, std::int64_t next) {
     Block block;
-    for (std::int64_t first = 0; first < count_; first += limit) {
-      const std::int64_t length = std::min(limit, count_ - first);
+    for (std::int64_t first = 0; first < count_; first += Block::length) {
+      const std::int64_t length = std::min(Block::length, count_ - first);
+      prefetch(terms + first * step, next, step <= widest_prefetched ? length * step : 0);
       std::byte* const totals = totals_ + first * size_;
       const void* inputs[] = {totals, reader.read(terms + first * step, step, length, block)};
       loop_(totals, inputs, length);
@@ -90,7 +90,7 @@ class Reducer {
     Columns totals(program_, length);
     std::int64_t terms = 0;
     for_each_row<1>(reduced_, 0, reduced_.numel, 1, [&](std::byte* const* term, std::int64_t) {
-      recent.add(reader_, term[0] + shift, steps[1]);
+      recent.add(reader_, term[0] + shift, steps[1], reduced_.dims[0].steps[0]);
       if (++terms % cascade == 0) {
         totals.add(recent);
         recent.clear();
@@ -116,12 +116,10 @@ class Reducer {
                   AnyElement& total) const {
     Block block;
     Lanes lanes(program_);
-    // A fold only reads, and the processor's own prefetching does not run far enough ahead of it.
-    constexpr std::int64_t ahead = 4096;
     const std::int64_t step = reduced_.dims[0].steps[0];
-    const bool streams = step <= 16 && reduced_.dims[0].size * step >= 2 * ahead;
+    const bool streams = repays_prefetching(reduced_.dims[0], 0);
     const auto add_row = [&](std::byte* const* row, std::int64_t length) {
-      prefetch(row[0] + shift, ahead, streams ? length * step : 0);
+      prefetch(row[0] + shift, look_ahead, streams ? length * step : 0);
       lanes.add(reader_.read(row[0] + shift, step, length, block), length);
     };
     for_each_row<1>(reduced_, begin, end, Block::length, add_row);

@@ -11,6 +11,17 @@ namespace assay::reference::cpu {
 /// The fewest elements that are worth another thread.
 inline constexpr std::int64_t grain = 32768;
 
+/// With longer steps between elements, prefetching would mostly fetch the gaps.
+inline constexpr std::int64_t widest_prefetched = 16;
+
+/// How far ahead of a loop that takes a row in blocks to prefetch, in bytes. The processor's own
+/// prefetching falls behind such loops.
+inline constexpr std::int64_t look_ahead = 4096;
+
+inline bool repays_prefetching(const Walk::Dimension& row, int operand) {
+  return row.steps[operand] <= widest_prefetched && row.size * row.steps[operand] >= 2 * look_ahead;
+}
+
 /// Asks for the `bytes` that start `distance` bytes past an address. They need not exist.
 inline void prefetch(const std::byte* address, std::int64_t distance, std::int64_t bytes) {
   constexpr std::int64_t cache_line = 64;
