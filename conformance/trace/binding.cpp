@@ -179,6 +179,11 @@ class Binder {
                      tensor.offset.value_or(0)},
                     {parameter().is_out() ? Values::poison : Values::normal}};
     spec.nones_before = tensor.nones_before;
+    if (parameter().is_out() && spec.geometry.count() == 0 && tensor.sizes != Shape{0}) {
+      // Only such an `out` gets storage that the backend may grow.
+      choices_.insert("an `out` without elements is given the sizes [0]");
+      spec.geometry = Geometry::contiguous({0});
+    }
     if (tensor.identity) {
       const auto [first, fresh] = owners_.try_emplace(*tensor.identity, tensor_count_);
       spec.shares = fresh ? std::nullopt : std::optional(first->second);
@@ -330,7 +335,8 @@ std::vector<const Schema*> overloads_for(const RecordedCall& recorded) {
     }
   }
   // Such as max(a, b): a second operand is far likelier than an `out`.
-  std::ranges::stable_partition(best, [](const Schema* each) { return each->form != Form::out; });
+  std::ranges::sort(best, {},
+                    [](const Schema* each) { return std::pair(each->form == Form::out, each); });
   return best;
 }
 

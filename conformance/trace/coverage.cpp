@@ -57,7 +57,9 @@ std::vector<Count> Counter::most_first() const {
   for (const auto& [key, calls] : counts_) {
     counts.push_back({key.first, key.second, calls});
   }
-  std::ranges::stable_sort(counts, std::greater(), &Count::calls);
+  std::ranges::sort(counts, [](const Count& a, const Count& b) {
+    return std::tie(b.calls, a.name, a.reason) < std::tie(a.calls, b.name, b.reason);
+  });
   return counts;
 }
 

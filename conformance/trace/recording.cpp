@@ -124,7 +124,8 @@ class Builder {
   }
 
   void charge(std::size_t bytes) {
-    if ((held_ += bytes) > limits_.distinct_bytes) {
+    held_ += bytes;
+    if (held_ > limits_.distinct_bytes) {
       source_.refuse(
           fmt::format("has distinct calls of more than the limit of {}; record fewer steps",
                       show_bytes(limits_.distinct_bytes)));

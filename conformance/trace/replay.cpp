@@ -34,6 +34,9 @@ void make_room_for_view(Call& call, Choices& choices) {
   const Geometry view{
       *arguments.get<Shape>("size"), *arguments.get<Shape>("stride"),
       arguments.has("storage_offset") ? arguments.integer("storage_offset") : self.offset};
+  if (view.offset >= 1L << 36) {
+    throw Skipped("too large to allocate: a tensor spans more than 2^36 elements");
+  }
   const auto is_plain = [](const Shape& numbers) {
     return std::ranges::all_of(numbers, [](std::int64_t n) { return n >= 0 && n < 1L << 36; });
   };

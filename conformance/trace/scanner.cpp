@@ -135,7 +135,8 @@ class Scanner {
   }
 
   void append(std::string_view text) {
-    if ((current_.event.arguments += text).size() > limits_.value_bytes) {
+    current_.event.arguments += text;
+    if (current_.event.arguments.size() > limits_.value_bytes) {
       source_.refuse("has an event whose inputs take more than the limit of " +
                      show_bytes(limits_.value_bytes));
     }

@@ -103,7 +103,8 @@ std::vector<Call> with_smaller_request(const Call& call) {
 /// Leading dimensions come first: a model's batch matters less to a kernel than its widths do.
 std::vector<Call> smaller_calls(const Call& call) {
   std::vector<Dimension> dimensions = dimensions_of(call);
-  std::ranges::stable_sort(dimensions, std::greater(), &Dimension::from_end);
+  std::ranges::sort(dimensions, std::greater(),
+                    [](Dimension each) { return std::pair(each.from_end, each.size); });
   std::vector<Call> calls;
   for (const Dimension dimension : dimensions) {
     std::ranges::move(resized(call, dimension, halved(dimension.size)), std::back_inserter(calls));

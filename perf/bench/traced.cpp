@@ -120,8 +120,8 @@ TracedBench measure_trace(const trace::Replay& replay, std::span<Worker* const> 
       bench.rows.push_back(std::move(row));
     }
   }
-  std::ranges::stable_sort(bench.rows, std::greater(),
-                           [](const TracedRow& row) { return row.seconds(0); });
+  std::ranges::sort(bench.rows, std::greater(),
+                    [](const TracedRow& row) { return row.seconds(0); });
   return bench;
 }
 

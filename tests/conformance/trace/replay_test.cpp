@@ -96,6 +96,10 @@ TEST(TraceReplay, WhatIsChosenIsSaid) {
   EXPECT_THAT(Replayed("gelu/self=float32:3/approximate=tanh").choices,
               ElementsAre("`approximate` of gelu is not recorded: none"));
 
+  const Replayed out("neg.out/self=float32:2/out=float32:3x0");
+  EXPECT_EQ(out.text, "neg.out/self=float32:2/out=float32:0:poison");
+  EXPECT_THAT(out.choices, ElementsAre(HasSubstr("without elements")));
+
   const Replayed list(
       {event_of("neg/self=int64:2x5"), event_of("cat/tensors=int64:2x5,int64:1x5")});
   EXPECT_EQ(list.text, "cat/tensors=int64:2x5,int64:1x5");
@@ -182,7 +186,8 @@ TEST(TraceReplay, WhatCannotBeReplayedIsSkippedWithItsReason) {
   for (const char* call :
        {"exp/self=float32:100000x100000", "empty.memory_format/size=100000,100000",
         "full/size=34359738368,34359738368/fill_value=1",
-        "repeat/self=float32:100000/repeats=100000"}) {
+        "repeat/self=float32:100000/repeats=100000",
+        "as_strided/self=float32:1/size=1/stride=1/storage_offset=9223372036854775807"}) {
     EXPECT_THAT(Replayed(call).text, StartsWith("skipped: too large to allocate")) << call;
   }
   const auto reason = [](const char* type, const char* sizes) {
