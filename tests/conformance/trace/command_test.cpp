@@ -11,6 +11,7 @@ using nlohmann::json;
 using testing::EndsWith;
 using testing::HasSubstr;
 
+constexpr const char* expectations = ASSAY_SOURCE_DIR "/backend/torch/expectations.txt";
 const std::string fault = "fault=addmm_drops_last_term_at_depth_1237";
 
 std::vector<TestEvent> small_model() {
@@ -152,8 +153,7 @@ TEST_F(RecordedTraces, ModelsReplayAlmostWhollyAndWithoutAFinding) {
   const std::vector<std::string> models = {"llama",     "autocast",  "generation",
                                            "mobilenet", "recurrent", "deep"};
   record(models);
-  std::vector<std::string> on_torch = {"run", "--backend", "torch", "--expect",
-                                       ASSAY_SOURCE_DIR "/backend/torch/expectations.txt"};
+  std::vector<std::string> on_torch = {"run", "--backend", "torch", "--expect", expectations};
   for (const std::string& model : models) {
     const Reported run({"run", "--backend", "cpu", "--trace", path_of(model)});
     ASSERT_TRUE(run.status.ok()) << model << run.output << run.errors;

@@ -1,15 +1,19 @@
 """Records a step of each named model with PyTorch's profiler: record_models.py FOLDER MODEL..."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import torch
-import torch.nn.functional as F
-from torch import nn
+from torch import Tensor, nn
+from torch.nn import functional
+
+Step = Callable[[], None]
 
 
 class Llama(nn.Module):
-    def __init__(self, width=24, heads=3, words=50):
+    def __init__(self, width: int = 24, heads: int = 3, words: int = 50) -> None:
         super().__init__()
         self.heads = heads
         self.embedding = nn.Embedding(words, width)
@@ -20,38 +24,39 @@ class Llama(nn.Module):
         self.down = nn.Linear(2 * width, width, bias=False)
         self.head = nn.Linear(width, words, bias=False)
 
-    def rotate(self, x):
+    def rotate(self, x: Tensor) -> Any:
         length, width = x.shape[-2:]
         speeds = 1.0 / 10000 ** (torch.arange(0, width, 2).float() / width)
         angles = torch.outer(torch.arange(length).float(), speeds).repeat(1, 2)
         turned = torch.cat((-x[..., width // 2 :], x[..., : width // 2]), dim=-1)
         return (x * angles.cos() + turned * angles.sin()).to(x.dtype)
 
-    def forward(self, tokens):
+    def forward(self, tokens: Tensor) -> Any:
         x = self.embedding(tokens)
         normal = x * torch.rsqrt(x.pow(2).mean(-1, keepdim=True) + 1e-6) * self.scale
         q, k, v = (
             part.unflatten(-1, (self.heads, -1)).transpose(1, 2)
             for part in self.qkv(normal).chunk(3, dim=-1)
         )
-        mixed = F.scaled_dot_product_attention(self.rotate(q), self.rotate(k), v, is_causal=True)
+        q, k = self.rotate(q), self.rotate(k)
+        mixed = functional.scaled_dot_product_attention(q, k, v, is_causal=True)
         x = x + mixed.transpose(1, 2).reshape(x.shape)
         gate, value = self.up(self.norm(x)).chunk(2, dim=-1)
-        return self.head(x + self.down(F.silu(gate) * value))[:, -1]
+        return self.head(x + self.down(functional.silu(gate) * value))[:, -1]
 
 
 class Recurrent(nn.Module):
-    def __init__(self):
+    def __init__(self) -> None:
         super().__init__()
         self.lstm = nn.LSTM(6, 8, batch_first=True)
         self.gru = nn.GRU(8, 8, batch_first=True)
         self.head = nn.Sequential(nn.LayerNorm(8), nn.GELU("tanh"), nn.Dropout(), nn.Linear(8, 5))
 
-    def forward(self, x):
+    def forward(self, x: Tensor) -> Any:
         return self.head(self.gru(self.lstm(x)[0])[0][:, -1])
 
 
-def mobilenet():
+def mobilenet() -> nn.Module:
     return nn.Sequential(
         *(nn.Conv2d(3, 8, 3, 2, 1, bias=False), nn.BatchNorm2d(8), nn.Hardswish()),
         *(nn.Conv2d(8, 8, 3, 1, 1, groups=8), nn.GroupNorm(2, 8), nn.ReLU6(inplace=True)),
@@ -60,14 +65,16 @@ def mobilenet():
     )
 
 
-def training(model, inputs, optimizer, dtype=None, **options):
-    optimizer = optimizer(model.parameters(), lr=0.01, **options)
+def training(
+    model: nn.Module, inputs: Tensor, kind: Any, dtype: Any = None, **options: Any
+) -> Step:
+    optimizer = kind(model.parameters(), lr=0.01, **options)
     labels = torch.randint(5, (len(inputs),))
 
-    def step():
+    def step() -> None:
         optimizer.zero_grad()
         with torch.autocast("cpu", dtype=dtype, enabled=dtype is not None):
-            loss = F.cross_entropy(model(inputs), labels)
+            loss = functional.cross_entropy(model(inputs), labels)
         loss.backward()
         nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimizer.step()
@@ -75,11 +82,10 @@ def training(model, inputs, optimizer, dtype=None, **options):
     return step
 
 
-def generation():
+def generation() -> Step:
     model = Llama().eval()
 
-    @torch.inference_mode()
-    def step():
+    def step() -> None:
         tokens = torch.randint(50, (2, 5))
         for _ in range(2):
             scores = model(tokens)
@@ -89,14 +95,15 @@ def generation():
             scores.gather(1, best[:, None]).div(0.7)[best > 3].sum()
             tokens = torch.cat((tokens, best[:, None]), dim=1)
 
-    return step
+    without_autograd: Step = torch.inference_mode()(step)
+    return without_autograd
 
 
-def tokens():
+def tokens() -> Tensor:
     return torch.randint(50, (2, 7))
 
 
-MODELS = {
+MODELS: dict[str, Callable[[], Step]] = {
     "llama": lambda: training(Llama(), tokens(), torch.optim.AdamW, foreach=True),
     "autocast": lambda: training(Llama(), tokens(), torch.optim.Adam, torch.bfloat16),
     "generation": generation,
