@@ -96,8 +96,16 @@ Expected as_strided(const Arguments& arguments) {
   require(std::ranges::none_of(view.sizes, is_negative), "a size is negative");
   require(std::ranges::none_of(view.strides, is_negative), "a stride is negative");
   require(view.offset >= 0, "the storage offset is negative");
-  const bool within = view.extent() * element_size(self.dtype) <= self.storage_bytes;
-  specified_if(within || view.count() > 0);
+  // As Geometry::extent, but in a type that no argument overflows.
+  Real extent = view.offset;
+  if (std::ranges::count(view.sizes, 0) == 0) {
+    extent += 1;
+    for (std::int64_t axis = 0; axis < view.rank(); ++axis) {
+      extent += static_cast<Real>(view.sizes[axis] - 1) * view.strides[axis];
+    }
+  }
+  const bool within = extent * element_size(self.dtype) <= self.storage_bytes;
+  specified_if(within || std::ranges::count(view.sizes, 0) == 0);
   require(within, "the view reaches past its storage");
   return view_of_storage(self, self.dtype, view);
 }

@@ -130,5 +130,12 @@ TEST(Cases, ADeepRunMakesNoMoreRandomCallsThanItsFalseAlarmRateAllows) {
   EXPECT_LT(24 * calls, opinfo::most_random_calls);
 }
 
+TEST(Cases, AViewWhoseReachOverflowsIsInvalid) {
+  for (const std::string view : {"size=2/stride=1/storage_offset=9223372036854775807",
+                                 "size=5/stride=4611686018427387904"}) {
+    EXPECT_TRUE(admits(parse_id("as_strided/errors/0/self=float32:4/" + view))) << view;
+  }
+}
+
 }  // namespace
 }  // namespace assay::conformance
