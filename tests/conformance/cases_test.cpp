@@ -132,7 +132,7 @@ TEST(Cases, ADeepRunMakesNoMoreRandomCallsThanItsFalseAlarmRateAllows) {
 
 TEST(Cases, AViewWhoseReachOverflowsIsInvalid) {
   for (const std::string view : {"size=2/stride=1/storage_offset=9223372036854775807",
-                                 "size=5/stride=4611686018427387904"}) {
+                                 "size=1073741825/stride=17179869184"}) {
     EXPECT_TRUE(admits(parse_id("as_strided/errors/0/self=float32:4/" + view))) << view;
   }
 }

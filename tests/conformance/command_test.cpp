@@ -187,6 +187,13 @@ TEST(Run, NativeOnlyLeavesOutCompositesAndFallbacks) {
                                 {"neg_", {"fallback", false}}}));
 }
 
+TEST(Repro, TheReferenceDifferentiatesAHalfDivisorBesideAComplexOperand) {
+  const Captured result = assay_command(
+      {"repro", "addcdiv/grad/0/self=complex64:6/tensor1=bfloat16/tensor2=float16:6:nonzero",
+       "--backend", "cpu"});
+  EXPECT_TRUE(result.status.ok()) << result.output << result.errors;
+}
+
 TEST(Repro, WrapPutsACommandBeforeTheWorker) {
   const Captured result = assay_command({"repro", "exp/values/0/self=float32:3", "--backend", "cpu",
                                          "--wrap", R"(sh -c 'echo wrapped; exec "$@"' sh)"});

@@ -124,7 +124,8 @@ TEST(TraceReader, EachBadFileHasItsOwnCause) {
     EXPECT_THAT(refusal_of(content), HasSubstr("is not a Chrome trace")) << content;
   }
   EXPECT_THAT(refusal_of(R"({"traceEvents": []})"), HasSubstr("has no aten:: events"));
-  EXPECT_THAT(refusal_of(trace_of(lines_of({TestEvent{"a", "{}"}}, 1))), HasSubstr("record_shapes=True"));
+  EXPECT_THAT(refusal_of(trace_of(lines_of({TestEvent{"a", "{}"}}, 1))),
+              HasSubstr("record_shapes=True"));
   EXPECT_THAT(refusal_of(R"([{"ph": "X", "name": "aten::a", "ts": 1e99, "dur": 1}])"),
               HasSubstr("lacks a valid `ts` or `dur`"));
   EXPECT_THAT(refusal_of(small_trace + "x"), HasSubstr("is damaged"));

@@ -30,7 +30,9 @@ struct Addcdiv : Pointwise<Addcdiv> {
       return div(mul(to(gradient, compute_dtype(gradient.dtype())), conj(value)), conj(b));
     };
     const auto by_divisor = [by_dividend](auto& gradient, const auto& a, const auto& b) {
-      const Tensor quotient = div(to(a, compute_dtype(gradient.dtype())), b);
+      // Both, since a 0-dim complex over a float16 would be complex32.
+      const Dtype wide = compute_dtype(gradient.dtype());
+      const Tensor quotient = div(to(a, wide), to(b, wide));
       return mul(by_dividend(gradient, b), conj(neg(quotient)));
     };
     tape.pass_through(self);
