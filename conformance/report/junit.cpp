@@ -43,6 +43,7 @@ Test test_of(const OverloadReport& overload, const RunReport& report) {
 
 std::vector<Test> general_tests(const RunReport& report) {
   std::vector<Test> tests;
+  tests.reserve(report.general.size());
   for (const FindingRecord& finding : report.general) {
     tests.push_back({finding.check, Test::Result::failure, finding.message});
   }

@@ -37,6 +37,8 @@ class PyTorch : public testing::Test {
 };
 
 constexpr const char* expectations = ASSAY_SOURCE_DIR "/backend/torch/expectations.txt";
+constexpr const char* confirm_faults = ASSAY_SOURCE_DIR "/tests/conformance/confirm_faults.py";
+constexpr const char* faults_page = ASSAY_SOURCE_DIR "/docs/pytorch-faults.md";
 
 TEST_F(PyTorch, TheSmokeSuiteFindsNothingUnexplained) {
   const Reported run({"run", "--backend", "torch", "--level", "smoke", "--expect", expectations});
@@ -76,9 +78,7 @@ TEST_F(PyTorch, ScriptsOfPassingCasesPass) {
 }
 
 TEST_F(PyTorch, EachDocumentedFaultShowsInPlainPython) {
-  const Captured result =
-      capture({{python_, ASSAY_SOURCE_DIR "/tests/conformance/confirm_faults.py",
-                ASSAY_SOURCE_DIR "/docs/pytorch-faults.md"}});
+  const Captured result = capture({{python_, confirm_faults, faults_page}});
   EXPECT_TRUE(result.status.ok()) << result.output << result.errors;
 }
 
@@ -86,10 +86,9 @@ TEST_F(PyTorch, EachDocumentedFaultOfAvx512ShowsInPlainPython) {
   if (read_file("/proc/cpuinfo", 1 << 24).find("avx512_bf16") == std::string::npos) {
     GTEST_SKIP() << "the processor lacks avx512_bf16";
   }
-  const Captured result =
-      capture({{"env", "-u", "ATEN_CPU_CAPABILITY", "-u", "ONEDNN_MAX_CPU_ISA", python_,
-                ASSAY_SOURCE_DIR "/tests/conformance/confirm_faults.py",
-                ASSAY_SOURCE_DIR "/docs/pytorch-faults.md", "--wide"}});
+  ::unsetenv("ATEN_CPU_CAPABILITY");
+  ::unsetenv("ONEDNN_MAX_CPU_ISA");
+  const Captured result = capture({{python_, confirm_faults, faults_page, "--wide"}});
   EXPECT_TRUE(result.status.ok()) << result.output << result.errors;
 }
 
