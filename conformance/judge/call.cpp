@@ -57,7 +57,9 @@ class CallCheck {
         returned = invoke(backend_, memory_.call(), staged.tensors());
       }
     } catch (const BackendError& error) {
-      if (expected_.may_refuse && error.status() == ASSAY_INVALID_ARGUMENT) {
+      // Only a backend that declares validation promises to tell a refusal from a failure.
+      if (expected_.may_refuse &&
+          (error.status() == ASSAY_INVALID_ARGUMENT || !backend_.info().has(ASSAY_CAN_VALIDATE))) {
         return {};
       }
       throw;

@@ -154,7 +154,8 @@ bool is_large_number(const Value& value) {
 
 bool is_invalid(const Call& c) {
   try {
-    if (c.schema().form == Form::functional &&
+    // Trying the call must change nothing, and batch norm would update its statistics.
+    if (c.schema().form == Form::functional && !c.schema().index_of("running_mean") &&
         std::ranges::none_of(c.arguments(), is_large_number)) {
       c.run();
     }
@@ -174,7 +175,11 @@ Faults modest_variants() {
        failing, [] { return see("neg", {strided({2}, {2})}); },
        lacking(ASSAY_CAN_STRIDED | ASSAY_CAN_VIEWS)},
 
-      {"views_are_copies", "*", [](const Call& c) { return c.schema().form == Form::view; },
+      // The result of `contiguous` must have the memory format that it is asked for.
+      {"views_are_copies", "*",
+       [](const Call& c) {
+         return c.schema().form == Form::view && c.schema().family != "contiguous";
+       },
        returning([](const Call& c) { return contiguous_copy(c.result()); }),
        [] { return see("view", {ramp({2}), Ints{1, 2}}); }, lacking(ASSAY_CAN_VIEWS)},
 
