@@ -89,8 +89,7 @@ RunReport merge(std::vector<StoredReport> shards) {
           fmt::format("in shard {}, {}", report.shard.index, report.stopped_because);
     }
   }
-  std::ranges::sort(shards, {},
-                           [](const StoredReport& shard) { return shard.report.shard.index; });
+  std::ranges::sort(shards, {}, [](const StoredReport& shard) { return shard.report.shard.index; });
   check_each_once(shards);
 
   RunReport whole = std::move(shards.front().report);
