@@ -2,11 +2,12 @@
 
 #include <c10/util/Exception.h>
 
-#include <algorithm>
 #include <array>
 #include <memory>
 #include <string>
 #include <string_view>
+
+#include "assay/torch/wording.h"
 
 // The few functions needed from Python's stable ABI and from libtorch_python are declared here,
 // because their headers need Python.h, which many installations of Python lack.
@@ -35,45 +36,6 @@ void translate_exception_to_python(const std::exception_ptr& error);
 
 namespace assay::pytorch {
 namespace {
-
-using namespace std::string_view_literals;
-
-// PyTorch raises one type, RuntimeError, for all three statuses, so the wording has to decide.
-constexpr std::array failure_phrases = {
-    "INTERNAL ASSERT FAILED"sv,
-    "please report a bug"sv,
-    "[enforce fail"sv,
-    "out of memory"sv,
-    "can't allocate memory"sv,
-    "std::bad_alloc"sv,
-    "CUDA error"sv,
-    "CUDA driver error"sv,
-    "HIP error"sv,
-    "cuDNN error"sv,
-    "cuFFT error"sv,
-    "cusolver error"sv,
-    "Native API failed"sv,
-    "returned an invalid gradient"sv,
-};
-
-constexpr std::array unsupported_phrases = {
-    "not implemented"sv,           "not yet implemented"sv,
-    "not currently implemented"sv, "support automatic differentiation"sv,
-    "nsupported dtype"sv,          "nsupported scalar type"sv,
-    "framework doesn't support"sv,
-};
-
-bool mentions_any(std::string_view message, std::span<const std::string_view> phrases) {
-  return std::ranges::any_of(
-      phrases, [&](std::string_view phrase) { return message.find(phrase) != message.npos; });
-}
-
-AssayStatus status_by_wording(std::string_view message) {
-  if (mentions_any(message, failure_phrases)) {
-    return ASSAY_FAILED;
-  }
-  return mentions_any(message, unsupported_phrases) ? ASSAY_UNSUPPORTED : ASSAY_INVALID_ARGUMENT;
-}
 
 /// The dispatcher follows its first sentence with advice and a list of some hundred kernels.
 std::string without_kernel_list(std::string_view message) {

@@ -70,6 +70,13 @@ TEST_F(Imported, AnOverrideIsWrongOnlyInItsOwnOverload) {
   EXPECT_THAT(faults(report), ElementsAre("neg zero-sign")) << report.output << report.errors;
 }
 
+TEST_F(Imported, ALostDeviceIsNoProperRefusal) {
+  const Reported report = run("torch", "lost_device", {"--op", "aten::mm", "--check", "errors"});
+  EXPECT_FALSE(report.status.ok());
+  EXPECT_THAT(report.json.at("findings").dump(), testing::HasSubstr("DEVICE_LOST"))
+      << report.output << report.errors;
+}
+
 TEST_F(Imported, ADispatchModeIsJudged) {
   const Reported report = run(
       "torch", "odd_mode",
