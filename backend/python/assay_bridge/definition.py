@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from . import abi, schemas
 from .errors import BridgeError, unknown_name
+from .spelling import refuse_near_misses
 
 Function = Callable[..., Any]
 Setting = TypeVar("Setting", str, int)
@@ -44,13 +45,13 @@ class Definition:
     vjp: Function | None
 
 
-def import_file(path: Path) -> ModuleType:
+def import_file(path: Path, source: bytes) -> ModuleType:
     """Runs the file as Python runs a script, but for its `__name__`."""
     module = sys.modules[MODULE_NAME] = ModuleType(MODULE_NAME)
     module.__file__ = str(path)
     sys.path[0] = str(path.parent)
     sys.argv = [str(path)]
-    exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+    exec(compile(source, path, "exec", dont_inherit=True), vars(module))
     return module
 
 
@@ -78,12 +79,7 @@ def names_in(declared: object, where: str, kind: str, known: Collection[str]) ->
     return set(names)
 
 
-def configure(module: ModuleType, options: dict[str, str]) -> None:
-    function = hook(module, "configure")
-    if function is None:
-        if options:
-            raise BridgeError(f"unknown option {min(options)!r}: the file defines no `configure`")
-        return
+def configure(function: Function, options: dict[str, str]) -> None:
     signature = inspect.signature(function)
     try:
         signature.bind(**options)
@@ -154,8 +150,13 @@ def operators_of(module: ModuleType) -> dict[str, Operator]:
 
 
 def load(path: Path, options: dict[str, str]) -> Definition:
-    module = import_file(path)
-    configure(module, options)
+    source = path.read_bytes()
+    module = import_file(path, source)
+    if configure_hook := hook(module, "configure"):
+        configure(configure_hook, options)
+    refuse_near_misses(vars(module), source)
+    if options and not configure_hook:
+        raise BridgeError(f"unknown option {min(options)!r}: the file defines no `configure`")
     operators = operators_of(module)
     declared = getattr(module, "CAPABILITIES", [])
     capabilities = names_in(declared, "CAPABILITIES", "capability", abi.CAPABILITIES)

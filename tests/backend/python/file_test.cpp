@@ -174,6 +174,47 @@ TEST_F(PythonFile, AMistakeInTheDeclarationsIsNamed) {
   }
 }
 
+TEST_F(PythonFile, ANearMissOfAKnownNameIsAnErrorThatNamesTheRightOne) {
+  for (const auto& [lines, right] : std::map<std::string, std::string>{
+           {"CAPABILITES = ['strided']", "CAPABILITIES"},
+           {"capability = ['strided']\nassert capability", "CAPABILITIES"},
+           {"del DTYPES\nDTYPE = ['float32']", "DTYPES"},
+           {"del DTYPES\ndtypes = []\ndtypes.append('float32')", "DTYPES"},
+           {"del DTYPES\nDTPYES = {'*': ['float32']}", "DTYPES"},
+           {"operators = OPERATORS\ndel OPERATORS", "OPERATORS"},
+           {"MAX_RANKS = 4", "MAX_RANK"},
+           {"def configure():\n  global MaxWorkers\n  MaxWorkers = 1", "MAX_WORKERS"},
+           {"VERSOIN = '1'", "VERSION"},
+           {"def from_dlpak(x): pass", "from_dlpack"},
+           {"from copy import copy as tohost", "to_host"},
+           {"def Vjp(function, primals, cotangents): pass", "vjp"}}) {
+    EXPECT_THAT(refusal(negation + lines), HasSubstr("did you mean `" + right + "`?")) << lines;
+  }
+  EXPECT_THAT(refusal(negation + "def configur(label): pass", {"-o", "label=1"}),
+              HasSubstr("defines `configur`"));
+}
+
+TEST_F(PythonFile, ItsOwnNamesAreNoNearMisses) {
+  write(negation + R"(
+import operator, types
+device, name, dtype, version, SAME = "cpu", "mine", "float32", "1", "same"
+def jvp(): pass
+def _to_host(): pass
+configured = False
+max_rank = 4
+assert max_rank > 0
+
+CAPABILITIES = []
+CAPABILITES = ["strided"]
+
+library = sys.modules["library"] = types.ModuleType("library")
+library.frombuffer, library.MAX_WORKER = neg, 2
+from library import *
+)");
+  const Captured run = repro("neg/values/0/self=float32:2");
+  EXPECT_TRUE(run.status.ok()) << run.errors;
+}
+
 TEST_F(PythonFile, AnExceptionAtImportIsShownWithItsTraceback) {
   EXPECT_THAT(refusal("\nimport no_such_library"),
               AllOf(HasSubstr("ModuleNotFoundError"), HasSubstr("mine.py\", line 2"),
