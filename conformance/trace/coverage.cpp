@@ -66,6 +66,7 @@ std::vector<Count> Counter::most_first() const {
 bool Ledger::merge(const Ledger& other) {
   const auto is_alike = [](const Call& a, const Call& b) { return a.overload == b.overload; };
   if (steps != other.steps || choices != other.choices ||
+      unreadable_events != other.unreadable_events ||
       !std::ranges::equal(calls, other.calls, is_alike)) {
     return false;
   }
@@ -96,10 +97,12 @@ Coverage coverage_of(const Ledger& ledger) {
   const std::vector replayed = counting(ledger, has_call, never);
   const std::vector correct = counting(ledger, passed, failed);
 
-  Coverage coverage{.distinct = std::ssize(ledger.calls)};
+  Coverage coverage{.distinct = std::ssize(ledger.calls),
+                    .unreadable_events = ledger.unreadable_events};
   std::map<Standing, Counter> by_standing;
   std::map<Treatment, Counter> by_treatment;
   Counter skipped;
+  Counter unseen;
   Counter choices;
   for (std::size_t i = 0; i < ledger.steps.size(); ++i) {
     const Step& step = ledger.steps[i];
@@ -111,6 +114,7 @@ Coverage coverage_of(const Ledger& ledger) {
       share->correct += total[i] - not_correct;
     }
     skipped.add(step.name, step.reason, left_out);
+    unseen.add(step.name, step.reason, step.unseen ? left_out : 0);
     if (has_call(step)) {
       const Ledger::Call& call = ledger.calls[step.call];
       by_standing[call.standing].add(call.overload, "",
@@ -127,6 +131,7 @@ Coverage coverage_of(const Ledger& ledger) {
   coverage.missing = by_standing[Standing::unsupported].most_first();
   coverage.not_run = by_standing[Standing::not_run].most_first();
   coverage.skipped = skipped.most_first();
+  coverage.unseen = unseen.most_first();
   coverage.sampled = by_treatment[Treatment::sampled].most_first();
   coverage.scaled = by_treatment[Treatment::scaled].most_first();
   coverage.choices = choices.most_first();

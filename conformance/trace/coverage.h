@@ -36,12 +36,14 @@ struct Ledger {
     bool computes = false;
     std::vector<int> children;  ///< Earlier steps.
     std::int64_t roots = 0;     ///< How often it occurs within no other.
+    bool unseen = false;        ///< It is no `aten::` event, and stands apart from their nesting.
     bool operator==(const Step&) const = default;
   };
 
   std::vector<Call> calls;
   std::vector<std::string> choices;  ///< What was chosen where the trace does not say.
   std::vector<Step> steps;
+  std::int64_t unreadable_events = 0;  ///< Those that may be calls have a step too.
 
   bool empty() const { return steps.empty(); }
   /// Takes in the standings of another shard. False, and no change, if that replayed other traces.
@@ -84,11 +86,13 @@ struct Coverage {
   Share computing;
   Share passive;
   std::int64_t distinct = 0;
+  std::int64_t unreadable_events = 0;
 
   std::vector<Count> failing;
   std::vector<Count> missing;
   std::vector<Count> not_run;
   std::vector<Count> skipped;  ///< These add up to the events that are not replayed.
+  std::vector<Count> unseen;   ///< Those of the skipped whose work the trace does not show.
   std::vector<Count> sampled;
   std::vector<Count> scaled;
   std::vector<Count> choices;  ///< They have a reason, and no name.

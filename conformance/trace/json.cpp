@@ -26,7 +26,8 @@ Json step_json(const Ledger::Step& step) {
           {"composite", step.composite},
           {"computes", step.computes},
           {"children", step.children},
-          {"roots", step.roots}};
+          {"roots", step.roots},
+          {"unseen", step.unseen}};
 }
 
 Json ledger_json(const Ledger& ledger) {
@@ -40,7 +41,10 @@ Json ledger_json(const Ledger& ledger) {
   for (const Ledger::Step& step : ledger.steps) {
     steps.push_back(step_json(step));
   }
-  return {{"calls", std::move(calls)}, {"choices", ledger.choices}, {"steps", std::move(steps)}};
+  return {{"calls", std::move(calls)},
+          {"choices", ledger.choices},
+          {"steps", std::move(steps)},
+          {"unreadable_events", ledger.unreadable_events}};
 }
 
 int place_below(std::size_t end, const JsonField& field) {
@@ -55,7 +59,8 @@ Ledger::Step read_step(const JsonField& field, const Ledger& ledger) {
       .reason = field.has("call") ? "" : field["reason"].text(),
       .composite = field["composite"].flag(),
       .computes = field["computes"].flag(),
-      .roots = field["roots"].count()};
+      .roots = field["roots"].count(),
+      .unseen = field.has("unseen") && field["unseen"].flag()};
   for (const JsonField& choice : field["choices"].items()) {
     step.choices.push_back(place_below(ledger.choices.size(), choice));
   }
@@ -91,6 +96,8 @@ Json to_json(const Ledger& ledger) {
                {"missing", to_json(coverage.missing)},
                {"not_run", to_json(coverage.not_run)},
                {"skipped", to_json(coverage.skipped)},
+               {"unseen", to_json(coverage.unseen)},
+               {"unreadable_events", coverage.unreadable_events},
                {"sampled", to_json(coverage.sampled)},
                {"scaled", to_json(coverage.scaled)},
                {"choices", to_json(coverage.choices)}});
@@ -101,6 +108,9 @@ Json to_json(const Ledger& ledger) {
 Ledger read_ledger(const JsonField& field) {
   const JsonField stored = field["ledger"];
   Ledger ledger;
+  if (stored.has("unreadable_events")) {
+    ledger.unreadable_events = stored["unreadable_events"].count();
+  }
   for (const JsonField& call : stored["calls"].items()) {
     ledger.calls.push_back(
         {call["overload"].text(),

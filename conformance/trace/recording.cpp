@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "assay/conformance/trace/scanner.h"
+#include "assay/conformance/trace/unseen.h"
 
 namespace assay::conformance::trace {
 namespace {
@@ -50,6 +51,8 @@ class Builder {
     return {scanned.start, scanned.end, thread->second, event->second};
   }
 
+  void add_unseen(const ScannedEvent& scanned) { charge(unseen_.add(scanned)); }
+
   /// False if it began before the thread's last, or encloses that.
   bool add(const Span& span) {
     std::vector<Open>& open = threads_[span.thread];
@@ -73,6 +76,14 @@ class Builder {
   Recording finish() && {
     for (std::vector<Open>& open : threads_) {
       close_from(open, 0);
+    }
+    recording_.unseen = unseen_.calls();
+    recording_.unreadable_events = unseen_.unreadable_events();
+    if (recording_.events.empty() && !recording_.unseen.empty()) {
+      source_.refuse(
+          fmt::format("has only {}, which cannot be replayed; record a step that calls aten:: "
+                      "operators, without torch.compile",
+                      unseen_.description()));
     }
     if (recording_.events.empty()) {
       source_.refuse(fmt::format("has no aten:: events; {}", how_to_record));
@@ -135,6 +146,7 @@ class Builder {
   const Source& source_;
   const Limits& limits_;
   Recording recording_;
+  UnseenTally unseen_;
   std::vector<std::vector<Open>> threads_;
   std::unordered_map<std::string, int> thread_places_;
   std::unordered_map<std::string, int> event_places_;
@@ -147,8 +159,14 @@ class Builder {
 std::optional<Recording> read_in_order(const std::filesystem::path& path, const Limits& limits) {
   Source source(path, limits);
   Builder builder(source, limits);
-  if (scan(source, limits,
-           [&](const ScannedEvent& event) { return builder.add(builder.span_of(event)); })) {
+  const auto add = [&](const ScannedEvent& event) {
+    if (event.kind == EventKind::aten) {
+      return builder.add(builder.span_of(event));
+    }
+    builder.add_unseen(event);
+    return true;
+  };
+  if (scan(source, limits, add)) {
     return std::move(builder).finish();
   }
   if (!std::filesystem::is_regular_file(path)) {
@@ -163,7 +181,11 @@ Recording read_and_sort(const std::filesystem::path& path, const Limits& limits)
   Builder builder(source, limits);
   std::deque<Span> spans;
   scan(source, limits, [&](const ScannedEvent& event) {
-    spans.push_back(builder.span_of(event));
+    if (event.kind == EventKind::aten) {
+      spans.push_back(builder.span_of(event));
+    } else {
+      builder.add_unseen(event);
+    }
     return true;
   });
   std::ranges::sort(spans, {},

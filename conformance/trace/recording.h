@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "assay/conformance/trace/coverage.h"
+
 namespace assay::conformance::trace {
 
 struct Recording {
@@ -22,6 +24,9 @@ struct Recording {
 
   std::vector<Event> events;
   std::vector<Node> nodes;
+  /// Compiled code, custom operators, and those of the unreadable events that may be calls.
+  std::vector<Count> unseen;
+  std::int64_t unreadable_events = 0;
 };
 
 struct Limits {
@@ -31,7 +36,7 @@ struct Limits {
   std::size_t depth = 256;             ///< Of JSON values, and of calls.
 };
 
-/// Reads the `aten::` events of a Chrome trace, plain or gzipped, in one pass. If a thread's events
+/// Reads the calls of a Chrome trace, plain or gzipped, in one pass. If a thread's events
 /// are not in the order of their starts, a second pass sorts them, with 24 bytes for each. Throws
 /// UserError unless there are events with shapes.
 Recording read_trace(const std::filesystem::path& path, const Limits& limits = {});

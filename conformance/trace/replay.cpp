@@ -79,6 +79,13 @@ class Planner {
       classify(step, operator_of(event));
       replay_.ledger.steps.push_back(std::move(step));
     }
+    for (const Count& unseen : recording.unseen) {
+      Ledger::Step step{.computes = true, .roots = unseen.calls, .unseen = true};
+      step.name = unseen.name;
+      step.reason = unseen.reason;
+      replay_.ledger.steps.push_back(std::move(step));
+    }
+    replay_.ledger.unreadable_events += recording.unreadable_events;
   }
 
   Replay take() && { return std::move(replay_); }

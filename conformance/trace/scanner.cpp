@@ -8,13 +8,15 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <unordered_map>
+#include <utility>
 
 #include "assay/conformance/trace/inputs.h"
+#include "assay/conformance/trace/recovery.h"
+#include "assay/conformance/trace/unseen.h"
 
 namespace assay::conformance::trace {
 namespace {
 
-constexpr std::string_view prefix = "aten::";
 /// In microseconds. The sum of two such times still fits in 63 bits of nanoseconds.
 constexpr long double latest_time = 4e15L;
 
@@ -52,6 +54,9 @@ class Scanner {
     source_.release();
     if (depth_ == 1 || in_event()) {
       key_ = text;
+      if (first_key_.empty()) {
+        first_key_ = text;
+      }
       copying_ = false;
     } else if (events_depth_ > 0 && depth_ == events_depth_ + 2 && key_ == "args") {
       copying_ = std::ranges::count(keys::all, text) > 0;
@@ -94,15 +99,33 @@ class Scanner {
     return true;
   }
 
-  [[noreturn]] bool parse_error(std::size_t position, const std::string&,
-                                const nlohmann::json::exception&) const {
+  bool parse_error(std::size_t, const std::string&, const nlohmann::json::exception&) {
     if (source_.at_end() && depth_ > 0) {
-      source_.refuse(fmt::format("is truncated: its JSON breaks off after {} bytes", position - 1));
+      source_.refuse_as_truncated();
     }
-    source_.refuse(source_.at_end() && position == 1 ? "is not a Chrome trace: it is empty"
-                   : found_events_
-                       ? fmt::format("is damaged: byte {} is not valid JSON", position)
-                       : fmt::format("is not a Chrome trace: byte {} is not valid JSON", position));
+    const bool inside_event = events_depth_ > 0 && depth_ > events_depth_;
+    const bool in_file_name = depth_ == 1 && events_depth_ == 0 && key_ == "traceName";
+    if (found_events_ && (inside_event || in_file_name)) {
+      damage_ = {events_depth_ != 1, in_file_name, first_key_};
+      return false;
+    }
+    if (source_.offset() == 0) {
+      source_.refuse("is not a Chrome trace: it is empty");
+    }
+    source_.refuse(fmt::format("{}: byte {} is not valid JSON",
+                               found_events_ ? "is damaged" : "is not a Chrome trace",
+                               source_.offset()));
+  }
+
+  /// If the parser stopped at damage, visits the event that has it and gets ready for a new parser.
+  std::optional<Damage> take_damage() {
+    if (damage_ && !damage_->after_events) {
+      const bool has_duration = phase_.empty() || phase_ == "X" || phase_ == "B";
+      visit_unseen(has_duration ? kind_of_unreadable(category_) : EventKind::unreadable_other);
+    }
+    depth_ = events_depth_ = 0;
+    copying_ = false;
+    return std::exchange(damage_, std::nullopt);
   }
 
  private:
@@ -175,6 +198,8 @@ class Scanner {
     const std::string_view field = key_;
     if (field == "name") {
       name_ = text;
+    } else if (field == "cat") {
+      category_ = text;
     } else if (field == "ph") {
       phase_ = text;
       found_events_ = true;
@@ -190,7 +215,8 @@ class Scanner {
   }
 
   void start_event() {
-    for (std::string* field : {&name_, &phase_, &process_, &current_.thread}) {
+    for (std::string* field :
+         {&first_key_, &name_, &category_, &phase_, &process_, &current_.thread}) {
       field->clear();
     }
     start_ = duration_ = std::nullopt;
@@ -202,7 +228,10 @@ class Scanner {
   }
 
   bool finish_event() {
-    if (!name_.starts_with(prefix) || (phase_ != "X" && phase_ != "B")) {
+    const EventKind kind =
+        phase_ == "X" || phase_ == "B" ? kind_of(category_, name_) : EventKind::no_call;
+    if (kind != EventKind::aten) {
+      visit_unseen(kind);
       return true;
     }
     if (phase_ == "B" || !start_ || !duration_) {
@@ -211,10 +240,22 @@ class Scanner {
           name_));
     }
     end_list('}');
-    current_.event.name.assign(name_, prefix.size());
+    current_.event.name.assign(name_, aten_prefix.size());
+    return visit(kind);
+  }
+
+  void visit_unseen(EventKind kind) {
+    if (kind != EventKind::no_call) {
+      current_.event = {.name = name_};
+      visit(kind);
+    }
+  }
+
+  bool visit(EventKind kind) {
+    current_.kind = kind;
     (current_.thread += '/') += process_;
-    current_.start = *start_;
-    current_.end = *start_ + std::max(*duration_, 0L);
+    current_.start = start_.value_or(0);
+    current_.end = current_.start + std::max(duration_.value_or(0), 0L);
     return visit_(current_);
   }
 
@@ -228,9 +269,12 @@ class Scanner {
   std::string key_;  ///< The latest of the document or of an event.
   bool copying_ = false;
   bool numbering_ = false;
+  std::optional<Damage> damage_;
 
   ScannedEvent current_;
+  std::string first_key_;
   std::string name_;
+  std::string category_;
   std::string phase_;
   std::string process_;
   std::optional<std::int64_t> start_;
@@ -244,8 +288,14 @@ bool scan(Source& source, const Limits& limits,
           const std::function<bool(const ScannedEvent&)>& visit) {
   Scanner scanner(source, limits, visit);
   std::istream stream(&source);
-  if (!nlohmann::json::sax_parse(stream, &scanner)) {
-    return false;
+  while (!nlohmann::json::sax_parse(stream, &scanner)) {
+    const std::optional<Damage> damage = scanner.take_damage();
+    if (!damage) {
+      return false;
+    }
+    if (!skip_damage(source, *damage)) {
+      break;
+    }
   }
   if (!scanner.found_events()) {
     source.refuse("is not a Chrome trace: it has no `traceEvents`, and is no list of events");

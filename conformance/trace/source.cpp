@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <system_error>
 
@@ -9,9 +10,17 @@
 #include "assay/platform/interrupt.h"
 
 namespace assay::conformance::trace {
+namespace {
+
+constexpr unsigned read_bytes = 1 << 16;
+
+}  // namespace
 
 Source::Source(std::filesystem::path path, const Limits& limits)
-    : path_(std::move(path)), limits_(limits), file_(nullptr, gzclose), buffer_(1 << 16) {
+    : path_(std::move(path)),
+      limits_(limits),
+      file_(nullptr, gzclose),
+      buffer_(put_back_bytes + read_bytes) {
   file_.reset(gzopen(path_.c_str(), "rbe"));
   if (!file_) {
     refuse("cannot be read: " + std::generic_category().message(errno));
@@ -23,6 +32,15 @@ Source::Source(std::filesystem::path path, const Limits& limits)
 
 void Source::refuse(std::string_view cause) const {
   throw UserError("{} {}", path_.string(), cause);
+}
+
+void Source::refuse_as_truncated() const {
+  refuse(fmt::format("is truncated: its JSON breaks off after {} bytes", total_));
+}
+
+void Source::put_back(std::string_view text) {
+  setg(buffer_.data(), gptr() - text.size(), egptr());
+  std::ranges::copy(text, gptr());
 }
 
 void Source::check_size(std::uint64_t bytes) const {
@@ -40,7 +58,8 @@ Source::int_type Source::underflow() {
     refuse(fmt::format("has a string or a stretch without data of more than the limit of {}",
                        show_bytes(limits_.value_bytes)));
   }
-  const int count = gzread(file_.get(), buffer_.data(), buffer_.size());
+  char* const start = buffer_.data() + put_back_bytes;
+  const int count = gzread(file_.get(), start, read_bytes);
   if (count <= 0) {
     const int system_error = errno;
     int status = Z_OK;
@@ -56,8 +75,8 @@ Source::int_type Source::underflow() {
   held_ += count;
   total_ += count;
   check_size(total_);
-  setg(buffer_.data(), buffer_.data(), buffer_.data() + count);
-  return traits_type::to_int_type(buffer_.front());
+  setg(start, start, start + count);
+  return traits_type::to_int_type(*start);
 }
 
 std::string show_bytes(std::uint64_t bytes) {

@@ -18,8 +18,15 @@ class Source : public std::streambuf {
   /// Says that the parser has let go of what it read so far.
   void release() { held_ = 0; }
   bool at_end() const { return at_end_; }
+  /// How many bytes have been read.
+  std::uint64_t offset() const { return total_ - static_cast<std::uint64_t>(egptr() - gptr()); }
+  /// Makes `text`, of at most `put_back_bytes`, the next to be read. A read must come before it.
+  void put_back(std::string_view text);
 
   [[noreturn]] void refuse(std::string_view cause) const;
+  [[noreturn]] void refuse_as_truncated() const;
+
+  static constexpr std::size_t put_back_bytes = 64;
 
  protected:
   int_type underflow() override;

@@ -27,6 +27,25 @@ std::string row_of(std::string_view label, const Share& share) {
                      percent(share.correct, share.calls));
 }
 
+/// What the figures cannot vouch for.
+std::string caveats_of(const Coverage& coverage) {
+  std::int64_t unseen = 0;
+  for (const Count& count : coverage.unseen) {
+    unseen += count.calls;
+  }
+  std::string text;
+  if (unseen > 0) {
+    text +=
+        fmt::format("{} of the calls {} unseen: the trace does not show what is computed there.\n",
+                    unseen, unseen == 1 ? "is" : "are");
+  }
+  if (const std::int64_t events = coverage.unreadable_events; events > 0) {
+    text += fmt::format("{} of the trace's events could not be read, as {} not valid JSON.\n",
+                        events, events == 1 ? "it is" : "they are");
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string section_of(std::string_view heading, const std::vector<Count>& counts) {
@@ -48,10 +67,12 @@ std::string summary_of(const Coverage& coverage) {
          section_of("Skipped", coverage.skipped) + section_of("Not run", coverage.not_run) +
          section_of("Missing from the backend", coverage.missing) +
          section_of("Failing", coverage.failing) +
-         fmt::format("\n{:<28}{:>9}{:>18}{:>18}\n", "aten:: events", "calls", "replayed",
-                     "correct") +
+         fmt::format("\n{:<28}{:>9}{:>18}{:>18}\n",
+                     coverage.unseen.empty() ? "aten:: events" : "aten:: and unseen events",
+                     "calls", "replayed", "correct") +
          row_of("that compute", coverage.computing) +
          row_of("views and allocations", coverage.passive) + row_of("all", coverage.all) +
+         caveats_of(coverage) +
          fmt::format("The backend runs {} of the model's calls correctly ({} distinct replayed).\n",
                      percent(coverage.all.correct, coverage.all.calls), coverage.distinct);
 }

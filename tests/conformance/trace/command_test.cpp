@@ -167,6 +167,16 @@ TEST_F(RecordedTraces, ModelsReplayAlmostWhollyAndWithoutAFinding) {
   EXPECT_TRUE(result.status.ok()) << result.output << result.errors;
 }
 
+TEST_F(RecordedTraces, ACompiledRegionAndACustomOperatorAreUnseenBesideAQuotedName) {
+  record({"unseen"});
+  const Reported run({"run", "--backend", "cpu", "--trace", path_of("unseen")});
+  ASSERT_TRUE(run.status.ok()) << run.output << run.errors;
+  const json& unseen = run.json["trace"]["unseen"];
+  ASSERT_EQ(unseen.size(), 2) << unseen;
+  EXPECT_THAT(unseen[0]["name"].get<std::string>(), HasSubstr("Torch-Compiled Region"));
+  EXPECT_EQ(unseen[1]["name"], "mylib::negate");
+}
+
 TEST_F(RecordedTraces, AFaultOnAModelsOwnShapeIsCaughtOnlyWithItsTrace) {
   record({"odd_width", "without_shapes"});
   const Captured without = assay_command(

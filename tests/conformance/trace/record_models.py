@@ -99,6 +99,20 @@ def generation() -> Step:
     return without_autograd
 
 
+def with_unseen_calls() -> Step:
+    def negate(x: Tensor) -> Tensor:
+        return -x
+
+    custom = torch.library.custom_op("mylib::negate", negate, mutates_args=())
+    compiled = torch.compile(torch.sin, backend="aot_eager")
+
+    def step() -> None:
+        with torch.profiler.record_function('step "warm"'):
+            custom(compiled(torch.ones(3)))
+
+    return step
+
+
 def tokens() -> Tensor:
     return torch.randint(50, (2, 7))
 
@@ -117,6 +131,7 @@ MODELS: dict[str, Callable[[], Step]] = {
         foreach=True,
     ),
     "odd_width": lambda: training(nn.Linear(1237, 5), torch.randn(3, 1237), torch.optim.SGD),
+    "unseen": with_unseen_calls,
     "without_shapes": lambda: training(nn.Linear(4, 5), torch.randn(3, 4), torch.optim.SGD),
 }
 
