@@ -88,6 +88,20 @@ use_pytorch() {
   export ASSAY_PYTHON=${ASSAY_PYTHON:-$folder/bin/python}
 }
 
+# Lets ASSAY_PYTHON import PyTorch's OpInfo, and leaves its own packages as they are.
+use_opinfo() {
+  local package folder
+  for package in expecttest numpy; do
+    "$ASSAY_PYTHON" -c "import $package" 2>/dev/null && continue
+    folder=$cache/$package-$("$ASSAY_PYTHON" -c 'import sys; print(sys.implementation.cache_tag)')
+    if [[ ! -d $folder/$package ]]; then
+      say "Installing $package with pip into $folder"
+      "$ASSAY_PYTHON" -m pip install --quiet --disable-pip-version-check --target "$folder" "$package"
+    fi
+    export PYTHONPATH=$folder${PYTHONPATH:+:$PYTHONPATH}
+  done
+}
+
 # Exports ASSAY_MLX_PYTHON, in which the tests of Python backends run, in the same way.
 use_mlx() {
   local folder=$cache/mlx-$mlx_version-numpy-$numpy_version

@@ -7,6 +7,7 @@ assay_part(perf
     bench/report.cpp
     bench/traced.cpp
     bench/traced_report.cpp
+    bench/warm_heap.cpp
     bench/workloads.cpp
     operator_subject.cpp
   USES assay_callgrind assay_conformance benchmark::benchmark)

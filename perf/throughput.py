@@ -38,6 +38,13 @@ class Round:
     seconds: float
 
 
+def input_size(first: object) -> int:
+    """The elements of a sample's first tensor, or 1 if it begins with none, as a factory's does."""
+    if isinstance(first, list | tuple) and first:
+        return input_size(first[0])
+    return int(first.numel()) if isinstance(first, torch.Tensor) else 1
+
+
 def run_opinfo(entries: list[Any], sizes: list[int]) -> Round:
     cases = 0
     start = time.perf_counter()
@@ -52,27 +59,38 @@ def run_opinfo(entries: list[Any], sizes: list[int]) -> Round:
                     entry.ref(arrays.input, *arrays.args, **arrays.kwargs).copy()
                 )
             torch.testing.assert_close(got, expected, equal_nan=True, check_dtype=False)
-            tensors = sample.input if isinstance(sample.input, (list, tuple)) else [sample.input]
-            sizes.append(max(tensor.numel() for tensor in tensors))
+            sizes.append(input_size(sample.input))
             cases += 1
     return Round(cases, time.perf_counter() - start)
 
 
-def usable(entry: Any) -> Any:
-    """Some references are not written for every sample; those entries do without."""
+def passes(entry: Any) -> bool:
     try:
         run_opinfo([entry], [])
     except Exception:
-        entry.ref = None
-    return entry
+        return False
+    return True
+
+
+def make_usable(entry: Any) -> bool:
+    """Drops a reference that is not written for every sample. False if the entry fails even so."""
+    if entry.has_nondeterministic_output or torch.float32 not in entry.supported_dtypes("cpu"):
+        return False
+    if passes(entry):
+        return True
+    entry.ref = None
+    return passes(entry)
 
 
 def run_assay(command: list[str]) -> Round:
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "run.json")
-        subprocess.run([*command, "--json", str(report)], check=True, capture_output=True)
+        run = subprocess.run([*command, "--json", report], check=False, capture_output=True)
+        # Another processor's kernels may have findings, which make the status 1.
+        if run.returncode not in (0, 1):
+            sys.exit(run.stderr.decode(errors="replace"))
         summary = json.loads(report.read_text())["summary"]
-    return Round(summary["passed"] + summary["expected"], summary["seconds"])
+    return Round(summary["passed"] + summary["expected"] + summary["failed"], summary["seconds"])
 
 
 def first_tensor_size(case_id: str) -> int:
@@ -99,9 +117,12 @@ def main(assay: str) -> None:
             item["family"] for item in json.loads(Path(listing.name).read_text())["overloads"]
         }
     names = {ALIASES.get(family, family): family for family in families}
-    entries = [usable(entry) for entry in op_db if entry.name in names]
+    candidates = [entry for entry in op_db if entry.name in names]
+    entries = [entry for entry in candidates if make_usable(entry)]
     shared = sorted({names[entry.name] for entry in entries})
     print(f"PyTorch {torch.__version__}, {len(shared)} families: {' '.join(shared)}")
+    left_out = sorted({names[entry.name] for entry in candidates} - set(shared))
+    print(f"Left out, for lack of float32 or of a repeatable result: {' '.join(left_out)}")
 
     expectations = Path(__file__).parent.parent / "backend/torch/expectations.txt"
     command = [assay, "run", "--backend", "torch", "--jobs", "1", *SELECTION]

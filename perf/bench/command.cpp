@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "assay/perf/bench/traced_report.h"
+#include "assay/perf/bench/warm_heap.h"
 #include "assay/platform/error.h"
 #include "assay/platform/files.h"
 #include "assay/platform/installation.h"
@@ -41,6 +42,7 @@ struct Contest {
     for (const char* name : {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"}) {
       ::setenv(name, std::to_string(report.threads).c_str(), 1);
     }
+    keep_worker_heaps_warm();
     for (const conformance::BackendSpec& spec : {options.backend, options.vs}) {
       if (!spec.name.empty()) {
         workers.push_back(&owned.emplace_back(conformance::WorkerSettings{spec, options.timeout}));

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <exception>
 
+#include "assay/perf/bench/warm_heap.h"
+
 namespace assay::perf {
 namespace {
 
@@ -78,7 +80,7 @@ std::vector<Measurement> measure(const Workload& workload, std::span<Worker* con
   benchmark::ClearRegisteredBenchmarks();
   bool any = false;
   for (std::size_t side = 0; side < workers.size(); ++side) {
-    measurements[side].verdict = workers[side]->time(workload.id, 1).verdict;
+    measurements[side].verdict = warm_up(*workers[side], workload.id).verdict;
     if (measurements[side].verdict.outcome == Outcome::passed) {
       benchmark::RegisterBenchmark(std::to_string(side).c_str(), run, side)
           ->UseManualTime()

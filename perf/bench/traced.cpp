@@ -4,6 +4,7 @@
 #include <map>
 
 #include "assay/conformance/cases/cost.h"
+#include "assay/perf/bench/warm_heap.h"
 
 namespace assay::perf {
 namespace {
@@ -35,7 +36,8 @@ std::vector<Measurement> measure_briefly(const std::string& id, std::span<Worker
       }
       const auto calls = static_cast<std::int64_t>(
           std::clamp(seconds_per_repetition / latest[side], 1.0, most_calls_per_repetition));
-      const Worker::Timing timing = workers[side]->time(id, calls);
+      const Worker::Timing timing =
+          round == 0 ? warm_up(*workers[side], id) : workers[side]->time(id, calls);
       sides[side].verdict = timing.verdict;
       latest[side] = timing.seconds / static_cast<double>(calls);
       spent += timing.seconds;

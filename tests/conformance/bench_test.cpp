@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "assay/platform/files.h"
 #include "conformance/assay_command.h"
 
 namespace assay::conformance {
@@ -42,6 +43,34 @@ TEST(Bench, AWrongResultIsNotTimed) {
   EXPECT_EQ(run.json["cases"][1]["outcome"], "timed");
   EXPECT_EQ(run.json["cases"][0]["outcome"], "failed");
   EXPECT_TRUE(run.json["cases"][0]["seconds"].is_null());
+}
+
+TEST(Bench, ABackendWithNoCacheOfItsOwnIsTimedWithoutPageFaults) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  GTEST_SKIP() << "Python cannot load a sanitized library";
+#endif
+  const TemporaryDirectory folder;
+  const std::string backend = folder.path() / "allocating.py";
+  const std::string log = folder.path() / "faults.txt";
+  write_file(backend, R"(
+import pathlib, resource
+
+def add_in_place(tensors, other, alpha=1):
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+    scratch = b"x" * (64 << 20)
+    faults = resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before
+    pathlib.Path(__file__).with_name("faults.txt").write_text(str(faults))
+    step = alpha * other[()]
+    for tensor in tensors:
+        for i in range(len(tensor)):
+            tensor[i] += step
+
+DTYPES = ["float32"]
+OPERATORS = {"_foreach_add_.Tensor": add_in_place}
+)");
+  const Reported run = bench({"--backend", backend});
+  ASSERT_TRUE(run.status.ok()) << run.output << run.errors;
+  EXPECT_LT(std::stoi(read_file(log, 100)), 16) << "64 MiB are 16,384 pages, or 32 huge ones";
 }
 
 TEST(Bench, NothingToTimeIsNeverGreen) {
