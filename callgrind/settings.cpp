@@ -218,7 +218,7 @@ Settings parse_settings(std::string_view text, std::string_view source) {
     throw UserError("{} is empty. If it is meant to set nothing, write 'format 1' in it", source);
   }
   Settings settings;
-  for (const Line& line : significant_lines(text)) {
+  for (const Line& line : significant_lines(text, source)) {
     const std::string origin = fmt::format("{}:{}", source, line.number);
     try {
       read_line(line.text, origin, settings);

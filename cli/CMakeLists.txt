@@ -5,6 +5,7 @@ assay_part(cli
     bench_command.cpp
     command_line.cpp
     conformance_commands.cpp
+    file_arguments.cpp
     gate_commands.cpp
     new_command.cpp
   USES

@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "assay/cli/commands.h"
+#include "assay/cli/file_arguments.h"
 #include "assay/perf/bench/command.h"
 
 namespace assay::cli {
@@ -37,7 +38,12 @@ void add_bench_command(CLI::App& app, int& status) {
       ->check(at_least(0.001))
       ->capture_default_str();
   command.add_option("--json", options->json, "Write the medians as JSON too")->type_name("FILE");
-  command.callback([options, &status] { status = perf::bench_command(*options); });
+  command.callback([options, &status] {
+    require_distinct_files({{"--json", options->json}}, {{"--backend", options->backend.files()},
+                                                         {"--vs", options->vs.files()},
+                                                         {"--trace", options->traces}});
+    status = perf::bench_command(*options);
+  });
 }
 
 }  // namespace assay::cli

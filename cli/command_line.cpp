@@ -2,11 +2,14 @@
 
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <sstream>
 
 #include "assay/cli/commands.h"
 #include "assay/platform/error.h"
 #include "assay/platform/interrupt.h"
 #include "assay/platform/names.h"
+#include "assay/platform/secrets.h"
+#include "assay/platform/streams.h"
 #include "assay/platform/terminal.h"
 
 namespace assay::cli {
@@ -26,13 +29,13 @@ std::string explain_extra(const CLI::App& app, const std::string& word) {
     return unknown_name("flag", word.substr(0, word.find('=')), known);
   }
   if (!chosen.empty()) {
-    return fmt::format("unexpected argument '{}'; see 'assay {} --help'", word,
+    return fmt::format("unexpected argument '{}'; see 'assay {} --help'", mask_option(word),
                        chosen.front()->get_name());
   }
   for (const CLI::App* command : app.get_subcommands({})) {
     known.push_back(command->get_name());
   }
-  return unknown_name("command", word, known);
+  return unknown_name("command", mask_option(word), known);
 }
 
 int refuse(std::string_view message) {
@@ -40,9 +43,7 @@ int refuse(std::string_view message) {
   return 2;
 }
 
-}  // namespace
-
-int run_command_line(int argc, char** argv) {
+int run_chosen_command(int argc, char** argv) {
   CLI::App app("Conformance and performance harness for tensor backends.", "assay");
   app.set_version_flag("--version", "assay " ASSAY_VERSION);
   app.footer(
@@ -55,20 +56,37 @@ int run_command_line(int argc, char** argv) {
   add_bench_command(app, status);
   add_new_command(app);
 
-  catch_interrupts();
   try {
     app.parse(argc, argv);
     return status;
   } catch (const CLI::Success& request) {
-    return app.exit(request);
+    std::ostringstream text;
+    app.exit(request, text);
+    fmt::print("{}", text.str());
+    return 0;
   } catch (const CLI::ParseError& error) {
     // A misspelt flag is the likelier cause of whatever else the parser missed.
     const std::vector<std::string> extras = app.remaining(true);
     return refuse(extras.empty() ? fmt::format("{}; see 'assay --help'", error.what())
                                  : explain_extra(app, extras.front()));
   } catch (const std::exception& error) {
+    end_if_reader_left();
     return refuse(error.what());
   }
+}
+
+}  // namespace
+
+int run_command_line(int argc, char** argv) {
+  catch_interrupts();
+  guard_standard_streams();
+  const int status = run_chosen_command(argc, argv);
+  try {
+    finish_standard_streams();
+  } catch (const UserError& error) {
+    return refuse(error.what());
+  }
+  return status;
 }
 
 }  // namespace assay::cli

@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "assay/cli/commands.h"
+#include "assay/cli/file_arguments.h"
 #include "assay/conformance/commands.h"
 
 namespace assay::cli {
@@ -22,6 +23,19 @@ void add_report_files(CLI::App& command, ReportFiles& files) {
   command.add_option("--html", files.html, "Write it as a web page too")->type_name("FILE");
 }
 
+std::vector<FileArgument> outputs_of(const ReportFiles& files) {
+  return {{"--json", files.json}, {"--junit", files.junit}, {"--html", files.html}};
+}
+
+/// Only --write-expect may replace the file of --expect.
+void check_files(const RunOptions& options) {
+  std::vector<FileArgument> outputs = outputs_of(options.files);
+  refuse_overwriting(outputs, {{"--expect", options.expect}});
+  outputs.emplace_back("--write-expect", options.write_expect);
+  require_distinct_files(outputs,
+                         {{"--backend", options.backend.files()}, {"--trace", options.traces}});
+}
+
 void add_list(CLI::App& app, int& status) {
   const auto options = std::make_shared<ListOptions>();
   CLI::App& command = *app.add_subcommand("list", "List the overloads, or what a backend supports");
@@ -30,7 +44,11 @@ void add_list(CLI::App& app, int& status) {
   command.add_option("--json", options->json, "Write the list as JSON too")->type_name("FILE");
   command.add_option("--markdown", options->markdown, "Write a table of the families too")
       ->type_name("FILE");
-  command.callback([options, &status] { status = list_command(*options); });
+  command.callback([options, &status] {
+    require_distinct_files({{"--json", options->json}, {"--markdown", options->markdown}},
+                           {{"--backend", options->backend.files()}});
+    status = list_command(*options);
+  });
 }
 
 void add_run(CLI::App& app, int& status) {
@@ -83,7 +101,10 @@ void add_run(CLI::App& app, int& status) {
       ->type_name("FILE")
       ->excludes(fail_fast);
   add_report_files(command, options->files);
-  command.callback([options, &status] { status = run_command(*options); });
+  command.callback([options, &status] {
+    check_files(*options);
+    status = run_command(*options);
+  });
 }
 
 void add_merge(CLI::App& app, int& status) {
@@ -92,7 +113,10 @@ void add_merge(CLI::App& app, int& status) {
   command.footer("Example:\n  assay merge shard-*.json --html report.html");
   command.add_option("RUN.json", options->shards, "What each shard wrote with --json")->required();
   add_report_files(command, options->files);
-  command.callback([options, &status] { status = merge_command(*options); });
+  command.callback([options, &status] {
+    require_distinct_files(outputs_of(options->files), {{"a shard", options->shards}});
+    status = merge_command(*options);
+  });
 }
 
 void add_repro(CLI::App& app, int& status) {

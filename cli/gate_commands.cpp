@@ -11,6 +11,7 @@
 #include "assay/callgrind/report.h"
 #include "assay/callgrind/tally.h"
 #include "assay/cli/commands.h"
+#include "assay/cli/file_arguments.h"
 #include "assay/perf/operator_subject.h"
 #include "assay/platform/error.h"
 #include "assay/platform/files.h"
@@ -100,8 +101,16 @@ void refuse_empty_values(CLI::App& command) {
   }
 }
 
+std::vector<FileArgument> outputs_of(const Arguments& arguments) {
+  return {{"--json", arguments.json}, {"--markdown", arguments.markdown}};
+}
+
 /// Reads the settings, and finds out before any long work whether the results can be written.
 Settings prepare(Arguments& arguments) {
+  require_distinct_files(outputs_of(arguments), {{"--settings", arguments.settings},
+                                                 {"--program", arguments.program},
+                                                 {"--from", arguments.from},
+                                                 {"--backend", arguments.backend.files()}});
   for (const std::string& output : {arguments.json, arguments.markdown}) {
     if (!output.empty()) {
       check_writable(output);
@@ -125,7 +134,12 @@ Counts count_chosen(const Arguments& arguments, const fs::path& directory) {
   }
   conformance::BackendSpec backend = arguments.backend;
   backend.name = backend.is_torch() ? backend.name : (directory / backend.name).string();
-  return count(perf::operator_subject(backend, arguments.counting, directory), arguments.counting);
+  try {
+    return count(perf::operator_subject(backend, arguments.counting, directory),
+                 arguments.counting);
+  } catch (const UserError& error) {
+    throw UserError("{}", backend.masked(error.what()));
+  }
 }
 
 bool chooses_nothing(const Arguments& arguments) {
@@ -150,10 +164,10 @@ int show(const Document& document, const Arguments& arguments) {
 }
 
 int run_count(Arguments& arguments) {
-  const Settings settings = prepare(arguments);
   if (chooses_nothing(arguments)) {
     arguments.program = library_directory() / dispatch_cases;
   }
+  const Settings settings = prepare(arguments);
   const Counts counts = count_chosen(arguments, "");
   save(counts, arguments);
   const bool functions = arguments.functions || counts.cases.size() == 1;
@@ -161,6 +175,8 @@ int run_count(Arguments& arguments) {
 }
 
 int run_diff(Arguments& arguments) {
+  refuse_overwriting(outputs_of(arguments),
+                     {{"the base", arguments.base}, {"the head", arguments.head}});
   const Settings settings = prepare(arguments);
   const Counts base = read_counts(arguments.base);
   const Counts head = read_counts(arguments.head);
@@ -213,6 +229,9 @@ int run_gate(Arguments& arguments) {
   if (product != nullptr && fs::path(*product).is_absolute()) {
     *product = path_in_tree(root, *product);
   }
+  if (product != nullptr) {
+    refuse_overwriting(outputs_of(arguments), {{"the build", (root / *product).string()}});
+  }
   const auto count_side = [&](const fs::path& tree, Side side) {
     if (product != nullptr && !fs::exists(tree / path_in_tree(tree, *product))) {
       throw UserError("the build did not make {}", *product);
@@ -220,9 +239,10 @@ int run_gate(Arguments& arguments) {
     arguments.counting.globs_must_match = side == Side::head;
     return count_chosen(arguments, tree);
   };
-  const std::string count_key = fmt::format(
-      "{} {:?} {:?} {:?} {} {}", build_id("/proc/self/exe"), arguments.program, arguments.from,
-      arguments.backend.flags(), arguments.counting.only, arguments.counting.off);
+  const std::string count_key =
+      fmt::format("{} {:?} {:?} {:?} {} {} {}", build_id("/proc/self/exe"), arguments.program,
+                  arguments.from, arguments.backend.name, arguments.backend.options,
+                  arguments.counting.only, arguments.counting.off);
   const auto [base, head] = count_both_sides({.root = root,
                                               .base_ref = arguments.base,
                                               .build_command = arguments.build,

@@ -9,6 +9,7 @@
 #include "assay/platform/files.h"
 #include "assay/platform/installation.h"
 #include "assay/platform/names.h"
+#include "assay/platform/terminal.h"
 
 namespace assay::cli {
 namespace {
@@ -27,10 +28,7 @@ std::string project_name(const fs::path& folder) {
 
 std::string filled_in(std::string text, const std::map<std::string, std::string>& values) {
   for (const auto& [mark, value] : values) {
-    for (std::size_t at = text.find(mark); at != std::string::npos;
-         at = text.find(mark, at + value.size())) {
-      text.replace(at, mark.size(), value);
-    }
+    text = replace_all(std::move(text), mark, value);
   }
   return text;
 }
@@ -56,10 +54,14 @@ void write_project(const fs::path& folder) {
   if (!fs::is_directory(source)) {
     throw UserError("this Assay is incomplete: {} is missing", source.string());
   }
+  const std::string prefix = share_directory().parent_path().parent_path();
+  if (prefix.find("]==]") != std::string::npos) {
+    throw UserError("CMake cannot quote the ]==] in {}; move Assay to another folder", prefix);
+  }
   make_empty_folder(folder);
   const std::map<std::string, std::string> values = {
       {"@NAME@", project_name(folder)},
-      {"@PREFIX@", share_directory().parent_path().parent_path()},
+      {"@PREFIX@", prefix},
       {"@VERSION@", ASSAY_VERSION},
   };
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(source)) {
@@ -75,7 +77,7 @@ void write_project(const fs::path& folder) {
       "  cd {}\n"
       "  cmake -S . -B build && cmake --build build\n"
       "  assay run --backend build/plugin.so\n",
-      shell_quote(folder.string()));
+      printable(shell_quote((folder.string().starts_with('-') ? "." / folder : folder).string())));
 }
 
 }  // namespace

@@ -1,20 +1,28 @@
 #include "assay/conformance/backend_spec.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "assay/platform/error.h"
 #include "assay/platform/installation.h"
 #include "assay/platform/names.h"
+#include "assay/platform/secrets.h"
 
 namespace assay::conformance {
 namespace {
 
 namespace fs = std::filesystem;
 
+bool is_built_in(const std::string& name) { return name == "cpu" || name == "cuda"; }
+
+fs::path built_in_path(const std::string& name) {
+  return library_directory() / fmt::format("libassay_{}.so", name);
+}
+
 fs::path plugin_path(const std::string& name) {
   std::error_code ignored;
-  if (name == "cpu" || name == "cuda") {
-    fs::path path = library_directory() / fmt::format("libassay_{}.so", name);
+  if (is_built_in(name)) {
+    fs::path path = built_in_path(name);
     if (!fs::exists(path, ignored)) {
       throw UserError("this Assay was built without the {} backend{}", name,
                       name == "cuda" ? ", which needs nvcc to build and an NVIDIA GPU to run" : "");
@@ -42,12 +50,38 @@ bool BackendSpec::is_torch() const { return name == "torch" || name.starts_with(
 
 bool BackendSpec::runs_in_python() const { return is_torch() || name.ends_with(".py"); }
 
+std::vector<std::string> BackendSpec::files() const {
+  std::vector<std::string> paths;
+  if (!name.empty() && !is_torch()) {
+    paths.push_back(is_built_in(name) ? built_in_path(name).string() : name);
+  }
+  for (const std::string& option : options) {
+    const std::string value = option.substr(option.find('=') + 1);
+    if (option.starts_with("import=")) {
+      paths.push_back(replace_all(value, ".", "/") + ".py");
+    } else if (value.find_first_of("/.") != std::string::npos) {
+      paths.push_back(value);
+    }
+  }
+  return paths;
+}
+
 std::string BackendSpec::flags() const {
   std::string text = "--backend " + shell_quote(name);
   for (const std::string& option : options) {
-    text += " -o " + shell_quote(option);
+    text += " -o " + shell_quote(mask_option(option));
   }
   return text;
+}
+
+std::vector<std::string> BackendSpec::recorded_options() const {
+  std::vector<std::string> recorded(options.size());
+  std::ranges::transform(options, recorded.begin(), mask_option_distinctly);
+  return recorded;
+}
+
+std::string BackendSpec::masked(std::string text) const {
+  return mask_echoes(std::move(text), options);
 }
 
 Command host_command(const BackendSpec& spec, const fs::path& library, const std::string& entry,
@@ -69,7 +103,7 @@ Command host_command(const BackendSpec& spec, const fs::path& library, const std
   words.insert(words.end(), arguments.begin(), arguments.end());
   for (const std::string& option : options) {
     if (option.find('=') == std::string::npos) {
-      throw UserError("the option '{}' is not of the form KEY=VALUE", option);
+      throw UserError("the option '{}' is not of the form KEY=VALUE", mask_option(option));
     }
     words.insert(words.end(), {"--option", option});
   }

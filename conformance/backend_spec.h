@@ -16,8 +16,15 @@ struct BackendSpec {
   /// Whether its host is the user's Python, which is then the first word of `host_command`.
   bool runs_in_python() const;
 
-  /// "--backend B -o KEY=VALUE", quoted for a shell.
+  /// The files that the backend is made of or is told of, as far as its name and options say.
+  std::vector<std::string> files() const;
+
+  /// "--backend B -o KEY=VALUE", quoted for a shell, with secrets masked.
   std::string flags() const;
+  /// The options for a report to record: secrets are masked, but different ones still differ.
+  std::vector<std::string> recorded_options() const;
+  /// Text from the backend, with any secret of the options that it repeats masked.
+  std::string masked(std::string text) const;
 };
 
 /// A command that loads the backend's runtime, then `library`, and calls its

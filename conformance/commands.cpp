@@ -1,6 +1,7 @@
 // `assay list` and `assay repro`.
 #include "assay/conformance/commands.h"
 
+#include "assay/conformance/cases/limits.h"
 #include "assay/conformance/cases/scope.h"
 #include "assay/conformance/report/describe.h"
 #include "assay/conformance/report/json.h"
@@ -9,6 +10,7 @@
 #include "assay/opinfo/samples/dtypes.h"
 #include "assay/platform/error.h"
 #include "assay/platform/files.h"
+#include "assay/platform/installation.h"
 #include "assay/platform/names.h"
 #include "assay/platform/terminal.h"
 
@@ -63,7 +65,9 @@ int list_command(const ListOptions& options) {
 
 int repro_command(const ReproOptions& options) {
   const Case item = parse_id(options.id);
-  if (!admits(item)) {
+  const double memory = physical_memory();
+  const bool is_small = footprint_within(item, memory).is_small;
+  if (is_small ? !admits(item) : !applies(item.check, *item.call.schema)) {
     throw UserError("the check `{}` does not apply to {}", name(item.check), describe(item.call));
   }
   if (options.emit == "python") {
@@ -76,7 +80,8 @@ int repro_command(const ReproOptions& options) {
   if (options.backend.name.empty()) {
     throw UserError("--backend is required, unless --emit is given");
   }
-  WorkerSettings settings{options.backend, options.timeout};
+  WorkerSettings settings{
+      .backend = options.backend, .timeout = options.timeout, .memory_limit = memory};
   if (!options.wrap.empty()) {
     settings.attached = true;
     settings.wrap = {"sh", "-c", "exec " + options.wrap + " \"$@\"", "sh"};

@@ -205,7 +205,7 @@ class OverloadRun {
   /// The plainest call stands for the overload.
   Finding missing(std::string message, std::set<Dtype> dtypes) const {
     const Case item{Check::values, *opinfo::plain_call(schema_, opinfo::usual_dtype(schema_))};
-    return {.smallest = {item, {Symptom::missing, std::move(message)}},
+    return {.smallest = Failed{item, {Symptom::missing, std::move(message)}},
             .dtypes = std::move(dtypes),
             .cases = 1,
             .first_id = to_id(item)};

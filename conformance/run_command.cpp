@@ -58,7 +58,7 @@ std::string expectations_path(const RunOptions& options) {
 
 RunSettings settings_of(const RunOptions& options) {
   RunSettings settings{
-      .worker = {options.backend, options.timeout},
+      .worker = WorkerSettings{options.backend, options.timeout},
       .selection = {.level = parse_name<Level>("level", options.level,
                                                std::array{"smoke", "standard", "deep"}),
                     .seed = options.seed,
@@ -95,7 +95,7 @@ std::string sorted_words(const std::vector<std::string>& words) {
 /// What shards must agree on, by the name that a user knows it by.
 std::map<std::string, std::string> summary_of(const RunOptions& options,
                                               const RunSettings& settings) {
-  std::vector<std::string> backend_options = options.backend.options;
+  std::vector<std::string> backend_options = options.backend.recorded_options();
   std::erase_if(backend_options,
                 [](const std::string& text) { return text.starts_with("device="); });
   std::map<std::string, std::string> summary = {

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "assay/opinfo/synonyms.h"
 #include "assay/platform/error.h"
 #include "assay/platform/names.h"
 
@@ -158,7 +159,7 @@ std::int64_t parse_int(std::string_view text) {
 Dtype parse_dtype(std::string_view text) {
   const std::optional<Dtype> dtype = dtype_from_name(text);
   if (!dtype) {
-    throw UserError("'{}' is not a dtype", text);
+    throw UserError("{}", unknown_dtype(text));
   }
   return *dtype;
 }

@@ -109,8 +109,8 @@ callgrind::Subject operator_subject(BackendSpec backend, const callgrind::CountO
   arguments.insert(arguments.end(), found.cases.begin(), found.cases.end());
 
   const callgrind::Fingerprint fingerprint = {
-      {"backend", found.name},
-      {"options", fmt::format("{}", fmt::join(backend.options, " "))},
+      {"backend", backend.masked(found.name)},
+      {"options", fmt::format("{}", fmt::join(backend.recorded_options(), " "))},
       {"compiler", callgrind::compilers_of(found.plugin)},
       {"flags", "unknown"},
       {"harness", callgrind::build_id(case_library())}};

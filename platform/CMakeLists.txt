@@ -1,3 +1,13 @@
 assay_part(platform
-  SOURCES files.cpp installation.cpp interrupt.cpp json.cpp names.cpp process.cpp terminal.cpp
-  USES fmt::fmt nlohmann_json::nlohmann_json)
+  SOURCES
+    cgroup.cpp
+    files.cpp
+    installation.cpp
+    interrupt.cpp
+    json.cpp
+    names.cpp
+    process.cpp
+    secrets.cpp
+    streams.cpp
+    terminal.cpp
+  USES fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB)

@@ -1,9 +1,13 @@
 #include "assay/platform/files.h"
 
 #include <fcntl.h>
+#include <iconv.h>
+#include <sys/stat.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <tuple>
 
 #include "assay/platform/descriptor.h"
 #include "assay/platform/error.h"
@@ -18,42 +22,61 @@ namespace fs = std::filesystem;
   throw UserError("cannot {} {}: {}", action, path.string(), std::strerror(error));
 }
 
-void append_utf8(std::string& text, char32_t code) {
-  const int trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  const unsigned lead = trailing == 0 ? 0 : 0xFF80U >> trailing;
-  text.push_back(static_cast<char>(lead | code >> (6 * trailing)));
-  for (int shift = 6 * (trailing - 1); shift >= 0; shift -= 6) {
-    text.push_back(static_cast<char>(0x80 | (code >> shift & 0x3F)));
+/// The bytes start with a byte order mark.
+std::string utf16_to_utf8(std::string_view bytes, std::string_view source) {
+  std::string text(2 * bytes.size(), '\0');
+  char* input = const_cast<char*>(bytes.data());
+  char* output = text.data();
+  std::size_t unread = bytes.size();
+  std::size_t room = text.size();
+  iconv_t decoder = ::iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<std::intptr_t>(decoder) == -1) {
+    throw UserError("{} is UTF-16, for which this system has no decoder; save it as UTF-8", source);
   }
-}
-
-std::string utf16_to_utf8(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](std::size_t at) -> char32_t {
-    return static_cast<unsigned char>(bytes[at + (big_endian ? 0 : 1)]) << 8 |
-           static_cast<unsigned char>(bytes[at + (big_endian ? 1 : 0)]);
-  };
-  std::string text;
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    char32_t code = unit(at);
-    if ((code & 0xFC00) == 0xD800 && at + 3 < bytes.size()) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FF) << 10 | (unit(at) & 0x3FF));
-    }
-    append_utf8(text, code);
+  ::iconv(decoder, &input, &unread, &output, &room);
+  ::iconv_close(decoder);
+  text.resize(text.size() - room);
+  if (unread > 0) {
+    throw UserError("{} is damaged UTF-16: line {} has half of a {}; mend it, or save it as UTF-8",
+                    source, std::ranges::count(text, '\n') + 1,
+                    unread == 1 ? "character" : "surrogate pair");
   }
   return text;
 }
 
+/// A device, a pipe, or a file to which the shell's >> has sent standard output or error.
 bool is_stream(const fs::path& path) {
   std::error_code ignored;
-  return fs::is_other(fs::status(path, ignored));
+  const auto appends_to_it = [&](int number) {
+    return (::fcntl(number, F_GETFL) & O_APPEND) != 0 &&
+           fs::equivalent(path, fmt::format("/proc/self/fd/{}", number), ignored);
+  };
+  return fs::is_other(fs::status(path, ignored)) || appends_to_it(STDOUT_FILENO) ||
+         appends_to_it(STDERR_FILENO);
 }
 
-/// Replacing a file goes through its links, so that they keep pointing at it.
+/// Replacing a file goes through its links, so that they keep pointing at it. That includes links
+/// to a file that is not there yet.
 fs::path link_target(const fs::path& path) {
   std::error_code error;
   const fs::path target = fs::weakly_canonical(fs::absolute(path, error), error);
-  return error ? path : target;
+  if (error) {
+    return path;
+  }
+  const fs::path missing = fs::read_symlink(target, error);
+  const bool dangles = !error && ::access(target.c_str(), F_OK) != 0 && errno == ENOENT;
+  return dangles && fs::exists((target.parent_path() / missing).parent_path(), error)
+             ? link_target(target.parent_path() / missing)
+             : target;
+}
+
+/// As far as the system allows: only root may give a file away, and some mounts have no modes.
+void copy_permissions(const fs::path& original, const Descriptor& copy) {
+  struct stat status = {};
+  if (::stat(original.c_str(), &status) == 0) {
+    std::ignore = ::fchown(copy.get(), status.st_uid, status.st_gid);
+    ::fchmod(copy.get(), status.st_mode & ALLPERMS);
+  }
 }
 
 }  // namespace
@@ -75,20 +98,15 @@ std::string read_file(const fs::path& path, std::size_t max_bytes) {
   return content;
 }
 
-std::string to_utf8(std::string_view content) {
+std::string to_utf8(std::string_view content, std::string_view source) {
   if (content.starts_with("\xFF\xFE") || content.starts_with("\xFE\xFF")) {
-    return utf16_to_utf8(content.substr(2), content.front() == '\xFE');
+    return utf16_to_utf8(content, source);
   }
   return std::string(content.substr(content.starts_with("\xEF\xBB\xBF") ? 3 : 0));
 }
 
-std::vector<Line> lines_of(std::string_view content) {
-  std::string text = to_utf8(content);
-  // Text pasted from a web page has no-break spaces. Two blanks take the place of their two bytes.
-  for (std::size_t at = text.find("\xC2\xA0"); at != std::string::npos;
-       at = text.find("\xC2\xA0", at)) {
-    text.replace(at, 2, "  ");
-  }
+std::vector<Line> lines_of(std::string_view content, std::string_view source) {
+  const std::string text = with_plain_blanks(to_utf8(content, source));
   std::vector<Line> lines;
   std::string_view rest = text;
   for (int number = 1; !rest.empty(); ++number) {
@@ -103,10 +121,16 @@ std::vector<Line> lines_of(std::string_view content) {
   return lines;
 }
 
-std::vector<Line> significant_lines(std::string_view content) {
-  std::vector<Line> lines = lines_of(content);
+std::vector<Line> significant_lines(std::string_view content, std::string_view source) {
+  std::vector<Line> lines = lines_of(content, source);
   std::erase_if(lines, [](const Line& line) { return line.text.starts_with('#'); });
   return lines;
+}
+
+bool would_replace(const fs::path& output, const fs::path& other) {
+  std::error_code ignored;
+  return !is_stream(output) &&
+         (fs::equivalent(output, other, ignored) || link_target(output) == link_target(other));
 }
 
 void check_writable(const fs::path& path) {
@@ -122,7 +146,7 @@ void check_writable(const fs::path& path) {
 
 void write_file(const fs::path& path, std::string_view content) {
   if (is_stream(path)) {
-    const Descriptor stream(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    const Descriptor stream(::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
     if (!stream || !stream.write_all(content)) {
       fail("write", path, errno);
     }
@@ -131,7 +155,11 @@ void write_file(const fs::path& path, std::string_view content) {
   const fs::path target = link_target(path);
   const std::string draft = fmt::format("{}.{}.tmp", target.string(), ::getpid());
   const Descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (!file || !file.write_all(content) || ::rename(draft.c_str(), target.c_str()) != 0) {
+  if (!file) {
+    fail("write", path, errno);
+  }
+  copy_permissions(target, file);
+  if (!file.write_all(content) || ::rename(draft.c_str(), target.c_str()) != 0) {
     const int error = errno;
     ::unlink(draft.c_str());
     fail("write", path, error);

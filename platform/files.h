@@ -12,8 +12,9 @@ namespace assay {
 /// The file's bytes. Refuses a file of more than `max_bytes`.
 std::string read_file(const std::filesystem::path& path, std::size_t max_bytes);
 
-/// Text as UTF-8 without a byte order mark, from that or from UTF-8 or UTF-16 with one.
-std::string to_utf8(std::string_view content);
+/// Text as UTF-8 without a byte order mark, from that or from UTF-8 or UTF-16 with one. Refuses
+/// damaged UTF-16, calling it `source`.
+std::string to_utf8(std::string_view content, std::string_view source);
 
 struct Line {
   int number;  ///< From 1.
@@ -22,17 +23,21 @@ struct Line {
 
 /// The lines of a file that people edit, however their editor saved it: UTF-8 with or without a
 /// byte order mark, UTF-16 with one, and any line ending. Lines are trimmed, and blank ones left
-/// out.
-std::vector<Line> lines_of(std::string_view content);
+/// out. A no-break space becomes a blank. Errors call the file `source`.
+std::vector<Line> lines_of(std::string_view content, std::string_view source = "the file");
 
 /// The same without those that start with #.
-std::vector<Line> significant_lines(std::string_view content);
+std::vector<Line> significant_lines(std::string_view content, std::string_view source = "the file");
+
+/// Whether writing to `output` would replace the file `other`, however the two are spelt or linked.
+/// Neither has to exist. Devices and pipes are never replaced.
+bool would_replace(const std::filesystem::path& output, const std::filesystem::path& other);
 
 /// Fails now if `write_file` would fail later for want of a folder or of permission.
 void check_writable(const std::filesystem::path& path);
 
 /// Replaces the file atomically: a reader sees the old content or the new, never a part.
-/// Devices and pipes, such as /dev/stdout, are written directly.
+/// It keeps its permissions. Devices and pipes, such as /dev/stdout, are written directly.
 void write_file(const std::filesystem::path& path, std::string_view content);
 
 /// A new, empty folder that is removed with its content on destruction.

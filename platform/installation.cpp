@@ -3,8 +3,11 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cmath>
 #include <cstdlib>
 
+#include "assay/platform/cgroup.h"
 #include "assay/platform/error.h"
 
 namespace assay {
@@ -51,11 +54,13 @@ fs::path cache_directory() {
 
 int available_cores() {
   cpu_set_t cores;
-  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+  const double allowed = ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+  return static_cast<int>(std::min(allowed, std::ceil(cgroup_quota().cores)));
 }
 
 double physical_memory() {
-  return static_cast<double>(::sysconf(_SC_PHYS_PAGES)) * static_cast<double>(::getpagesize());
+  const double installed = static_cast<double>(::sysconf(_SC_PHYS_PAGES)) * ::getpagesize();
+  return std::min(installed, cgroup_quota().bytes);
 }
 
 }  // namespace assay

@@ -14,10 +14,10 @@ std::filesystem::path share_directory();
 /// ASSAY_CACHE, else assay under XDG_CACHE_HOME or ~/.cache. Created if it is missing.
 std::filesystem::path cache_directory();
 
-/// The cores that this process may use.
+/// The cores that this process may use, within its control group's quota.
 int available_cores();
 
-/// The bytes of memory that the machine has.
+/// The bytes of memory that the machine has, or its control group's limit if that is less.
 double physical_memory();
 
 }  // namespace assay

@@ -20,6 +20,8 @@ void catch_interrupts() {
   ::sigaction(SIGPIPE, &action, nullptr);
 }
 
+void interrupt() { flag = true; }
+
 bool interrupted() { return flag; }
 
 }  // namespace assay

@@ -6,6 +6,9 @@ namespace assay {
 /// children and clean up, and a write to a closed pipe fails instead of raising SIGPIPE.
 void catch_interrupts();
 
+/// Sets that flag.
+void interrupt();
+
 bool interrupted();
 
 }  // namespace assay

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -11,12 +12,14 @@
 
 namespace assay {
 
-/// A value in a file, with the path to it. Each function throws UserError, naming that path, if the
-/// value is not of the kind that it reads.
+class JsonDocument;
+
+/// A value in a file, valid while that is being read. Each function throws UserError, naming the
+/// path to the value, if it is not of the kind that the function reads.
 class JsonField {
  public:
-  JsonField(const nlohmann::ordered_json& value, std::string path)
-      : value_(value), path_(std::move(path)) {}
+  JsonField(const JsonDocument& document, std::size_t place)
+      : document_(&document), place_(place) {}
 
   bool has(std::string_view key) const;
   JsonField operator[](std::string_view key) const;
@@ -24,7 +27,7 @@ class JsonField {
   std::vector<std::pair<std::string, JsonField>> members() const;
 
   std::string text() const;
-  /// A string as it is, and anything else as JSON.
+  /// A string as it is, or a number, true, false or null as it is written.
   std::string shown() const;
   bool flag() const;
   /// From 0 to `most`.
@@ -34,8 +37,15 @@ class JsonField {
   void require(bool holds, std::string_view expected) const;
 
  private:
-  const nlohmann::ordered_json& value_;
-  std::string path_;
+  std::optional<std::size_t> find(std::string_view key) const;
+  std::vector<JsonField> children() const;
+  /// Empty unless the value is a number, true, false or null.
+  std::string_view literal() const;
+  /// Such as "cases[2].name".
+  std::string path() const;
+
+  const JsonDocument* document_;
+  std::size_t place_;
 };
 
 /// Parses `text`, which may nest 32 deep, and hands its root to `read`. What either finds wrong is

@@ -43,7 +43,11 @@ bool is_control(unsigned code) {
 
 bool is_terminal(std::FILE* stream) {
   const char* const kind = std::getenv("TERM");
-  return ::isatty(::fileno(stream)) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
+  // The guarded standard streams do not know their descriptors.
+  const int number = stream == stdout   ? STDOUT_FILENO
+                     : stream == stderr ? STDERR_FILENO
+                                        : ::fileno(stream);
+  return ::isatty(number) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
 }
 
 std::string paint(std::FILE* stream, Colour colour, std::string_view text) {

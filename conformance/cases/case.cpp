@@ -5,22 +5,11 @@
 #include <set>
 
 #include "assay/opinfo/call_text.h"
+#include "assay/opinfo/synonyms.h"
 #include "assay/platform/error.h"
 #include "assay/platform/names.h"
 
 namespace assay::conformance {
-namespace {
-
-[[noreturn]] void refuse_operator(std::string_view text) {
-  std::vector<std::string> known;
-  for (const Schema& schema : schemas()) {
-    known.push_back(schema.family);
-    known.push_back(schema.name);
-  }
-  throw UserError("{}", unknown_name("operator", text, known));
-}
-
-}  // namespace
 
 Check parse_check(std::string_view text) { return parse_name<Check>("check", text, check_names); }
 
@@ -28,12 +17,7 @@ Dtype parse_dtype(std::string_view text) {
   if (const std::optional<Dtype> dtype = dtype_from_name(text)) {
     return *dtype;
   }
-  std::vector<std::string> known;
-  known.reserve(dtype_table.size());
-  for (const DtypeTraits& entry : dtype_table) {
-    known.emplace_back(entry.name);
-  }
-  throw UserError("{}", unknown_name("dtype", text, known));
+  throw UserError("{}", opinfo::unknown_dtype(text));
 }
 
 std::vector<const Schema*> match_overloads(std::string_view glob) {
@@ -48,7 +32,7 @@ std::vector<const Schema*> match_overloads(std::string_view glob) {
     }
   }
   if (matches.empty()) {
-    refuse_operator(glob);
+    throw UserError("{}", opinfo::unknown_operator(glob));
   }
   return matches;
 }
@@ -78,7 +62,7 @@ Case parse_id(std::string_view id) {
   }
   const Schema* const schema = find_schema(pieces[0]);
   if (schema == nullptr) {
-    refuse_operator(pieces[0]);
+    throw UserError("{}", opinfo::unknown_operator(pieces[0]));
   }
   Case item{parse_check(pieces[1]), opinfo::parse_arguments(*schema, std::span(pieces).subspan(3)),
             sampled};

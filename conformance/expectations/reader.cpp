@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "assay/conformance/capabilities.h"
+#include "assay/conformance/cases/limits.h"
 #include "assay/conformance/expectations/expectations.h"
 #include "assay/conformance/expectations/terms.h"
 #include "assay/platform/error.h"
@@ -14,6 +15,8 @@ namespace assay::conformance {
 namespace {
 
 constexpr std::size_t max_file_bytes = 16 << 20;
+/// Fixed, so that a file which opens on one machine opens on all.
+constexpr double max_example_bytes = 128 * 0x1p30;
 
 /// Words are separated by blanks or commas, and a # after a blank starts a comment.
 std::vector<std::string> words_of(std::string_view text) {
@@ -70,6 +73,7 @@ Case parse_example(std::string_view value, const Expectation& entry) {
     throw UserError("the example is of {}, which the heading does not name",
                     example.call.schema->name);
   }
+  footprint_within(example, max_example_bytes);
   return example;
 }
 
@@ -220,7 +224,7 @@ class Reader {
 
 Expectations parse_expectations(std::string_view content, const std::string& file) {
   Reader reader(file);
-  for (const Line& line : lines_of(content)) {
+  for (const Line& line : lines_of(content, file)) {
     try {
       reader.read(line);
     } catch (const UserError& error) {

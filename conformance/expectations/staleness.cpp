@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "assay/conformance/cases/limits.h"
 #include "assay/conformance/cases/scope.h"
 #include "assay/conformance/expectations/excuses.h"
 
@@ -45,7 +46,7 @@ bool is_clear(const Expectation& entry, const Schema& schema, Worker& worker) {
   if (!entry.example || entry.example->call.schema != &schema) {
     return true;
   }
-  return admits(*entry.example) &&
+  return (!footprint_of(*entry.example).is_small || admits(*entry.example)) &&
          judge_thoroughly(worker, *entry.example).outcome != Outcome::failed;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "assay/conformance/cases/limits.h"
 #include "assay/conformance/cases/scope.h"
 #include "assay/conformance/cases/variations.h"
 #include "assay/conformance/judge/compare.h"
@@ -18,8 +19,6 @@ namespace {
 using namespace opinfo;
 using namespace python;
 using Names = std::vector<std::string>;
-
-constexpr std::int64_t max_storage_bytes = 1 << 24;
 
 const BackendInfo& pytorch() {
   static const BackendInfo info{.capabilities =
@@ -68,7 +67,8 @@ std::string refusal_script(const Call& call) {
   const Memory memory(call);
   const Names names = names_of(memory);
   return define_tensors(memory, names) + unless_refused(call_expression(call, names) + "\n") +
-         fmt::format("raise AssertionError(\"expected an error: {}\")\n", reason_to_refuse(call));
+         fmt::format("raise AssertionError({})\n",
+                     string_literal("expected an error: " + reason_to_refuse(call)));
 }
 
 /// `source` names the tensor whose storage the result must or must not share, if there is one.
@@ -291,19 +291,22 @@ std::string body_of(const Case& item) {
   }
 }
 
+/// A module's name may be one that `import` cannot spell, such as my-kernels.
+std::string import_statement(const std::string& module) {
+  return fmt::format("__import__({})\n\n", string_literal(module));
+}
+
 }  // namespace
 
 std::string python_script(const Case& item, const BackendSpec& backend) {
-  for (const auto& slot : item.call.tensors()) {
-    if (slot.spec->geometry.extent() * element_size(slot.spec->dtype) > max_storage_bytes) {
-      throw UserError("{} is too large to write out: the limit is {} bytes", slot.name(),
-                      max_storage_bytes);
-    }
+  if (!footprint_of(item).is_small) {
+    throw UserError("this case is too large to write out: the limit is {} elements in all",
+                    Footprint::most_small_elements);
   }
   std::string imports;
   for (const std::string& option : backend.options) {
     if (option.starts_with("import=")) {
-      imports += "import " + option.substr(option.find('=') + 1) + "\n\n";
+      imports += import_statement(option.substr(option.find('=') + 1));
     }
   }
   const bool other_device = backend.name.starts_with("torch:");

@@ -1,6 +1,6 @@
 #include "assay/conformance/report/python_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "assay/conformance/judge/compare.h"
 #include "assay/opinfo/call_text.h"
@@ -17,7 +17,7 @@ constexpr const char* prelude_text = R"(from math import copysign, inf, nan
 
 import torch
 
-DEVICE = "{}"
+DEVICE = {}
 
 
 def storage(dtype, count, values):
@@ -110,7 +110,7 @@ struct ArgumentWriter {
     return text + *next_tensor++;
   }
   std::string operator()(const Scalar& scalar) const { return literal(scalar); }
-  std::string operator()(const std::string& text) const { return fmt::format("\"{}\"", text); }
+  std::string operator()(const std::string& text) const { return string_literal(text); }
   std::string operator()(Dtype dtype) const { return fmt::format("torch.{}", name(dtype)); }
   std::string operator()(Token token) const {
     if (token.tag == ASSAY_TAG_GENERATOR) {
@@ -134,8 +134,11 @@ struct ArgumentWriter {
 
 }  // namespace
 
+// Python reads every escape that fmt writes.
+std::string string_literal(std::string_view text) { return fmt::format("{:?}", text); }
+
 std::string prelude(std::string_view device) {
-  return fmt::format(fmt::runtime(prelude_text), device);
+  return fmt::format(fmt::runtime(prelude_text), string_literal(device));
 }
 
 std::string list_of(const std::vector<std::string>& items) {

@@ -9,6 +9,9 @@
 
 namespace assay::conformance::python {
 
+/// A string literal whose value is the text, whatever that holds.
+std::string string_literal(std::string_view text);
+
 /// The functions that the other text here calls.
 std::string prelude(std::string_view device);
 

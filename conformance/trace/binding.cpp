@@ -174,10 +174,11 @@ class Binder {
     if (!tensor.strides && !tensor.sizes.empty()) {
       choices_.insert("strides are not recorded: contiguous");
     }
-    TensorSpec spec{*tensor.dtype,
-                    {tensor.sizes, tensor.strides.value_or(contiguous_strides(tensor.sizes)),
-                     tensor.offset.value_or(0)},
-                    {parameter().is_out() ? Values::poison : Values::normal}};
+    TensorSpec spec{
+        *tensor.dtype,
+        Geometry{tensor.sizes, tensor.strides.value_or(contiguous_strides(tensor.sizes)),
+                 tensor.offset.value_or(0)},
+        {parameter().is_out() ? Values::poison : Values::normal}};
     spec.nones_before = tensor.nones_before;
     if (parameter().is_out() && spec.geometry.count() == 0 && tensor.sizes != Shape{0}) {
       // Only such an `out` gets storage that the backend may grow.

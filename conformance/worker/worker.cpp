@@ -36,12 +36,16 @@ Session& Worker::session() {
   } catch (const Lost& lost) {
     // A host that gives up has said why.
     constexpr std::string_view mark = "assay: ";
-    const std::string_view printed = fresh->printed();
+    const std::string printed = settings_.backend.masked(std::string(fresh->printed()));
     if (const std::size_t said = printed.rfind(mark); said != printed.npos) {
       throw UserError("{}", printed.substr(said + mark.size()));
     }
     throw UserError("the backend does not start: {}{}{}", lost.cause, printed.empty() ? "" : "\n",
                     printed);
+  }
+  for (std::string* text : {&greeting_.error, &greeting_.preflight_failure, &greeting_.info.name,
+                            &greeting_.info.version, &greeting_.info.device}) {
+    *text = settings_.backend.masked(std::move(*text));
   }
   if (!greeting_.error.empty()) {
     throw UserError("{}", greeting_.error);
@@ -58,6 +62,9 @@ const Greeting& Worker::greeting() {
 Reply Worker::ask(Request request, double patience) {
   try {
     Reply reply = session().ask(request, settings_.timeout * patience);
+    for (Verdict& verdict : reply.verdicts) {
+      verdict.failure.message = settings_.backend.masked(std::move(verdict.failure.message));
+    }
     if (reply.spent) {
       restart();
     }
@@ -65,7 +72,8 @@ Reply Worker::ask(Request request, double patience) {
   } catch (const Lost& lost) {
     Failure failure{lost.symptom, lost.cause};
     if (!session_->printed().empty()) {
-      failure.message += fmt::format("\nprinted   {}", session_->printed());
+      failure.message +=
+          fmt::format("\nprinted   {}", settings_.backend.masked(std::string(session_->printed())));
     }
     lost.symptom == Symptom::crash ? restart() : session_.reset();
     // The answers before it went down with the process.

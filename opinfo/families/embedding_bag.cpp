@@ -81,9 +81,8 @@ class Bags {
     const Operand offsets = arguments.tensor("offsets");
     require(is_index_dtype(offsets.dtype), "offsets are neither int64 nor int32");
     specified_if(indices_.rank() == 1 && offsets.rank() == 1 && offsets.count() > 0);
-    bounds_.resize(offsets.count());
     for (std::int64_t i = 0; i < offsets.count(); ++i) {
-      bounds_[i] = offsets.at(i).integer();
+      bounds_.push_back(offsets.at(i).integer());
     }
     require(bounds_.front() == 0, "the first offset is not 0");
     require(bounds_.back() <= indices_.count(), "the last offset is past the end of indices");

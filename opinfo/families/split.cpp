@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "assay/opinfo/families/families.h"
+#include "assay/opinfo/oracle/list_limit.h"
 #include "assay/opinfo/patterns/views.h"
 
 namespace assay::opinfo {
@@ -71,6 +72,7 @@ Expected pieces_of(const Operand& self, std::int64_t axis, const Shape& lengths,
 /// An empty dimension gives one empty piece.
 Shape equal_lengths(std::int64_t size, std::int64_t length) {
   require(length > 0 || (length == 0 && size == 0), "the size of a piece is not positive");
+  limit_list_length(size == 0 ? 1 : (size - 1) / length + 1);
   Shape lengths = {std::min(length, size)};
   for (size -= length; size > 0; size -= length) {
     lengths.push_back(std::min(length, size));
@@ -102,6 +104,7 @@ void draw_unbind(Draw& draw) {
 Expected unbind(const Arguments& arguments) {
   const Operand self = arguments.tensor("self");
   const std::int64_t axis = existing_axis(arguments.integer("dim"), self.rank());
+  limit_list_length(self.sizes[axis]);
   return pieces_of(self, axis, Shape(self.sizes[axis], 1), true);
 }
 

@@ -1,6 +1,7 @@
 #include "assay/opinfo/patterns/lists.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "assay/opinfo/fill.h"
 #include "assay/opinfo/samples/draw.h"
@@ -89,8 +90,9 @@ struct Column {
   }
 };
 
-std::vector<Operand> unpacked(const Operand& vector) {
+std::vector<Operand> unpacked(const Operand& vector, std::size_t length) {
   require(vector.rank() == 1, "the tensor of scalars is not a vector");
+  require(std::cmp_equal(vector.count(), length), "the lists differ in length");
   std::vector<Operand> numbers;
   numbers.reserve(vector.count());
   for (std::int64_t i = 0; i < vector.count(); ++i) {
@@ -104,7 +106,7 @@ Column column_of(const Arguments& arguments, const Parameter& parameter, std::si
   Column column{};
   if (parameter.type.list || is_packed(parameter)) {
     column.operands =
-        parameter.type.list ? arguments.operands(name) : unpacked(arguments.tensor(name));
+        parameter.type.list ? arguments.operands(name) : unpacked(arguments.tensor(name), length);
     require(column.operands.size() == length, "the lists differ in length");
   } else if (parameter.type.base == BaseType::tensor) {
     column.operands = {arguments.tensor(name)};

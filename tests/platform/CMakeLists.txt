@@ -1,1 +1,2 @@
-assay_test(platform_test SOURCES files_test.cpp names_test.cpp process_test.cpp USES assay_platform)
+file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
+assay_test(platform_test SOURCES ${tests} USES assay_platform)

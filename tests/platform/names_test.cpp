@@ -16,6 +16,16 @@ TEST(Names, TheNearestNameIsSuggested) {
             "unknown dtype 'flaot32'; did you mean 'float32'?");
 }
 
+TEST(Names, ANameThatHoldsTheGivenWordsBeatsOneThatIsSpeltAlike) {
+  EXPECT_THAT(unknown_name("case", "max_pool", {{"avg_pool", "max_pool_with_indices"}}),
+              testing::EndsWith("'max_pool_with_indices'?"));
+}
+
+TEST(Names, TheChoicesAreListedWhenNoneIsNear) {
+  EXPECT_EQ(unknown_name("level", "full", {{"smoke", "deep"}}),
+            "unknown level 'full'; the choices are smoke, deep");
+}
+
 TEST(Names, SplitKeepsEmptyPieces) {
   EXPECT_THAT(split("a,,b,", ','), testing::ElementsAre("a", "", "b", ""));
   EXPECT_THAT(split("", ','), testing::IsEmpty());
