@@ -100,6 +100,10 @@ void add_run(CLI::App& app, int& status) {
                   "Record today's failures and support in this file, keeping its reasons")
       ->type_name("FILE")
       ->excludes(fail_fast);
+  command
+      .add_flag("--pin", options->pin,
+                "Also add to each entry the kind of failure and the example that it lacks")
+      ->needs("--write-expect");
   add_report_files(command, options->files);
   command.callback([options, &status] {
     check_files(*options);

@@ -6,7 +6,7 @@ install(TARGETS assay DESTINATION bin)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/assay ${PROJECT_BINARY_DIR}/lib/cmake DESTINATION lib
         USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE PATTERN AssayReference* EXCLUDE)
 install(DIRECTORY ${ASSAY_SHARE_DIR} DESTINATION share PATTERN __pycache__ EXCLUDE)
-install(FILES README.md DESTINATION share/doc/assay)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/assay)
 install(DIRECTORY docs DESTINATION share/doc/assay)
 
 # The component `reference`. Unlike the rest, it has other paths in a build tree.

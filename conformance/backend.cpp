@@ -95,6 +95,11 @@ void check_within_storage(const opinfo::Geometry& geometry, Dtype dtype, std::ui
 
 }  // namespace
 
+Defect refusal_of(const BackendError& error) {
+  WrongStatus ending{error.status(), error.what()};
+  return {.symptom = Symptom::refused, .detail = std::move(ending)};
+}
+
 Backend::Backend(const std::filesystem::path& library, std::span<const std::string> options)
     : Backend(load(library), options) {}
 

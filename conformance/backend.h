@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "assay/api/abi.h"
+#include "assay/conformance/cases/failure.h"
 #include "assay/opinfo/memory.h"
 
 namespace assay::conformance {
@@ -24,6 +25,9 @@ class BackendError : public std::runtime_error {
  private:
   AssayStatus status_;
 };
+
+/// The defect of a valid call that ended so.
+Defect refusal_of(const BackendError& error);
 
 struct BackendInfo {
   std::string name;

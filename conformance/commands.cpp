@@ -25,11 +25,11 @@ int report_verdict(const Case& item, const Verdict& verdict) {
   }
   if (verdict.outcome != Outcome::failed) {
     throw UserError("the case did not run: {}", verdict.outcome == Outcome::unsupported
-                                                    ? verdict.failure.message
+                                                    ? verdict.message()
                                                     : "its check does not apply");
   }
-  fmt::print("{}: {}\n", paint(stdout, Colour::red, outcome_of(verdict.failure.symptom)),
-             printable(verdict.failure.message));
+  fmt::print("{}: {}\n", paint(stdout, Colour::red, outcome_of(verdict.failure.symptom())),
+             printable(verdict.message()));
   return 1;
 }
 

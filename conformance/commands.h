@@ -40,6 +40,7 @@ struct RunOptions {
   std::string require = "none";
   std::string expect;
   std::string write_expect;
+  bool pin = false;
   ReportFiles files;
 };
 int run_command(const RunOptions& options);

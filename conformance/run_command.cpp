@@ -48,12 +48,15 @@ double memory_limit(const RunOptions& options, int jobs) {
          (options.huge ? options.huge_gibibytes * gibibyte : 0);
 }
 
-/// A file that is to be rewritten is read first, so that its reasons are kept.
-std::string expectations_path(const RunOptions& options) {
+bool is_file(const std::string& path) {
   std::error_code ignored;
-  return options.expect.empty() && std::filesystem::is_regular_file(options.write_expect, ignored)
-             ? options.write_expect
-             : options.expect;
+  return std::filesystem::is_regular_file(path, ignored);
+}
+
+/// A file that is to be rewritten is read first, so that its entries are known.
+std::string expectations_path(const RunOptions& options) {
+  return options.expect.empty() && is_file(options.write_expect) ? options.write_expect
+                                                                 : options.expect;
 }
 
 RunSettings settings_of(const RunOptions& options) {
@@ -71,6 +74,7 @@ RunSettings settings_of(const RunOptions& options) {
       .fail_fast = options.fail_fast,
       .native_only = options.native_only,
       .recording = !options.write_expect.empty(),
+      .pinning = options.pin,
   };
   settings.worker.memory_limit = memory_limit(options, settings.jobs);
   for (const std::string& check : options.checks) {
@@ -84,6 +88,9 @@ RunSettings settings_of(const RunOptions& options) {
   }
   if (const std::string path = expectations_path(options); !path.empty()) {
     settings.expectations = read_expectations(path);
+  }
+  for (const std::string& warning : settings.expectations.warnings) {
+    fmt::print(stderr, "assay: warning: {}\n", printable(warning));
   }
   return settings;
 }
@@ -118,7 +125,7 @@ std::map<std::string, std::string> summary_of(const RunOptions& options,
 }
 
 int print_ids(const RunSettings& settings) {
-  const CaseSource source = settings.cases ? settings.cases : for_each_case;
+  const CaseSource source = settings.case_source();
   for (const Schema* schema : settings.overloads_of_shard()) {
     source(*schema, settings.selection,
            [](const Case& item) { return std::puts(to_id(item).c_str()) >= 0 && !interrupted(); });
@@ -148,8 +155,14 @@ void publish(const RunReport& report, const ReportFiles& files) {
 /// One shard may well have nothing that the backend supports. That is for the merge to judge.
 int status_of(const RunReport& report) {
   const Tally total = report.total();
-  if (total.ran() > 0 || !report.is_green() || report.shard.count > 1) {
-    return report.is_green() ? 0 : 1;
+  if (report.has_news()) {
+    return 1;
+  }
+  if (!report.complete) {
+    throw UserError("the run is incomplete: {}", report.stopped_because);
+  }
+  if (total.ran() > 0 || report.shard.count > 1) {
+    return 0;
   }
   if (total.unsupported > 0) {
     throw UserError(
@@ -165,15 +178,27 @@ int status_of(const RunReport& report) {
   throw UserError("no case ran: none has the selected overloads, checks and dtypes");
 }
 
-void write_expectations(const RunResult& result, const std::string& path) {
-  if (!result.recorded) {
+void write_expectations(const RunResult& result, const Expectations& base,
+                        const std::string& path) {
+  if (!result.update) {
     throw UserError("{} is not written, since the run did not get through its cases", path);
   }
-  write_file(path, to_text(*result.recorded));
-  const std::size_t stale = result.report.stale_count();
-  const std::size_t kept = result.report.entries.size() - stale;
-  fmt::print("Wrote {}: {} new, {} kept and {} dropped.\n", printable(path),
-             counted(result.recorded->entries.size() - kept, "expectation"), kept, stale);
+  const Changes changes = update_expectations(path, base, *result.update);
+  for (const auto& [title, entries] :
+       {std::pair("New", &changes.added), std::pair("Revised", &changes.revised),
+        std::pair("Dropped", &changes.dropped)}) {
+    for (const Expectation& entry : *entries) {
+      std::int64_t cases = 0;
+      for (const auto& [cell, count] : entry.counts) {
+        cases += cell.source == result.update->source ? count.excused : 0;
+      }
+      fmt::print("\n{} entry{}:\n{}", title,
+                 cases > 0 ? ", recorded with " + counted(cases, "case") : "",
+                 printable(entry.text));
+    }
+  }
+  fmt::print("\nWrote {}: {} new, {} kept and {} dropped.\n", printable(path),
+             counted(changes.added.size(), "expectation"), changes.kept, changes.dropped.size());
 }
 
 }  // namespace
@@ -190,6 +215,9 @@ int run_command(const RunOptions& options) {
   options.files.check_writable();
   if (settings.recording) {
     check_writable(options.write_expect);
+    if (!options.expect.empty() && is_file(options.write_expect)) {
+      read_expectations(options.write_expect);  // Its entries are kept, so it has to parse.
+    }
   }
   ProgressPrinter progress(stderr, settings.overloads_of_shard().size());
   RunResult result = run(settings, [&](const OverloadReport& done) { progress.show(done); });
@@ -204,7 +232,7 @@ int run_command(const RunOptions& options) {
   if (!settings.recording) {
     return status;
   }
-  write_expectations(result, options.write_expect);
+  write_expectations(result, settings.expectations, options.write_expect);
   // With --expect, a job that also writes the next file must still fail for what is new.
   return options.expect.empty() ? 0 : status;
 }
@@ -218,9 +246,6 @@ int merge_command(const MergeOptions& options) {
   }
   const RunReport report = merge(std::move(shards));
   publish(report, options.files);
-  if (!report.complete && report.is_green()) {
-    throw UserError("the run is incomplete: {}", report.stopped_because);
-  }
   return status_of(report);
 }
 

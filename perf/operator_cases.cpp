@@ -34,7 +34,7 @@ std::optional<Dtype> choose_dtype(conformance::Support& support, const Schema& s
 
 void write_survey(const conformance::HostArguments& arguments) {
   Backend backend(arguments.plugin, arguments.options);
-  conformance::Support support(backend);
+  conformance::Support support(backend, conformance::Probing::plain_call);
   std::ofstream survey(arguments.rest.at(0));
   survey << std::unitbuf << arguments.plugin << '\n'
          << backend.info().name << '\n'

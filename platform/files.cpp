@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <iconv.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -76,6 +77,27 @@ void copy_permissions(const fs::path& original, const Descriptor& copy) {
   if (::stat(original.c_str(), &status) == 0) {
     std::ignore = ::fchown(copy.get(), status.st_uid, status.st_gid);
     ::fchmod(copy.get(), status.st_mode & ALLPERMS);
+  }
+}
+
+/// Waits for the lock on the file, which it makes if need be. The last holder may have replaced the
+/// file, and the lock is then that of the new one.
+Descriptor lock(const fs::path& path) {
+  while (true) {
+    Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+    if (!file) {
+      fail("write", path, errno);
+    }
+    // Some network file systems have no locks, and nothing better can be done on those.
+    if (::flock(file.get(), LOCK_EX) != 0 && errno == EINTR) {
+      continue;
+    }
+    struct stat locked = {};
+    struct stat named = {};
+    if (::fstat(file.get(), &locked) == 0 && ::stat(path.c_str(), &named) == 0 &&
+        locked.st_ino == named.st_ino) {
+      return file;
+    }
   }
 }
 
@@ -164,6 +186,16 @@ void write_file(const fs::path& path, std::string_view content) {
     ::unlink(draft.c_str());
     fail("write", path, error);
   }
+}
+
+void update_file(const fs::path& path, std::size_t max_bytes,
+                 const std::function<std::string(std::string_view)>& change) {
+  if (is_stream(path)) {
+    write_file(path, change(""));
+    return;
+  }
+  const Descriptor held = lock(path);
+  write_file(path, change(read_file(path, max_bytes)));
 }
 
 TemporaryDirectory::TemporaryDirectory() {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,6 +40,11 @@ void check_writable(const std::filesystem::path& path);
 /// Replaces the file atomically: a reader sees the old content or the new, never a part.
 /// It keeps its permissions. Devices and pipes, such as /dev/stdout, are written directly.
 void write_file(const std::filesystem::path& path, std::string_view content);
+
+/// Replaces the file with what `change` makes of its bytes, which are none if it is missing or is a
+/// device. Processes that update one file in this way take turns, so that no change is lost.
+void update_file(const std::filesystem::path& path, std::size_t max_bytes,
+                 const std::function<std::string(std::string_view)>& change);
 
 /// A new, empty folder that is removed with its content on destruction.
 class TemporaryDirectory {

@@ -112,6 +112,19 @@ std::vector<Array> results_of(const Call& call) {
   }
 }
 
+std::set<Dtype> dtypes_used(const Call& call) {
+  std::set<Dtype> dtypes;
+  for (const auto& slot : call.tensors()) {
+    if (is_data(*call.schema, *slot.parameter)) {
+      dtypes.insert(slot.spec->dtype);
+    }
+  }
+  for (const Array& result : results_of(call)) {
+    dtypes.insert(result.dtype);
+  }
+  return dtypes;
+}
+
 Call with_dtype(Call call, Dtype from, Dtype to) {
   for (const auto& slot : call.tensors()) {
     if (slot.spec->dtype == from && is_data(*call.schema, *slot.parameter)) {

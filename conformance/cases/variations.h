@@ -1,6 +1,7 @@
 // Calls that differ from a given one in one respect. They need not be valid.
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "assay/opinfo/call.h"
@@ -10,6 +11,9 @@ namespace assay::conformance {
 
 /// The shapes and dtypes of the functional results, or none if the call is not valid.
 std::vector<opinfo::Array> results_of(const opinfo::Call& call);
+
+/// The dtypes of the call's tensors of data and of its results.
+std::set<Dtype> dtypes_used(const opinfo::Call& call);
 
 /// The call with every use of one dtype replaced by another.
 opinfo::Call with_dtype(opinfo::Call call, Dtype from, Dtype to);

@@ -2,32 +2,21 @@
 
 #include <algorithm>
 
-#include "assay/conformance/cases/scope.h"
-#include "assay/opinfo/samples/draw.h"
+#include "assay/opinfo/opinfo.h"
 
 namespace assay::conformance {
 namespace {
 
 constexpr int random_draws = 12;
 
-bool has_derivative(const Schema& schema, Check order, const Offer& offer, Worker& worker) {
-  return std::ranges::any_of(offer.dtypes, [&](Dtype dtype) {
-    const Case item{order, opinfo::plain_call(schema, dtype).value()};
-    if (!admits(item)) {
-      return false;
-    }
-    const Outcome outcome = worker.judge(to_id(item)).outcome;
-    return outcome == Outcome::passed || outcome == Outcome::failed;
-  });
-}
+/// Enough that a race which strikes every other call is hardly ever taken for a steady failure.
+constexpr int reruns = 20;
+/// After so many steady failures the run has its finding, and each further one gets one rerun.
+constexpr int thorough_failures = 4;
 
-/// To select nothing is to select all.
-template <class T>
-std::set<T> lost(std::set<T> promised, const std::set<T>& offered, const std::set<T>& selected) {
-  std::erase_if(promised, [&](T item) {
-    return offered.contains(item) || (!selected.empty() && !selected.contains(item));
-  });
-  return promised;
+/// An entry with `ulps` excuses what passes its bound, and beyond that only what `wrong` adds.
+bool excuses_outright(const Expectation& entry, const Defect& defect) {
+  return entry.ulps == 0 || (!entry.pins.wrong.empty() && !is_rounding(defect));
 }
 
 }  // namespace
@@ -42,39 +31,107 @@ Verdict judge_thoroughly(Worker& worker, const Case& item) {
   return verdict;
 }
 
-std::vector<const Expectation*> excuses_for(Failed& failed, const Expectations& expectations,
-                                            Worker& worker) {
-  std::vector<const Expectation*> entries = expectations.covering(failed);
-  const auto loosens = [](const Expectation* entry) { return entry->ulps > 0; };
-  const Symptom symptom = failed.failure.symptom;
-  if ((symptom == Symptom::values || symptom == Symptom::gradient) &&
-      std::ranges::any_of(entries, loosens)) {
-    const double ulps = std::ranges::max(entries, {}, &Expectation::ulps)->ulps;
-    Verdict loosely = worker.judge(to_id(failed.item), {.ulps = ulps});
+void Excuser::for_each_cover(
+    const Failed& failed,
+    const std::function<void(const Expectation&, const Defect&)>& visit) const {
+  const Case culprit = culprit_of(failed);
+  const Features features = features_of(culprit);
+  for (const Expectation* entry : entries_) {
+    if (!entry->matches(failed.item, culprit, features)) {
+      continue;
+    }
+    for (const Defect& defect : failed.failure.defects) {
+      if (entry->covers(defect, failed.failure, features)) {
+        visit(*entry, defect);
+      }
+    }
+  }
+}
+
+/// A library that an earlier call has loaded may turn one signal into another, as gmpy2 turns
+/// SIGFPE into SIGABRT. So a signal that an entry does not expect must also come in a new process.
+void Excuser::confirm_signal(Failed& failed) {
+  const Features features = features_of(failed.item);
+  const auto expects_another = [&](const Expectation* entry) {
+    return entry->matches(failed.item, features) &&
+           !entry->pins.admit(failed.failure.defects.front(), features);
+  };
+  if (std::ranges::any_of(entries_, expects_another)) {
+    worker_.restart();
+    if (Verdict alone = worker_.judge(to_id(failed.item)); alone.shows(Symptom::crash)) {
+      failed.failure = std::move(alone.failure);
+    }
+  }
+}
+
+bool Excuser::passes_again(const Case& item) {
+  const std::string id = to_id(item);
+  const auto passes = [&] { return worker_.judge(id).outcome != Outcome::failed; };
+  if (repeated_failures_ >= thorough_failures) {
+    return passes();
+  }
+  for (int rerun = 0; rerun < reruns; ++rerun) {
+    if (passes()) {
+      return true;
+    }
+  }
+  // What earlier calls have left behind lasts as long as the process.
+  worker_.restart();
+  const bool passes_alone = passes();
+  repeated_failures_ += passes_alone ? 0 : 1;
+  return passes_alone;
+}
+
+Excuses Excuser::excuse(Failed& failed) {
+  if (entries_.empty()) {
+    return {};
+  }
+  if (failed.failure.symptom() == Symptom::crash) {
+    confirm_signal(failed);
+  }
+  Excuses excuses;
+  double ulps = 0;
+  for_each_cover(failed, [&](const Expectation& entry, const Defect& defect) {
+    if (is_wrong_value(defect.symptom) && entry.repeats) {
+      excuses[&entry].push_back(defect);
+      ulps = std::max(ulps, excuses_outright(entry, defect) ? 0 : entry.ulps);
+    }
+  });
+  // A case of several steps stops at the first that is wrong, so it has to be run again.
+  if (ulps > 0) {
+    Verdict loosely = worker_.judge(to_id(failed.item), {.ulps = ulps});
     if (loosely.outcome != Outcome::failed) {
-      return entries;
+      return excuses;
     }
     failed.failure = std::move(loosely.failure);
-    entries = expectations.covering(failed);
   }
-  std::erase_if(entries, loosens);
-  return entries;
-}
+  std::erase_if(excuses, [](const auto& excuse) { return excuse.first->ulps == 0; });
 
-Offer offer_of(const Schema& schema, Worker& worker) {
-  const std::vector<Dtype> dtypes = worker.dtypes(schema);
-  Offer offer{{dtypes.begin(), dtypes.end()}};
-  for (const Check order : {Check::grad, Check::gradgrad}) {
-    if (has_derivative(schema, order, offer, worker)) {
-      offer.derivatives.insert(order);
+  std::vector<Defect> left = failed.failure.defects;
+  const auto accept = [&](const Expectation& entry, const Defect& defect) {
+    excuses[&entry].push_back(defect);
+    std::erase(left, defect);
+  };
+  std::vector<std::pair<const Expectation*, Defect>> if_unsteady;
+  for_each_cover(failed, [&](const Expectation& entry, const Defect& defect) {
+    if (excuses_outright(entry, defect)) {
+      entry.repeats ? accept(entry, defect)
+                    : static_cast<void>(if_unsteady.emplace_back(&entry, defect));
+    }
+  });
+  if (!left.empty() && !if_unsteady.empty() && passes_again(failed.item)) {
+    for (const auto& [entry, defect] : if_unsteady) {
+      accept(*entry, defect);
     }
   }
-  return offer;
-}
-
-Offer lost_support(const Offer& promised, const Offer& offered, const Selection& selection) {
-  return {lost(promised.dtypes, offered.dtypes, selection.dtypes),
-          lost(promised.derivatives, offered.derivatives, selection.checks)};
+  if (left.empty()) {
+    return excuses;
+  }
+  for (const auto& [entry, defects] : excuses) {
+    in_part_.insert(entry);
+  }
+  failed.failure.defects = std::move(left);
+  return {};
 }
 
 }  // namespace assay::conformance

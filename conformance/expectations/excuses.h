@@ -1,7 +1,6 @@
-// The questions about expectations that only a worker can answer.
+// Decides whether a failure is a known one. Some entries take another run of the case for that.
 #pragma once
 
-#include "assay/conformance/cases/generate.h"
 #include "assay/conformance/expectations/expectations.h"
 #include "assay/conformance/worker/worker.h"
 
@@ -11,15 +10,33 @@ namespace assay::conformance {
 /// several.
 Verdict judge_thoroughly(Worker& worker, const Case& item);
 
-/// The entries that excuse a failure. If it is beyond an entry's looser bound, `failed` becomes the
-/// failure under that bound.
-std::vector<const Expectation*> excuses_for(Failed& failed, const Expectations& expectations,
-                                            Worker& worker);
+/// The defects of a failure, by the entries that excuse them.
+using Excuses = std::map<const Expectation*, std::vector<Defect>>;
 
-/// What the backend has of an overload. It depends on no seed and no level.
-Offer offer_of(const Schema& schema, Worker& worker);
+class Excuser {
+ public:
+  /// `entries` are those of one overload.
+  Excuser(std::vector<const Expectation*> entries, Worker& worker)
+      : entries_(std::move(entries)), worker_(worker) {}
 
-/// What `promised` has and `offered` lacks, as far as it is selected.
-Offer lost_support(const Offer& promised, const Offer& offered, const Selection& selection);
+  const std::vector<const Expectation*>& entries() const { return entries_; }
+
+  /// Empty unless every defect is excused. `failed` is then left with those that are not.
+  Excuses excuse(Failed& failed);
+  /// Whether the entry has covered some defects of a failure that had others too.
+  bool has_covered_in_part(const Expectation* entry) const { return in_part_.contains(entry); }
+
+ private:
+  /// Calls `visit` with each entry that covers each defect.
+  void for_each_cover(const Failed& failed,
+                      const std::function<void(const Expectation&, const Defect&)>& visit) const;
+  void confirm_signal(Failed& failed);
+  bool passes_again(const Case& item);
+
+  std::vector<const Expectation*> entries_;
+  Worker& worker_;
+  std::set<const Expectation*> in_part_;
+  int repeated_failures_ = 0;
+};
 
 }  // namespace assay::conformance

@@ -15,67 +15,59 @@ bool allows(const std::set<T>& set, T value) {
   return set.empty() || set.contains(value);
 }
 
-/// Whether a case meets all of an entry's condition that is about its call. `features` are those of
-/// the case, and are worked out when an entry first needs them.
-bool covers(const Expectation& entry, const Case& item, std::optional<Features>& features) {
-  if (!entry.overloads.contains(item.call.schema) ||
-      !allows(entry.dtypes, opinfo::dtype_of(item.call))) {
-    return false;
-  }
-  if (!features && !entry.when.empty()) {
-    features = features_of(item);
-  }
-  return std::ranges::all_of(
-      entry.when, [&](const std::string& term) { return holds(term, item.call, *features); });
-}
-
-bool covers(const Expectation& entry, const Failure& failure) {
-  const std::string first_line = failure.message.substr(0, failure.message.find('\n'));
-  const auto matches = [&](const std::string& glob) { return glob_match(glob, first_line); };
-  return allows(entry.symptoms, failure.symptom) &&
-         (entry.messages.empty() || std::ranges::any_of(entry.messages, matches));
-}
-
 }  // namespace
 
-std::string Offer::words() const {
-  std::string text;
-  for (const Dtype dtype : dtypes) {
-    (text += text.empty() ? "" : " ") += name(dtype);
-  }
-  for (const Check derivative : derivatives) {
-    (text += text.empty() ? "" : " ") += name(derivative);
-  }
-  return text;
+bool Coverage::names(Check check, Dtype dtype) const {
+  return allows(checks, check) && allows(dtypes, dtype);
 }
 
-std::vector<const Expectation*> Expectations::covering(const Failed& failed) const {
-  const Case culprit = culprit_of(failed);
-  std::optional<Features> features;
+bool Coverage::matches(const Case& item, const Features& features) const {
+  return matches(item, item, features);
+}
+
+bool Coverage::matches(const Case& item, const Case& culprit, const Features& features) const {
+  const auto term_holds = [&](const std::string& term) {
+    return holds(term, culprit.call, features);
+  };
+  return overloads.contains(culprit.call.schema) &&
+         (allows(checks, item.check) || allows(checks, culprit.check)) &&
+         allows(dtypes, opinfo::dtype_of(culprit.call)) && std::ranges::all_of(when, term_holds);
+}
+
+bool Coverage::covers(const Defect& defect, const Failure& failure,
+                      const Features& features) const {
+  const auto matches_headline_of = [&](const Defect& shown) {
+    const std::string headline = shown.headline();
+    return std::ranges::any_of(messages,
+                               [&](const std::string& glob) { return glob_match(glob, headline); });
+  };
+  const bool is_named =
+      symptoms.empty() ? pins.empty() || pins.speak_of(defect) : symptoms.contains(defect.symptom);
+  return is_named && pins.admit(defect, features) &&
+         (messages.empty() || matches_headline_of(defect) ||
+          matches_headline_of(failure.defects.front()));
+}
+
+std::vector<const Expectation*> Expectations::entries_of(const Schema& overload) const {
   std::vector<const Expectation*> found;
   for (const Expectation& entry : entries) {
-    if ((allows(entry.checks, failed.item.check) || allows(entry.checks, culprit.check)) &&
-        covers(entry, failed.failure) && covers(entry, culprit, features)) {
+    if (entry.overloads.contains(&overload)) {
       found.push_back(&entry);
     }
   }
   return found;
 }
 
-const Expectation* Expectations::forbidding(const Case& item) const {
-  std::optional<Features> features;
-  for (const Expectation& entry : entries) {
-    if (entry.runs || !entry.overloads.contains(item.call.schema)) {
-      continue;
-    }
+const Expectation* forbidding(std::span<const Expectation* const> entries, const Case& item) {
+  for (const Expectation* entry : entries) {
     const auto is_covered = [&](const opinfo::Call& call) {
-      std::optional<Features> own;
-      return covers(entry, {Check::values, call}, own);
+      const Case part{Check::values, call};
+      return entry->matches(part, features_of(part));
     };
-    if ((allows(entry.checks, item.check) && covers(entry, item, features)) ||
-        (item.check == Check::repeat && allows(entry.checks, Check::values) &&
-         std::ranges::any_of(repeat_sequence(item.call), is_covered))) {
-      return &entry;
+    if (!entry->runs && (entry->matches(item, features_of(item)) ||
+                         (item.check == Check::repeat &&
+                          std::ranges::any_of(repeat_sequence(item.call), is_covered)))) {
+      return entry;
     }
   }
   return nullptr;

@@ -1,9 +1,11 @@
 // Reads an expectations file.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <charconv>
+#include <csignal>
 #include <utility>
 
-#include "assay/conformance/capabilities.h"
 #include "assay/conformance/cases/limits.h"
 #include "assay/conformance/expectations/expectations.h"
 #include "assay/conformance/expectations/terms.h"
@@ -14,7 +16,6 @@
 namespace assay::conformance {
 namespace {
 
-constexpr std::size_t max_file_bytes = 16 << 20;
 /// Fixed, so that a file which opens on one machine opens on all.
 constexpr double max_example_bytes = 128 * 0x1p30;
 
@@ -77,6 +78,23 @@ Case parse_example(std::string_view value, const Expectation& entry) {
   return example;
 }
 
+std::string parse_signal(const std::string& word) {
+  std::vector<std::string> known = {std::string(no_signal::exit),
+                                    std::string(no_signal::memory_limit),
+                                    std::string(no_signal::connection)};
+  for (int number = 1; number < NSIG; ++number) {
+    known.push_back(signal_name(number));
+  }
+  return known[place_of_name("signal", word, known)];
+}
+
+void add_counts(Expectation& entry, const std::vector<std::string>& words) {
+  read_counts(words, entry.counts);
+  // An overload that was taken out of the heading leaves its lines behind.
+  std::erase_if(entry.counts,
+                [&](const auto& count) { return !entry.overloads.contains(count.first.overload); });
+}
+
 void add_word(Expectation& entry, std::string_view key, const std::string& word) {
   if (key == "check") {
     entry.checks.insert(parse_check(word));
@@ -84,6 +102,10 @@ void add_word(Expectation& entry, std::string_view key, const std::string& word)
     entry.dtypes.insert(parse_dtype(word));
   } else if (key == "symptom") {
     entry.symptoms.insert(parse_name<Symptom>("symptom", word, symptom_names));
+  } else if (key == "wrong") {
+    entry.pins.wrong.insert(parse_name<Wrongness>("kind of wrong value", word, wrongness_names));
+  } else if (key == "signal") {
+    entry.pins.signals.insert(parse_signal(word));
   } else {
     check_term(word, entry.overloads);
     entry.when.push_back(word);
@@ -92,25 +114,60 @@ void add_word(Expectation& entry, std::string_view key, const std::string& word)
 
 void set_field(Expectation& entry, std::string_view key, std::string_view value) {
   place_of_name("key", key,
-                {"check", "dtype", "symptom", "when", "message", "ulps", "run", "flaky", "example",
-                 "reason"});
+                {"check", "dtype", "symptom", "when", "message", "wrong", "ulps", "error", "signal",
+                 "repeats", "run", "flaky", "steady", "example", "reason", "excused"});
   const std::vector<std::string> words = words_of(value);
+  const std::map<std::string_view, bool*> flags = {{"run", &entry.runs},
+                                                   {"flaky", &entry.flaky},
+                                                   {"steady", &entry.steady},
+                                                   {"repeats", &entry.repeats}};
   if (key == "reason") {
     entry.reason += (entry.reason.empty() ? "" : " ") + std::string(value);
+  } else if ((key == "message" || key == "error") && !value.empty()) {
+    (key == "error" ? entry.pins.errors : entry.messages).emplace_back(value);
   } else if (words.empty()) {
     throw UserError("'{}' has no value", key);
-  } else if (key == "message") {
-    entry.messages.emplace_back(value);
+  } else if (key == "excused") {
+    add_counts(entry, words);
   } else if (key == "example") {
     entry.example = parse_example(value, entry);
   } else if (key == "ulps") {
     entry.ulps = parse_ulps(words);
-  } else if (key == "run") {
-    entry.runs = parse_yes_or_no(key, words);
-  } else if (key == "flaky") {
-    entry.flaky = parse_yes_or_no(key, words);
+  } else if (const auto flag = flags.find(key); flag != flags.end()) {
+    *flag->second = parse_yes_or_no(key, words);
   } else {
     std::ranges::for_each(words, [&](const std::string& word) { add_word(entry, key, word); });
+  }
+}
+
+/// For a line that is written anew, so that the comment at its end moves to the line above it.
+std::string comment_at_end(const Line& line) {
+  const std::size_t comment = line.text.find('#');
+  return comment == std::string::npos ? "" : line.text.substr(comment) + "\n";
+}
+
+void check_entry(const Expectation& entry, Expectations& file) {
+  const std::string place = fmt::format("{}:{}", file.file, entry.line);
+  if (entry.reason.empty()) {
+    throw UserError("{}: this entry has no `reason = ...`", place);
+  }
+  if (entry.ulps > 0 && !entry.runs) {
+    throw UserError("{}: `ulps` judges the cases that `run = no` leaves out; drop one of them",
+                    place);
+  }
+  for (const std::string& term : entry.when) {
+    std::vector<std::string_view> lacking;
+    for (const Schema* overload : entry.overloads) {
+      if (is_moot(term, *overload)) {
+        lacking.push_back(overload->name);
+      }
+    }
+    if (!lacking.empty()) {
+      file.warnings.push_back(fmt::format(
+          "{}: the term '{}' names no parameter of {}, where it never holds or always does; leave "
+          "{} out of the heading",
+          place, term, fmt::join(lacking, ", "), lacking.size() == 1 ? "that" : "those"));
+    }
   }
 }
 
@@ -129,7 +186,9 @@ class Reader {
       read_assignment(line);
     }
     if (section_ == Section::entry) {
-      result_.entries.back().text += std::exchange(comments_, {}) + line.text + "\n";
+      const bool is_count = line.text.starts_with("excused");
+      result_.entries.back().text +=
+          std::exchange(comments_, {}) + (is_count ? comment_at_end(line) : line.text + "\n");
     }
   }
 
@@ -150,11 +209,13 @@ class Reader {
     const std::string heading(trim(line.text.substr(1, close - 1)));
     if (heading == "supported") {
       section_ = Section::supported;
-      result_.support_comments += std::exchange(comments_, {});
+      result_.support_comments += std::exchange(comments_, {}) + comment_at_end(line);
       return;
     }
     section_ = Section::entry;
-    Expectation& entry = result_.entries.emplace_back(Expectation{line.number, heading});
+    Expectation& entry = result_.entries.emplace_back();
+    entry.line = line.number;
+    entry.heading = heading;
     for (const std::string& glob : words_of(heading)) {
       const std::vector<const Schema*> named = overloads_named(glob);
       entry.overloads.insert(named.begin(), named.end());
@@ -181,36 +242,27 @@ class Reader {
       throw UserError("the file has format {}, and this Assay reads format {}", value,
                       expectations_format);
     } else {
-      result_.preamble += std::exchange(comments_, {});
+      result_.preamble += std::exchange(comments_, {}) + comment_at_end(line);
     }
   }
 
-  /// A row is written anew, so a comment at its end moves to the line above it.
   template <class Value>
   Value& start_row(SupportRow<Value>& row, const Line& line) {
-    const std::size_t comment = line.text.find('#');
     row.line = line.number;
-    row.comments += std::exchange(comments_, {});
-    row.comments += comment == std::string::npos ? "" : line.text.substr(comment) + "\n";
+    row.comments += std::exchange(comments_, {}) + comment_at_end(line);
     return row.value;
   }
 
   void read_support(const Line& line, std::string_view key, std::string_view value) {
-    if (key == "capabilities") {
-      std::uint64_t& capabilities = start_row(result_.capabilities, line);
-      for (const std::string& word : words_of(value)) {
-        capabilities |= parse_capability(word);
-      }
+    if (auto* const row = result_.declarations.row(key)) {
+      start_row(*row, line);
+      result_.declarations.read(key, words_of(value));
       return;
     }
     for (const Schema* schema : overloads_named(key)) {
       Offer& offer = start_row(result_.supported[schema], line);
       for (const std::string& word : words_of(value)) {
-        if (word == name(Check::grad) || word == name(Check::gradgrad)) {
-          offer.derivatives.insert(parse_check(word));
-        } else {
-          offer.dtypes.insert(parse_dtype(word));
-        }
+        offer.add(word);
       }
     }
   }
@@ -233,19 +285,13 @@ Expectations parse_expectations(std::string_view content, const std::string& fil
   }
   Expectations result = std::move(reader).finish();
   for (const Expectation& entry : result.entries) {
-    if (entry.reason.empty()) {
-      throw UserError("{}:{}: this entry has no `reason = ...`", file, entry.line);
-    }
-    if (entry.ulps > 0 && !entry.runs) {
-      throw UserError("{}:{}: `ulps` judges the cases that `run = no` leaves out; drop one of them",
-                      file, entry.line);
-    }
+    check_entry(entry, result);
   }
   return result;
 }
 
 Expectations read_expectations(const std::filesystem::path& path) {
-  return parse_expectations(read_file(path, max_file_bytes), path.string());
+  return parse_expectations(read_file(path, max_expectations_bytes), path.string());
 }
 
 }  // namespace assay::conformance

@@ -21,6 +21,10 @@ bool is_about_missing(const Expectation& entry) {
 
 }  // namespace
 
+bool selects_all_of(const Expectation& entry, const Selection& selection) {
+  return includes(selection.checks, entry.checks) && includes(selection.dtypes, entry.dtypes);
+}
+
 std::int64_t overloads_to_clear(const Expectation& entry, const RunSettings& settings) {
   const Selection& selection = settings.selection;
   if (!entry.runs || entry.flaky) {
@@ -33,9 +37,8 @@ std::int64_t overloads_to_clear(const Expectation& entry, const RunSettings& set
     const auto is_named = [&](const Schema* schema) { return entry.overloads.contains(schema); };
     return selected ? std::ranges::count_if(settings.overloads, is_named) : 0;
   }
-  const bool has_all_cases = !settings.cases && selection.level != Level::smoke &&
-                             includes(selection.checks, entry.checks) &&
-                             includes(selection.dtypes, entry.dtypes);
+  const bool has_all_cases =
+      !settings.cases && selection.level != Level::smoke && selects_all_of(entry, selection);
   return has_all_cases || is_about_missing(entry) ? std::ssize(entry.overloads) : 0;
 }
 

@@ -22,12 +22,18 @@ constexpr std::array<Measure, 3> measures = {{{"elements", &Features::elements},
                                               {"rank", &Features::rank},
                                               {"members", &Features::members}}};
 
-/// "rank>=3", "groups=1" or "self[-1]>=5".
+/// "rank>=3", "groups=1", "self[-1]<=5" or "elements%8=7".
 struct Comparison {
   std::string_view subject;
   std::optional<std::int64_t> index;
-  bool or_more = false;
+  std::int64_t modulus = 0;
+  char relation = '=';  ///< Or the first character of >= and <=.
   std::int64_t bound = 0;
+
+  bool holds_for(std::int64_t value) const {
+    value = modulus == 0 ? value : value % modulus;
+    return relation == '>' ? value >= bound : relation == '<' ? value <= bound : value == bound;
+  }
 };
 
 std::optional<std::int64_t> whole_number(std::string_view text) {
@@ -42,11 +48,20 @@ std::optional<Comparison> parse_comparison(std::string_view term) {
     return std::nullopt;
   }
   Comparison comparison{term.substr(0, equals)};
-  comparison.or_more = comparison.subject.ends_with('>');
-  comparison.subject.remove_suffix(comparison.or_more ? 1 : 0);
+  if (comparison.subject.ends_with('>') || comparison.subject.ends_with('<')) {
+    comparison.relation = comparison.subject.back();
+    comparison.subject.remove_suffix(1);
+  }
+  if (const std::size_t percent = comparison.subject.find('%'); percent != term.npos) {
+    comparison.modulus = whole_number(comparison.subject.substr(percent + 1)).value_or(0);
+    comparison.subject = comparison.subject.substr(0, percent);
+    if (comparison.modulus <= 0) {
+      throw UserError("'{}' needs a positive whole number after %", term);
+    }
+  }
   const std::optional<std::int64_t> bound = whole_number(term.substr(equals + 1));
-  if (!bound && comparison.or_more) {
-    throw UserError("'{}' needs a whole number after >=", term);
+  if (!bound && (comparison.relation != '=' || comparison.modulus != 0)) {
+    throw UserError("'{}' needs a whole number after =", term);
   }
   if (!bound) {
     return std::nullopt;
@@ -84,9 +99,7 @@ Shape integers_of(std::string_view subject, const Call& call) {
 
 /// Without an index, any of the subject's integers may satisfy it.
 bool holds(const Comparison& comparison, const Call& call, const Features& features) {
-  const auto satisfies = [&](std::int64_t value) {
-    return comparison.or_more ? value >= comparison.bound : value == comparison.bound;
-  };
+  const auto satisfies = [&](std::int64_t value) { return comparison.holds_for(value); };
   const Measure* const measure = std::ranges::find(measures, comparison.subject, &Measure::name);
   if (measure != measures.end()) {
     return satisfies(features.*measure->member);
@@ -143,6 +156,18 @@ bool part_holds(std::string_view term, const Call& call, const Features& feature
                              [&](const std::string& tag) { return glob_match(term, tag); });
 }
 
+bool names_something(std::string_view part, const Schema& overload) {
+  const std::optional<Comparison> comparison = parse_comparison(part);
+  const std::string_view subject =
+      comparison ? comparison->subject : part.substr(0, part.find_first_of(":="));
+  const auto is_named = [&](const Parameter& parameter) {
+    return glob_match(subject, parameter.name);
+  };
+  return part.starts_with(uses) || subject == "result" || glob_match(subject, "cotangent") ||
+         std::ranges::count(measures, subject, &Measure::name) > 0 ||
+         std::ranges::any_of(overload.parameters, is_named);
+}
+
 }  // namespace
 
 bool holds(std::string_view term, const Call& call, const Features& features) {
@@ -150,6 +175,19 @@ bool holds(std::string_view term, const Call& call, const Features& features) {
     const bool negated = part.starts_with('!');
     return part_holds(part.substr(negated ? 1 : 0), call, features) != negated;
   });
+}
+
+bool is_moot(std::string_view term, const Schema& overload) {
+  bool can_hold = false;
+  for (const std::string_view part : split(term, '|')) {
+    const bool negated = part.starts_with('!');
+    const bool named = names_something(part.substr(negated ? 1 : 0), overload);
+    if (negated && !named) {
+      return true;
+    }
+    can_hold = can_hold || named;
+  }
+  return !can_hold;
 }
 
 void check_term(std::string_view term, const std::set<const Schema*>& overloads) {

@@ -15,4 +15,8 @@ bool holds(std::string_view term, const opinfo::Call& call, const Features& feat
 /// the term names something that one of the overloads has.
 void check_term(std::string_view term, const std::set<const Schema*>& overloads);
 
+/// Whether the term is about a parameter that this overload lacks, so that it never holds there, or
+/// always does.
+bool is_moot(std::string_view term, const Schema& overload);
+
 }  // namespace assay::conformance

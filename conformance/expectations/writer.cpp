@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "assay/conformance/capabilities.h"
 #include "assay/conformance/cases/scope.h"
 #include "assay/conformance/cases/variations.h"
 #include "assay/conformance/expectations/excuses.h"
 #include "assay/conformance/report/describe.h"
+#include "assay/opinfo/opinfo.h"
 #include "assay/platform/names.h"
 #include "assay/platform/terminal.h"
 
@@ -27,29 +27,6 @@ std::string names_of(const Range& items) {
     (text += text.empty() ? "" : " ") += name(item);
   }
   return text;
-}
-
-/// The checks draw cases in different ways and then judge them alike, so a fault belongs to no one
-/// check, but to a kind of them.
-std::set<Check> checks_for(const std::set<Check>& seen) {
-  using enum Check;
-  for (const std::set<Check>& kind : std::initializer_list<std::set<Check>>{
-           {errors}, {gradgrad}, {programs}, {repeat}, {grad, gradgrad, programs}}) {
-    if (std::ranges::includes(kind, seen)) {
-      return kind;
-    }
-  }
-  return {};
-}
-
-std::set<Symptom> symptoms_for(Symptom seen) {
-  std::set<Symptom> symptoms;
-  for (std::size_t i = 0; i < symptom_names.size(); ++i) {
-    if (is_alike(static_cast<Symptom>(i), seen)) {
-      symptoms.insert(static_cast<Symptom>(i));
-    }
-  }
-  return symptoms;
 }
 
 struct DtypeCondition {
@@ -80,25 +57,75 @@ bool is_writable(const std::string& term) {
   return term.find_first_of(" \t,#|*?[\\") == term.npos && !term.ends_with('=');
 }
 
-std::string glob_for(std::string_view start) {
-  std::string glob;
-  for (const char c : start) {
-    (glob += std::string_view("*?[\\").find(c) == std::string_view::npos ? "" : "\\") += c;
+std::string when_of(const Finding& finding, const DtypeCondition& dtypes) {
+  std::vector<std::string> terms = terms_of(finding.condition);
+  std::erase_if(terms, std::not_fn(is_writable));
+  if (const std::optional<std::string> sizes = finding.spread.sizes.term()) {
+    if (sizes->starts_with("elements=")) {
+      std::erase_if(terms, [](const std::string& term) { return term.starts_with("elements>="); });
+    }
+    terms.push_back(*sizes);
   }
-  return glob + "*";
+  if (!dtypes.term.empty()) {
+    terms.push_back(dtypes.term);
+  }
+  return fmt::format("{}", fmt::join(terms, " "));
 }
 
-template <class Value>
-std::string row_text(const SupportRow<Value>& row, std::string_view key, std::string_view words) {
-  return row.comments + (words.empty() ? "" : fmt::format("{} = {}\n", key, words));
+std::string fields_text(std::string_view key, const std::vector<std::string>& values) {
+  std::string text;
+  for (const std::string& value : values) {
+    text += field_text(key, value);
+  }
+  return text;
+}
+
+/// The lines for the kinds of pin that `known` lacks.
+std::string pins_text(const Sightings& sightings, const Coverage& known = {}) {
+  const Pins pins = sightings.pins();
+  std::string text;
+  if (known.pins.wrong.empty() && known.ulps == 0) {
+    text += field_text("wrong", names_of(pins.wrong));
+    text += field_text("ulps", sightings.ulps() > 0 ? fmt::format("{:.0f}", sightings.ulps()) : "");
+  }
+  if (known.pins.errors.empty()) {
+    text += fields_text("error", pins.errors);
+  }
+  if (known.pins.signals.empty()) {
+    text += field_text("signal", fmt::format("{}", fmt::join(pins.signals, " ")));
+  }
+  return text;
+}
+
+std::string heading_text(const Finding& finding) {
+  const opinfo::Call& call = finding.smallest.item.call;
+  const std::string condition = explain(finding.condition);
+  return fmt::format("# {}\n{}[{}]\n", printable(describe(call)),
+                     condition.empty() ? "" : fmt::format("# {}\n", printable(condition)),
+                     call.schema->name);
+}
+
+std::string reason_text(const Finding& finding) {
+  return field_text("reason", trim(printable(finding.smallest.failure.defects.front().headline())));
+}
+
+/// An entry is made by reading its text, so that a run tries out just what the file will say.
+Expectation parse_entry(const std::string& text) {
+  return parse_expectations(text, "a new entry").entries.front();
+}
+
+/// The best example has the entry's fault alone, in one call, which is small.
+auto complexity_of(const Case& item, bool shared) {
+  const bool several_calls = item.check == Check::repeat || item.check == Check::programs;
+  std::string id = to_id(item);
+  return std::tuple(shared, several_calls, largest_count(item.call) > 64, id.size(), std::move(id));
 }
 
 }  // namespace
 
 std::set<Dtype> suspect_dtypes(const Finding& finding, const Offer& offer, Worker& worker) {
   const std::set<Dtype>& seen = finding.spread.plain_dtypes;
-  if (seen.empty() || finding.recurrence != Recurrence::always ||
-      finding.smallest.failure.symptom == Symptom::timeout) {
+  if (seen.empty() || finding.recurrence != Recurrence::always) {
     return {};
   }
   const auto passes_in = [&](const Case& item, Dtype dtype) {
@@ -108,6 +135,13 @@ std::set<Dtype> suspect_dtypes(const Finding& finding, const Offer& offer, Worke
     // In a dtype for which the check has no such case, there is nothing that could be hidden.
     return !admits(converted) || judge_thoroughly(worker, converted).outcome != Outcome::failed;
   };
+  // Each trial of a hang costs a time-out, and the run has tried every dtype that is not among
+  // those.
+  if (finding.smallest.failure.symptom() == Symptom::timeout) {
+    return finding.dtypes.size() < dtypes_that_show_all && offer.dtypes != finding.dtypes
+               ? finding.dtypes
+               : std::set<Dtype>();
+  }
   std::set<Dtype> suspects = seen;
   bool clears_any = false;
   for (const Dtype dtype : offer.dtypes) {
@@ -123,55 +157,89 @@ std::set<Dtype> suspect_dtypes(const Finding& finding, const Offer& offer, Worke
 }
 
 Expectation entry_for(const Finding& finding, const std::set<Dtype>& suspects) {
-  const auto& [item, failure] = finding.smallest;
-  const std::string condition = explain(finding.condition);
-  Expectation entry{.heading = item.call.schema->name};
-  entry.text = fmt::format("# {}\n{}{}{}[{}]\n", printable(describe(item.call)),
-                           condition.empty() ? "" : "# ", printable(condition),
-                           condition.empty() ? "" : "\n", entry.heading);
-  const auto field = [&](std::string_view key, std::string_view value) {
-    entry.text += value.empty() ? "" : fmt::format("{:<7} = {}\n", key, value);
-  };
-
-  std::vector<std::string> terms = terms_of(finding.condition);
-  std::erase_if(terms, std::not_fn(is_writable));
+  const Finding::Spread& spread = finding.spread;
+  const Case& item = finding.smallest.item;
+  const bool flaky = finding.recurrence != Recurrence::always;
+  // A race may strike in any check, and shows that it is one by passing the next time. A random
+  // operator's fault comes and goes with its draws.
+  const bool race = flaky && !opinfo::opinfo_of(*item.call.schema).random;
   const DtypeCondition dtypes = dtypes_for(finding, suspects);
-  if (!dtypes.term.empty()) {
-    terms.push_back(dtypes.term);
+  const std::string when = when_of(finding, dtypes);
+  const std::string pins = pins_text(spread.sightings);
+
+  std::string text = heading_text(finding);
+  text += field_text("check", race ? "" : names_of(checks_like(spread.checks)));
+  text += field_text("dtype", names_of(dtypes.dtypes));
+  text += field_text("symptom", names_of(spread.sightings.symptoms()));
+  text += field_text("when", when);
+  for (const std::string& rule : spread.broken_rules) {
+    text += field_text("message", glob_for(rule) + "*");
   }
-  const bool missing = failure.symptom == Symptom::missing;
-  field("check", missing ? "" : names_of(checks_for(finding.spread.checks)));
-  field("dtype", names_of(dtypes.dtypes));
-  field("symptom", names_of(symptoms_for(failure.symptom)));
-  field("when", fmt::format("{}", fmt::join(terms, " ")));
-  for (const std::string& rule : finding.spread.broken_rules) {
-    field("message", glob_for(rule));
+  text += pins.empty() && when.empty() ? fields_text("message", spread.sightings.messages()) : pins;
+  text += field_text("repeats", race ? "no" : "");
+  text += field_text("flaky", flaky ? "yes" : "");
+  return parse_entry(text + reason_text(finding) + field_text("example", to_id(item)));
+}
+
+Expectation entry_for_missing(const Finding& finding) {
+  return parse_entry(heading_text(finding) + field_text("symptom", name(Symptom::missing)) +
+                     reason_text(finding));
+}
+
+void Witnessed::include(const Failed& failed, std::span<const Defect> defects, bool shared) {
+  const Features features = features_of(culprit_of(failed));
+  for (const Defect& defect : defects) {
+    sightings.include(defect, features);
   }
-  field("flaky", finding.recurrence == Recurrence::always ? "" : "yes");
-  field("reason", trim(printable(failure.message.substr(0, failure.message.find('\n')))));
-  field("example", missing ? "" : to_id(item));
-  return entry;
+  include({.simplest = failed.item, .simplest_is_shared = shared});
+}
+
+void Witnessed::include(const Witnessed& other) {
+  sightings.include(other.sightings);
+  if (other.simplest && (!simplest || complexity_of(*other.simplest, other.simplest_is_shared) <
+                                          complexity_of(*simplest, simplest_is_shared))) {
+    simplest = other.simplest;
+    simplest_is_shared = other.simplest_is_shared;
+  }
+}
+
+std::string lacking_pins(const Expectation& entry, const Witnessed& witnessed) {
+  if (!witnessed.simplest) {
+    return "";
+  }
+  const Sightings& sightings = witnessed.sightings;
+  return field_text("symptom", entry.symptoms.empty() ? names_of(sightings.symptoms()) : "") +
+         pins_text(sightings, entry) +
+         field_text("example", entry.example ? "" : to_id(*witnessed.simplest));
+}
+
+std::string field_text(std::string_view key, std::string_view value) {
+  return value.empty() ? "" : fmt::format("{:<7} = {}\n", key, value);
+}
+
+std::string to_text(const Expectation& entry) {
+  return entry.text + fields_text("excused", to_lines(entry.counts));
 }
 
 std::string to_text(const Expectations& expectations) {
   std::string text = fmt::format(
       "{}format = {}\n", expectations.preamble.empty() ? default_preamble : expectations.preamble,
       expectations_format);
-  std::multimap<std::string_view, std::string_view> entries;
+  std::multimap<std::string_view, const Expectation*> entries;
   for (const Expectation& entry : expectations.entries) {
-    entries.emplace(entry.heading, entry.text);
+    entries.emplace(entry.heading, &entry);
   }
-  for (const auto& [heading, lines] : entries) {
-    text += fmt::format("\n{}", lines);
+  for (const auto& [heading, entry] : entries) {
+    text += "\n" + to_text(*entry);
   }
 
   text += fmt::format("\n{}[supported]\n", expectations.support_comments);
-  text += row_text(
-      expectations.capabilities, "capabilities",
-      fmt::format("{}", fmt::join(capability_names(expectations.capabilities.value), " ")));
+  text += expectations.declarations.text();
   std::map<std::string_view, std::string> rows;
   for (const auto& [schema, row] : expectations.supported) {
-    rows[schema->name] = row_text(row, schema->name, row.value.words());
+    const std::string words = row.value.words();
+    rows[schema->name] =
+        row.comments + (words.empty() ? "" : fmt::format("{} = {}\n", schema->name, words));
   }
   for (const auto& [overload, lines] : rows) {
     text += lines;

@@ -56,11 +56,6 @@ constexpr auto properties = std::to_array<Property>({
 
 constexpr std::array category_names = {"bool", "integer", "real", "complex"};
 
-/// Below these, a size says nothing about the fault.
-constexpr std::int64_t notable_elements = 7;
-constexpr std::int64_t notable_rank = 3;
-constexpr std::int64_t notable_members = 3;
-
 class Tagger {
  public:
   Tagger(std::set<std::string>& tags, std::string_view subject) : tags_(tags), subject_(subject) {}
@@ -268,19 +263,6 @@ Features features_of(const Case& item) {
     tag.when(!results.empty() && results.front().count() == 0, "empty");
   }
   return features;
-}
-
-std::set<Dtype> dtypes_used(const Call& call) {
-  std::set<Dtype> dtypes;
-  for (const auto& slot : call.tensors()) {
-    if (is_data(*call.schema, *slot.parameter)) {
-      dtypes.insert(slot.spec->dtype);
-    }
-  }
-  for (const Array& result : results_of(call)) {
-    dtypes.insert(result.dtype);
-  }
-  return dtypes;
 }
 
 std::vector<std::string> property_names() {

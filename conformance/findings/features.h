@@ -8,6 +8,11 @@
 
 namespace assay::conformance {
 
+/// Below these, a size says nothing about the fault.
+inline constexpr std::int64_t notable_elements = 7;
+inline constexpr std::int64_t notable_rank = 3;
+inline constexpr std::int64_t notable_members = 3;
+
 struct Features {
   /// "out:noncontiguous", "self:nan", "dim:negative", "rounding_mode=trunc".
   std::set<std::string> tags;
@@ -22,9 +27,6 @@ struct Features {
 };
 
 Features features_of(const Case& item);
-
-/// The dtypes of the call's tensors of data and of its results.
-std::set<Dtype> dtypes_used(const opinfo::Call& call);
 
 /// What can follow the colon in a tag.
 std::vector<std::string> property_names();

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "assay/conformance/expectations/excuses.h"
+#include "assay/conformance/cases/variations.h"
 #include "assay/opinfo/opinfo.h"
 
 namespace assay::conformance {
@@ -28,7 +28,30 @@ bool has_one_dtype(const opinfo::Call& call) {
   });
 }
 
-void include(Finding& finding, const Failed& failed, const Case& culprit) {
+/// A misplaced write shows as wrong values or as stray ones, as the values happen to fall.
+std::set<Symptom> kinds_of(const Failure& failure) {
+  std::set<Symptom> kinds;
+  for (const Defect& defect : failure.defects) {
+    kinds.insert(defect.symptom == Symptom::memory ? Symptom::values : defect.symptom);
+  }
+  return kinds;
+}
+
+bool is_slight(const Failure& failure) { return std::ranges::all_of(failure.defects, is_rounding); }
+
+bool is_alike(const Failure& a, const Failure& b) {
+  return kinds_of(a) == kinds_of(b) && is_slight(a) == is_slight(b);
+}
+
+/// Whether a failure shows nothing that the finding does not.
+bool is_explained_by(const Failure& failure, const Finding& finding) {
+  const Failure& shown = finding.smallest.failure;
+  return std::ranges::includes(kinds_of(shown), kinds_of(failure)) &&
+         (is_slight(failure) || !is_slight(shown));
+}
+
+void include(Finding& finding, const Failed& failed, const Case& culprit,
+             const Features& features) {
   const opinfo::Call& call = culprit.call;
   finding.dtypes.insert(opinfo::dtype_of(call));
   finding.spread.checks.insert(failed.item.check);
@@ -37,44 +60,53 @@ void include(Finding& finding, const Failed& failed, const Case& culprit) {
   } else {
     finding.spread.mixtures.insert(dtypes_used(call));
   }
-  if (failed.failure.symptom == Symptom::accepted) {
-    finding.spread.broken_rules.insert(opinfo::reason_to_refuse(call));
+  for (const Defect& defect : failed.failure.defects) {
+    finding.spread.sightings.include(defect, features);
+    if (const auto* const ending = std::get_if<WrongStatus>(&defect.detail);
+        ending != nullptr && !ending->broken_rule.empty()) {
+      finding.spread.broken_rules.insert(ending->broken_rule);
+    }
   }
+  finding.spread.sizes.include(features.elements);
+  finding.condition.intersect(features);
   ++finding.cases;
 }
 
 }  // namespace
 
-bool is_alike(Symptom a, Symptom b) {
-  const auto kind = [](Symptom symptom) {
-    return symptom == Symptom::memory ? Symptom::values : symptom;
-  };
-  return kind(a) == kind(b);
+std::set<Check> checks_like(const std::set<Check>& seen) {
+  using enum Check;
+  for (const std::set<Check>& kind : std::initializer_list<std::set<Check>>{
+           {errors}, {gradgrad}, {programs}, {repeat}, {grad, gradgrad, programs}}) {
+    if (std::ranges::includes(kind, seen)) {
+      return kind;
+    }
+  }
+  return {};
 }
 
-std::optional<Failure> Findings::fails_alike(const Case& item, Symptom symptom) {
+std::optional<Failure> Findings::fails_alike(const Case& item, const Failure& like) {
   Verdict verdict = judge_thoroughly(worker_, item);
   if (verdict.outcome != Outcome::failed) {
     return std::nullopt;
   }
   Failed failed{item, std::move(verdict.failure)};
-  const bool alike = excuses_for(failed, expectations_, worker_).empty() &&
-                     is_alike(failed.failure.symptom, symptom);
+  const bool alike = excuser_.excuse(failed).empty() && is_alike(failed.failure, like);
   return alike ? std::optional(std::move(failed.failure)) : std::nullopt;
 }
 
 bool Findings::fails_alone(const Failed& failed) {
   worker_.restart();
-  return fails_alike(failed.item, failed.failure.symptom).has_value();
+  return fails_alike(failed.item, failed.failure).has_value();
 }
 
 Finding* Findings::find_like(const Failed& failed, const Features& features) {
-  const Symptom symptom = failed.failure.symptom;
+  const Symptom symptom = failed.failure.symptom();
   const bool exhausted = investigated_ >= (symptom == Symptom::timeout ? 1 : max_investigations);
   const Dtype dtype = dtype_of(failed);
   Finding* fallback = nullptr;
   for (Finding& finding : findings_) {
-    if (!is_alike(finding.smallest.failure.symptom, symptom)) {
+    if (!is_explained_by(failed.failure, finding)) {
       continue;
     }
     // Shrinking moves to float32 if it can, so a finding in another dtype is particular to some.
@@ -98,12 +130,11 @@ Finding* Findings::find_same_cause(const Finding& fresh) {
   const Failure& failure = fresh.smallest.failure;
   const std::set<std::string> needed = features_of(culprit_of(fresh.smallest)).tags;
   const auto found = std::ranges::find_if(findings_, [&](const Finding& other) {
-    if (other.recurrence != Recurrence::always ||
-        !is_alike(other.smallest.failure.symptom, failure.symptom)) {
+    if (other.recurrence != Recurrence::always || !is_alike(other.smallest.failure, failure)) {
       return false;
     }
-    if ((failure.symptom == Symptom::refused || failure.symptom == Symptom::accepted) &&
-        other.smallest.failure.message == failure.message) {
+    if ((failure.symptom() == Symptom::refused || failure.symptom() == Symptom::accepted) &&
+        other.smallest.failure.message() == failure.message()) {
       return true;
     }
     return category(dtype_of(other.smallest)) == category(dtype_of(fresh.smallest)) &&
@@ -116,19 +147,22 @@ Finding* Findings::find_same_cause(const Finding& fresh) {
 /// Such failures cannot be shrunk, so those with one symptom are one finding.
 Finding& Findings::add_unrepeatable(const Failed& failed, Recurrence recurrence) {
   const auto earlier = std::ranges::find_if(findings_, [&](const Finding& other) {
-    return other.recurrence != Recurrence::always &&
-           is_alike(other.smallest.failure.symptom, failed.failure.symptom);
+    return other.recurrence != Recurrence::always && is_explained_by(failed.failure, other);
   });
-  return earlier != findings_.end()
-             ? *earlier
-             : findings_.emplace_back(Finding{
-                   .smallest = failed, .first_id = to_id(failed.item), .recurrence = recurrence});
+  if (earlier != findings_.end()) {
+    return *earlier;
+  }
+  Finding& fresh = findings_.emplace_back();
+  fresh.smallest = failed;
+  fresh.first_id = to_id(failed.item);
+  fresh.recurrence = recurrence;
+  return fresh;
 }
 
 Finding& Findings::investigate(const Failed& failed, const Features& features) {
   ++investigated_;
-  const Symptom symptom = failed.failure.symptom;
-  const Probe probe = [&](const Case& item) { return fails_alike(item, symptom); };
+  const Symptom symptom = failed.failure.symptom();
+  const Probe probe = [&](const Case& item) { return fails_alike(item, failed.failure); };
   for (int rerun = 0; rerun < (symptom == Symptom::timeout ? 1 : reruns); ++rerun) {
     if (judge_thoroughly(worker_, failed.item).outcome == Outcome::passed) {
       return add_unrepeatable(failed, Recurrence::sometimes);
@@ -153,15 +187,15 @@ Finding& Findings::investigate(const Failed& failed, const Features& features) {
   return findings_.emplace_back(std::move(fresh));
 }
 
-void Findings::add(const Failed& failed) {
+const Finding& Findings::add(const Failed& failed) {
   const Case culprit = culprit_of(failed);
   const Features features = features_of(culprit);
   Finding* finding = find_like(failed, features);
   if (finding == nullptr) {
     finding = &investigate(failed, features);
   }
-  finding->condition.intersect(features);
-  include(*finding, failed, culprit);
+  include(*finding, failed, culprit, features);
+  return *finding;
 }
 
 }  // namespace assay::conformance

@@ -3,9 +3,10 @@
 #include <set>
 #include <vector>
 
-#include "assay/conformance/expectations/expectations.h"
-#include "assay/conformance/findings/features.h"
+#include "assay/conformance/expectations/excuses.h"
+#include "assay/conformance/findings/pins.h"
 #include "assay/conformance/findings/shrink.h"
+#include "assay/conformance/findings/size_pattern.h"
 #include "assay/conformance/worker/worker.h"
 
 namespace assay::conformance {
@@ -25,6 +26,8 @@ struct Finding {
     std::set<Dtype> plain_dtypes;        ///< Of the calls whose operands have one dtype.
     std::set<std::set<Dtype>> mixtures;  ///< What each other call uses.
     std::set<std::string> broken_rules;  ///< Why the calls that were accepted are invalid.
+    SizePattern sizes;
+    Sightings sightings;
   };
 
   Failed smallest;
@@ -34,19 +37,26 @@ struct Finding {
   std::int64_t cases = 0;
   std::string first_id;  ///< Of the case that was shrunk.
   Recurrence recurrence = Recurrence::always;
+  std::string note;  ///< If given, it is shown in place of the condition.
 };
 
-/// A misplaced write shows as wrong values or as stray ones, as the values happen to fall.
-bool is_alike(Symptom a, Symptom b);
+/// A hang that was seen in so many dtypes is taken to lie in all, to spare the time-outs.
+inline constexpr std::size_t dtypes_that_show_all = 3;
+
+/// The checks draw cases in different ways and then judge them alike, so a fault belongs to no one
+/// check, but to a kind of them. Empty if that kind is all of them.
+std::set<Check> checks_like(const std::set<Check>& seen);
 
 /// Sorts one overload's failures into findings. A failure that meets a finding's condition joins
 /// it; any other is run again and shrunk first, which tells whether it has a cause of its own.
 class Findings {
  public:
-  Findings(Worker& worker, const Expectations& expectations)
-      : worker_(worker), expectations_(expectations) {}
+  /// Shrinking avoids the failures that `excuser` knows. `earlier` are findings to go on from.
+  Findings(Worker& worker, Excuser& excuser, std::vector<Finding> earlier = {})
+      : worker_(worker), excuser_(excuser), findings_(std::move(earlier)) {}
 
-  void add(const Failed& failed);
+  /// Returns the finding that the failure has joined, which is valid until the next is added.
+  const Finding& add(const Failed& failed);
   const std::vector<Finding>& all() const { return findings_; }
 
  private:
@@ -54,11 +64,11 @@ class Findings {
   Finding& investigate(const Failed& failed, const Features& features);
   Finding* find_same_cause(const Finding& fresh);
   Finding& add_unrepeatable(const Failed& failed, Recurrence recurrence);
-  std::optional<Failure> fails_alike(const Case& item, Symptom symptom);
+  std::optional<Failure> fails_alike(const Case& item, const Failure& like);
   bool fails_alone(const Failed& failed);
 
   Worker& worker_;
-  const Expectations& expectations_;
+  Excuser& excuser_;
   std::vector<Finding> findings_;
   int investigated_ = 0;
 };

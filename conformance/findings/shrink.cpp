@@ -118,10 +118,10 @@ class Shrinker {
   /// Fills each operand with its value at the element to blame, so that smaller shapes keep it.
   /// A crash or refusal does not say which that is, so then each is tried.
   void isolate_element() {
-    const Symptom symptom = best_.failure.symptom;
+    const Symptom symptom = best_.failure.symptom();
     if (!opinfo_of(*call().schema).pointwise || list_length(call()) > 1 ||
         best_.item.check == Check::errors || symptom == Symptom::gradient ||
-        !best_.failure.culprit.empty()) {
+        best_.item.check == Check::programs || !best_.failure.culprit.empty()) {
       return;
     }
     const Call original = call();
@@ -130,7 +130,7 @@ class Shrinker {
     const Expected expected = expect(original, operands);
     const Shape sizes =
         expected.gives_indices ? operands.front().sizes : expected.results.front().sizes;
-    const std::int64_t known = best_.failure.element;
+    const std::int64_t known = best_.failure.element();
     const bool blind =
         symptom == Symptom::crash || symptom == Symptom::timeout || symptom == Symptom::refused;
     const std::int64_t end = std::min(count_of(sizes), blind ? max_isolated : known + 1);

@@ -1,7 +1,7 @@
 #include "assay/conformance/judge/backward.h"
 
 #include "assay/conformance/judge/compare.h"
-#include "assay/conformance/judge/support.h"
+#include "assay/conformance/judge/elements.h"
 
 namespace assay::conformance {
 
@@ -17,32 +17,27 @@ std::vector<Tensor> backward(Backend& backend, const Handles& outputs, const Han
       weights.push_back(cotangents[i]);
     }
   }
-  try {
-    return live.empty() ? std::vector<Tensor>(inputs.size())
-                        : backend.grad(live, weights, inputs, create_graph);
-  } catch (const BackendError& error) {
-    if (error.status() == ASSAY_UNSUPPORTED) {
-      throw Undeclared{std::string("this derivative: ") + error.what()};
-    }
-    throw;
-  }
+  return live.empty() ? std::vector<Tensor>(inputs.size())
+                      : backend.grad(live, weights, inputs, create_graph);
 }
 
-void compare_gradient(Backend& backend, const std::string& name, const Array& expected,
-                      AssayTensor* gradient) {
-  try {
-    if (gradient == nullptr) {
-      compare_values(name + " (absent)", expected,
-                     Bytes(expected.count() * element_size(expected.dtype)));
-    } else {
-      const Description got = backend.describe(gradient);
-      compare_metadata(name, expected, got);
-      compare_values(name, expected, backend.read(gradient, got));
-    }
-  } catch (Failure& failure) {
-    failure.symptom = Symptom::gradient;
-    throw;
+void compare_gradient(Backend& backend, Evidence& evidence, const std::string& name,
+                      const Array& expected, AssayTensor* gradient) {
+  if (gradient == nullptr) {
+    const Bytes zeros(expected.count() * element_size(expected.dtype));
+    ElementJudge(evidence, name + " (absent)", expected, zeros, Symptom::gradient).judge_all();
+    return;
   }
+  const Description got = backend.describe(gradient);
+  try {
+    compare_metadata(name, expected, got);
+  } catch (Defect& defect) {
+    defect.symptom = Symptom::gradient;
+    evidence.add(std::move(defect));
+    return;
+  }
+  ElementJudge(evidence, name, expected, backend.read(gradient, got), Symptom::gradient)
+      .judge_all();
 }
 
 }  // namespace assay::conformance

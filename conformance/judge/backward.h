@@ -2,17 +2,17 @@
 #pragma once
 
 #include "assay/conformance/backend.h"
+#include "assay/conformance/judge/evidence.h"
 #include "assay/opinfo/oracle/array.h"
 
 namespace assay::conformance {
 
-/// Like Backend::grad, but outputs that are null or require no gradient contribute zero, and a
-/// missing derivative throws Undeclared.
+/// Like Backend::grad, but outputs that are null or require no gradient contribute zero.
 std::vector<Tensor> backward(Backend& backend, const Handles& outputs, const Handles& cotangents,
                              const Handles& inputs, bool create_graph);
 
 /// `gradient` may be null, which means zero.
-void compare_gradient(Backend& backend, const std::string& name, const opinfo::Array& expected,
-                      AssayTensor* gradient);
+void compare_gradient(Backend& backend, Evidence& evidence, const std::string& name,
+                      const opinfo::Array& expected, AssayTensor* gradient);
 
 }  // namespace assay::conformance

@@ -40,11 +40,11 @@ void explaining(const Arrays& got, const std::function<void()>& check) {
   try {
     check();
   } catch (const Violation& violation) {
-    std::string message = violation.what();
+    Defect defect = broken_rule(Symptom::values, violation.what());
     for (const Array& array : got) {
-      message += array.at ? show_line("got", array, 0) : "";
+      defect.excerpt += array.at ? show_line("got", array, 0) : "";
     }
-    throw Failure{Symptom::values, std::move(message), 0};
+    throw Defect(defect);
   }
 }
 
@@ -60,9 +60,9 @@ void require_equal(const Array& first, const Array& second) {
   for (std::int64_t i = 0, count = first.count(); i < count; ++i) {
     const Number again = second.at(i);
     if (!accepts(first.at(i), {again.re, again.im})) {
-      throw Failure{Symptom::values, "two calls with the same seed give different results" +
-                                         show_line("first", first, i) +
-                                         show_line("second", second, i)};
+      throw broken_rule(Symptom::values, "two calls with the same seed give different results" +
+                                             show_line("first", first, i) +
+                                             show_line("second", second, i));
     }
   }
 }

@@ -1,4 +1,4 @@
-// Judges results that the backend chooses or draws. What is wrong throws Failure.
+// Judges results that the backend chooses or draws. What is wrong throws Defect.
 #pragma once
 
 #include "assay/conformance/judge/judge.h"

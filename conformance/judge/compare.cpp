@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "assay/opinfo/fill.h"
 #include "assay/opinfo/oracle/arguments.h"
@@ -15,16 +14,6 @@ using namespace opinfo;
 
 constexpr std::int64_t shown_elements = 8;
 
-thread_local double further_ulps = 0;
-
-bool accepts_loosely(Number wanted, const Parts& got) {
-  if (further_ulps == 0 || is_exact(wanted.dtype) || !wanted.is_finite()) {
-    return false;
-  }
-  wanted.radius += further_ulps * ulp(wanted.dtype, wanted.magnitude());
-  return accepts(wanted, got);
-}
-
 std::string show_part(Dtype dtype, Real value) {
   if (is_exact(dtype)) {
     return std::to_string(static_cast<std::int64_t>(value));
@@ -35,29 +24,6 @@ std::string show_part(Dtype dtype, Real value) {
   const Real stored = round_to(dtype, value);
   return limits(dtype).epsilon < 1e-9 ? fmt::format("{}", static_cast<double>(stored))
                                       : fmt::format("{}", static_cast<float>(stored));
-}
-
-Array array_of(const Array& like, std::span<const std::byte> elements) {
-  return {like.dtype, like.sizes, [dtype = like.dtype, elements](std::int64_t i) {
-            const Parts value = decode(dtype, &elements[i * element_size(dtype)]);
-            return exactly(dtype, value.re, value.im);
-          }};
-}
-
-[[noreturn]] void fail_at(Symptom symptom, std::string_view name, const Array& expected,
-                          std::span<const std::byte> elements, std::int64_t index) {
-  const Array got = array_of(expected, elements);
-  const Number wanted = expected.at(index);
-  const Number found = got.at(index);
-  std::string message =
-      fmt::format("{}{} is {}, expected {}", name,
-                  expected.rank() == 0 ? "" : show(coordinates_of(index, expected.sizes)),
-                  show(got.dtype, {found.re, found.im}), show(got.dtype, {wanted.re, wanted.im}));
-  if (symptom == Symptom::values && wanted.radius > 0 && wanted.is_finite()) {
-    message += fmt::format(" within {:.2g}", static_cast<double>(wanted.radius));
-  }
-  message += show_line("expected", expected, index) + show_line("got", got, index);
-  throw Failure{symptom, std::move(message), index};
 }
 
 }  // namespace
@@ -104,21 +70,27 @@ std::string show_operands(const Memory& memory, const Shape& sizes, std::int64_t
   return text;
 }
 
+Defect wrong_property(Symptom symptom, std::string_view subject, std::string_view property,
+                      std::string expected, std::string actual) {
+  WrongProperty wrong{std::string(property), std::move(expected), std::move(actual)};
+  return {symptom, std::string(subject), std::move(wrong)};
+}
+
 void compare_count(const std::vector<Tensor>& returned, std::size_t expected) {
   if (returned.size() != expected) {
-    throw Failure{Symptom::shape,
-                  fmt::format("{} tensors came back, expected {}", returned.size(), expected)};
+    throw broken_rule(Symptom::shape,
+                      fmt::format("{} tensors came back, expected {}", returned.size(), expected));
   }
 }
 
 void compare_metadata(std::string_view name, const Array& expected, const Description& got) {
   if (got.geometry.sizes != expected.sizes) {
-    throw Failure{Symptom::shape, fmt::format("{} has shape {}, expected {}", name,
-                                              show(got.geometry.sizes), show(expected.sizes))};
+    throw wrong_property(Symptom::shape, name, "shape", show(expected.sizes),
+                         show(got.geometry.sizes));
   }
   if (got.dtype != expected.dtype) {
-    throw Failure{Symptom::dtype, fmt::format("{} has dtype {}, expected {}", name,
-                                              assay::name(got.dtype), assay::name(expected.dtype))};
+    throw wrong_property(Symptom::dtype, name, "dtype", std::string(assay::name(expected.dtype)),
+                         std::string(assay::name(got.dtype)));
   }
 }
 
@@ -127,53 +99,12 @@ void compare_geometry(std::string_view name, const Geometry& expected, const Des
   if (found.sizes != expected.sizes ||
       (expected.count() > 0 &&
        (found.offset != expected.offset || !found.has_strides(expected.strides)))) {
-    throw Failure{Symptom::alias,
-                  fmt::format("{} has shape {}, strides {} and offset {}, expected {}, {} and {}",
-                              name, show(found.sizes), show(found.strides), found.offset,
-                              show(expected.sizes), show(expected.strides), expected.offset)};
+    throw wrong_property(
+        Symptom::alias, name, "shape",
+        fmt::format("{}, {} and {}", show(expected.sizes), show(expected.strides), expected.offset),
+        fmt::format("{}, strides {} and offset {}", show(found.sizes), show(found.strides),
+                    found.offset));
   }
-}
-
-LooserBound::LooserBound(double ulps) { further_ulps = ulps; }
-
-LooserBound::~LooserBound() { further_ulps = 0; }
-
-UlpError compare_values(std::string_view name, const Array& expected,
-                        std::span<const std::byte> elements, const Signatures& signatures) {
-  SeenSignatures seen;
-  const Dtype dtype = expected.dtype;
-  const std::int64_t size = element_size(dtype);
-  const std::int64_t period = expected.period;
-  float worst = is_exact(dtype) || elements.empty() ? -1 : 0;
-  for (std::int64_t i = 0, count = expected.count(); i < count; ++i) {
-    const std::byte* const element = &elements[i * size];
-    if (period > 0 && i >= period && std::memcmp(element, element - period * size, size) == 0) {
-      continue;
-    }
-    if (!signatures.empty() && seen.check_in(mix(signatures[i], element, size))) {
-      continue;
-    }
-    worst = std::max(worst, compare_element(name, expected, elements, i));
-  }
-  return {dtype, worst};
-}
-
-float compare_element(std::string_view name, const Array& expected,
-                      std::span<const std::byte> elements, std::int64_t index) {
-  const Dtype dtype = expected.dtype;
-  const float none = is_exact(dtype) ? -1 : 0;
-  const Number wanted = expected.at(index);
-  const Parts got = decode(dtype, &elements[index * element_size(dtype)]);
-  if (got.re == wanted.re && got.im == wanted.im) {
-    return none;
-  }
-  if (!accepts(wanted, got) && !accepts_loosely(wanted, got)) {
-    fail_at(Symptom::values, name, expected, elements, index);
-  }
-  const Real error = std::max(std::abs(got.re - wanted.re), std::abs(got.im - wanted.im));
-  return is_exact(dtype) || wanted.is_open() || !std::isfinite(error)
-             ? none
-             : static_cast<float>(std::min<Real>(error / ulp(dtype, wanted.magnitude()), 1e30));
 }
 
 Bytes element_of(const Scalar& number, const Array& expected) {
@@ -182,22 +113,6 @@ Bytes element_of(const Scalar& number, const Array& expected) {
   Bytes element(element_size(got.dtype));
   encode(got.dtype, {got.re, got.im}, element.data());
   return element;
-}
-
-void compare_zero_signs(std::string_view name, const Array& expected,
-                        std::span<const std::byte> elements) {
-  const Array got = array_of(expected, elements);
-  for (std::int64_t i = 0; is_floating(expected.dtype) && i < expected.count(); ++i) {
-    const Real found = got.at(i).re;
-    if (found != 0) {
-      continue;
-    }
-    const Number wanted = expected.at(i);
-    if (wanted.re == 0 && !wanted.signless && !wanted.is_open() &&
-        std::signbit(found) != std::signbit(wanted.re)) {
-      fail_at(Symptom::zero_sign, name, expected, elements, i);
-    }
-  }
 }
 
 }  // namespace assay::conformance

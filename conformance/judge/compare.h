@@ -1,12 +1,11 @@
-// Compares one tensor of a backend with what the oracle expects. A difference throws Failure.
+// Compares all but the elements of a tensor with what the oracle expects, and shows tensors. A
+// difference throws Defect.
 #pragma once
 
-#include <span>
 #include <string>
 
 #include "assay/conformance/backend.h"
-#include "assay/conformance/judge/signatures.h"
-#include "assay/conformance/judge/verdict.h"
+#include "assay/conformance/cases/failure.h"
 #include "assay/opinfo/opinfo.h"
 
 namespace assay::conformance {
@@ -21,6 +20,9 @@ std::string show_line(std::string_view label, const opinfo::Array& array, std::i
 std::string show_operands(const opinfo::Memory& memory, const opinfo::Shape& sizes,
                           std::int64_t focus);
 
+Defect wrong_property(Symptom symptom, std::string_view subject, std::string_view property,
+                      std::string expected, std::string actual);
+
 void compare_count(const std::vector<Tensor>& returned, std::size_t expected);
 
 void compare_metadata(std::string_view name, const opinfo::Array& expected, const Description& got);
@@ -29,28 +31,7 @@ void compare_metadata(std::string_view name, const opinfo::Array& expected, cons
 void compare_geometry(std::string_view name, const opinfo::Geometry& expected,
                       const Description& got);
 
-/// While one lives, an inexact element may lie so many of its ULP outside the oracle's bound.
-class LooserBound {
- public:
-  explicit LooserBound(double ulps);
-  LooserBound(const LooserBound&) = delete;
-  LooserBound& operator=(const LooserBound&) = delete;
-  ~LooserBound();
-};
-
-/// `elements` are dense and in row-major order. One with the signature and the bits of another that
-/// has passed passes too.
-UlpError compare_values(std::string_view name, const opinfo::Array& expected,
-                        std::span<const std::byte> elements, const Signatures& signatures = {});
-
-/// Judges one of those elements. Returns its error in ULPs, or -1 if the dtype is exact.
-float compare_element(std::string_view name, const opinfo::Array& expected,
-                      std::span<const std::byte> elements, std::int64_t index);
-
 /// A number that a call returned, as the one element of a result. Its kind must be the expected.
 opinfo::Bytes element_of(const opinfo::Scalar& number, const opinfo::Array& expected);
-
-void compare_zero_signs(std::string_view name, const opinfo::Array& expected,
-                        std::span<const std::byte> elements);
 
 }  // namespace assay::conformance

@@ -5,119 +5,228 @@
 
 #include <algorithm>
 
+#include "assay/conformance/cases/generate.h"
+#include "assay/conformance/cases/scope.h"
+#include "assay/conformance/cases/variations.h"
 #include "assay/conformance/judge/backward.h"
 #include "assay/conformance/judge/choices.h"
 #include "assay/conformance/judge/compare.h"
 #include "assay/conformance/judge/judge.h"
-#include "assay/conformance/staging.h"
+#include "assay/conformance/judge/stray_writes.h"
+#include "assay/opinfo/samples/draw.h"
 
 namespace assay::conformance {
 namespace {
 
 using namespace opinfo;
 
-/// A backend may find that it lacks a derivative as early as the call. If it lacks the call itself,
-/// the other checks say so.
-std::vector<Tensor> record(Backend& backend, const Call& call, const Handles& arguments) {
-  try {
-    return invoke(backend, call, arguments);
-  } catch (const BackendError& error) {
-    if (error.status() == ASSAY_UNSUPPORTED) {
-      throw Undeclared{std::string("this derivative: ") + error.what()};
-    }
-    throw;
-  }
-}
+/// The calls, beside the plain one, that are tried before a backend is taken to lack a derivative.
+constexpr int trial_calls = 16;
 
-/// Returns the results that carry a gradient, which `held` owns. A leaf cannot be written to, so an
-/// in-place form gets a clone.
-Handles forward(Subject& subject, const GradientModel& model, Handles arguments,
-                std::vector<Tensor>& held) {
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const Slot<const TensorSpec>& slot = model.memory().slots()[i];
-    if (slot.parameter->type.written && slot.parameter->name == "self") {
-      subject.support.require("clone", slot.spec->dtype);
-      std::vector<Tensor> clone = invoke(subject.backend, call_of("clone"), {arguments[i]});
-      compare_count(clone, 1);
-      arguments[i] = held.emplace_back(std::move(clone.front())).get();
+/// One case in a backend, from its leaves to its gradients. Each step throws BackendError.
+class Differentiation {
+ public:
+  Differentiation(Subject& subject, const Case& item, GradientModel& model)
+      : subject_(subject),
+        backend_(subject.backend),
+        model_(model),
+        second_order_(item.check == Check::gradgrad),
+        staged_(backend_, model.memory()),
+        cotangents_(backend_, model.cotangents().memory()) {
+    for (const int input : model.inputs()) {
+      inputs_.push_back(staged_.tensors()[input]);
+    }
+    leaves_ = inputs_;
+    if (second_order_) {
+      leaves_.insert(leaves_.end(), cotangents_.tensors().begin(), cotangents_.tensors().end());
+    }
+    for (AssayTensor* leaf : leaves_) {
+      backend_.require_grad(leaf);
     }
   }
-  const Call& call = model.memory().call();
-  const std::vector<Result>& expected = model.expected().results;
-  std::vector<Tensor> returned = record(subject.backend, call, arguments);
-  compare_count(returned, model.expected().returned_count(*call.schema));
-  const Handles all = result_handles(model.expected(), arguments, returned);
-  follow_choices(subject.backend, model.expected(), all);
-  Handles results;
-  for (std::size_t i = 0; i < expected.size(); ++i) {
-    if (expected[i].carries_gradient()) {
-      results.push_back(all[i]);
-      const Description got = subject.backend.describe(results.back());
-      compare_metadata("result", expected[i], got);
-      if (got.requires_grad && opinfo_of(*call.schema).detaches) {
-        throw Failure{Symptom::gradient,
-                      "the result requires a gradient, but must have no history"};
+
+  void judge(Evidence& evidence) {
+    forward();
+    evidence.add(stray_writes("the call"));
+    const bool wrote_before = !evidence.is_clean();
+    const Snapshot snapshot(backend_, results_);
+    differentiate();
+    compare_all(evidence, "gradient", model_.gradients(), gradients_);
+    // The second derivative of a wrong first one would be no news.
+    if (second_order_ && evidence.is_clean()) {
+      differentiate_again();
+      compare_all(evidence, "second gradient", model_.second_gradients(), second_gradients_);
+      evidence.add(cotangent_writes(model_.directions(), *directions_));
+    }
+    if (!wrote_before) {
+      evidence.add(stray_writes("backward"));
+    }
+    evidence.add(cotangent_writes(model_.cotangents(), cotangents_));
+    if (snapshot.first_changed()) {
+      evidence.add(broken_rule(Symptom::memory, "backward changed a result of the call"));
+    }
+  }
+
+  /// Whether the backend gives any gradient of the case's order. Nothing is judged.
+  bool gives_gradient() {
+    forward();
+    differentiate();
+    if (second_order_) {
+      differentiate_again();
+    }
+    return std::ranges::any_of(second_order_ ? second_gradients_ : gradients_,
+                               [](const Tensor& gradient) { return gradient != nullptr; });
+  }
+
+ private:
+  /// A leaf cannot be written to, so an in-place form gets a clone.
+  Handles arguments() {
+    Handles tensors = staged_.tensors();
+    for (std::size_t i = 0; i < tensors.size(); ++i) {
+      const Slot<const TensorSpec>& slot = model_.memory().slots()[i];
+      if (slot.parameter->type.written && slot.parameter->name == "self") {
+        subject_.support.require("clone", slot.spec->dtype);
+        std::vector<Tensor> clone = invoke(backend_, call_of("clone"), {tensors[i]});
+        compare_count(clone, 1);
+        tensors[i] = held_.emplace_back(std::move(clone.front())).get();
+      }
+    }
+    return tensors;
+  }
+
+  void forward() {
+    const Call& call = model_.memory().call();
+    const Expected& expected = model_.expected();
+    const Handles tensors = arguments();
+    std::vector<Tensor> returned = invoke(backend_, call, tensors);
+    compare_count(returned, expected.returned_count(*call.schema));
+    const Handles all = result_handles(expected, tensors, returned);
+    std::ranges::move(returned, std::back_inserter(held_));
+    follow_choices(backend_, expected, all);
+    for (std::size_t i = 0; i < expected.results.size(); ++i) {
+      if (expected.results[i].carries_gradient()) {
+        results_.push_back(all[i]);
+        const Description got = backend_.describe(all[i]);
+        compare_metadata("result", expected.results[i], got);
+        if (got.requires_grad && opinfo_of(*call.schema).detaches) {
+          throw broken_rule(Symptom::gradient,
+                            "the result requires a gradient, but must have no history");
+        }
       }
     }
   }
-  std::ranges::move(returned, std::back_inserter(held));
-  return results;
+
+  void differentiate() {
+    gradients_ = backward(backend_, results_, cotangents_.tensors(), inputs_, second_order_);
+  }
+
+  void differentiate_again() {
+    directions_.emplace(backend_, model_.directions().memory());
+    Handles outputs;
+    for (const Tensor& gradient : gradients_) {
+      outputs.push_back(gradient.get());
+    }
+    second_gradients_ = backward(backend_, outputs, directions_->tensors(), leaves_, false);
+  }
+
+  std::vector<Defect> stray_writes(std::string_view writer) {
+    return find_stray_writes(backend_, model_.memory(), staged_,
+                             targets_of(model_.memory(), model_.expected().results), {writer});
+  }
+
+  std::vector<Defect> cotangent_writes(const Cotangents& cotangents, const StagedCall& staged) {
+    return find_stray_writes(backend_, cotangents.memory(), staged, {},
+                             {"backward", "a cotangent"});
+  }
+
+  void compare_all(Evidence& evidence, std::string_view what, const Arrays& expected,
+                   const std::vector<Tensor>& got) {
+    const std::vector<int>& inputs = model_.inputs();
+    for (std::size_t i = 0; i < expected.size(); ++i) {
+      const std::string input =
+          i < inputs.size() ? model_.memory().slots()[inputs[i]].name() : "the cotangent";
+      compare_gradient(backend_, evidence, fmt::format("the {} for {}", what, input), expected[i],
+                       got[i].get());
+      if (Failure& failure = evidence.failure; !evidence.is_clean() && failure.context.empty()) {
+        failure.context =
+            show_operands(model_.memory(), expected[i].sizes, failure.element()) +
+            show_line("cotangent", model_.cotangents().arrays().front(), failure.element());
+      }
+    }
+  }
+
+  Subject& subject_;
+  Backend& backend_;
+  GradientModel& model_;
+  bool second_order_;
+  StagedCall staged_;
+  StagedCall cotangents_;
+  std::optional<StagedCall> directions_;
+  Handles inputs_;
+  Handles leaves_;
+  std::vector<Tensor> held_;
+  Handles results_;  ///< Those that carry a gradient.
+  std::vector<Tensor> gradients_;
+  std::vector<Tensor> second_gradients_;
+};
+
+bool gives_gradient(Subject& subject, const Case& item) {
+  bool gives = false;
+  verdict_of([&](Evidence&) {
+    GradientModel model(item.call, subject.backend.info());
+    subject.support.require(item, model.expected());
+    gives = Differentiation(subject, item, model).gives_gradient();
+  });
+  return gives;
 }
 
-void compare_all(Backend& backend, const GradientModel& model, std::string_view what,
-                 const Arrays& expected, const std::vector<Tensor>& got) {
-  const std::vector slots = model.memory().slots();
-  for (std::size_t i = 0; i < expected.size(); ++i) {
-    const std::string input =
-        i < model.inputs().size() ? slots[model.inputs()[i]].name() : "the cotangent";
-    try {
-      compare_gradient(backend, fmt::format("the {} for {}", what, input), expected[i],
-                       got[i].get());
-    } catch (Failure& failure) {
-      failure.message += show_operands(model.memory(), expected[i].sizes, failure.element);
-      failure.message +=
-          show_line("cotangent", model.cotangents().arrays().front(), failure.element);
-      throw;
+/// To give a derivative for one ordinary call is to declare it for that dtype.
+bool has_derivative(Subject& subject, const Schema& schema, Dtype dtype, Check order) {
+  const auto [known, fresh] = subject.derivatives.try_emplace({&schema, dtype, order}, false);
+  bool& found = known->second;
+  if (!fresh) {
+    return found;
+  }
+  if (const std::optional<Call> plain = plain_call(schema, dtype)) {
+    const Case item{order, *plain};
+    found = admits(item) && gives_gradient(subject, item);
+  }
+  int trials = 0;
+  for_each_case(schema, {.checks = {order}, .dtypes = {dtype}}, [&](const Case& item) {
+    if (!found && is_ordinary(item.call) && dtypes_used(item.call).size() == 1) {
+      found = gives_gradient(subject, item);
+      ++trials;
     }
+    return !found && trials < trial_calls;
+  });
+  return found;
+}
+
+/// Throws Undeclared unless it is a fault to refuse this case's derivative as unsupported.
+void require_derivative(Subject& subject, const Case& item, const BackendError& refusal) {
+  const auto is_declared = [&](Dtype dtype) {
+    return is_exact(dtype) || has_derivative(subject, *item.call.schema, dtype, item.check);
+  };
+  // If the backend refuses the call itself, the other checks say so.
+  if (!std::ranges::all_of(dtypes_used(item.call), is_declared) ||
+      judge(subject, {Check::values, item.call}).shows(Symptom::refused)) {
+    throw Undeclared{std::string("this derivative: ") + refusal.what()};
   }
 }
 
 }  // namespace
 
-void check_gradient(Subject& subject, const Case& item) {
-  Backend& backend = subject.backend;
+void check_gradient(Subject& subject, const Case& item, Evidence& evidence) {
   subject.support.require(ASSAY_CAN_AUTOGRAD, "autograd");
-  GradientModel model(item.call, backend.info());
+  GradientModel model(item.call, subject.backend.info());
   subject.support.require(item, model.expected());
-
-  const StagedCall staged(backend, model.memory());
-  const StagedCall cotangents(backend, model.cotangents().memory());
-  const bool second_order = item.check == Check::gradgrad;
-  Handles inputs;
-  for (const int input : model.inputs()) {
-    inputs.push_back(staged.tensors()[input]);
-  }
-  Handles leaves = inputs;
-  if (second_order) {
-    leaves.insert(leaves.end(), cotangents.tensors().begin(), cotangents.tensors().end());
-  }
-  for (AssayTensor* leaf : leaves) {
-    backend.require_grad(leaf);
-  }
-
-  std::vector<Tensor> held;
-  const Handles results = forward(subject, model, staged.tensors(), held);
-  const std::vector<Tensor> gradients =
-      backward(backend, results, cotangents.tensors(), inputs, second_order);
-  compare_all(backend, model, "gradient", model.gradients(), gradients);
-  if (second_order) {
-    const StagedCall directions(backend, model.directions().memory());
-    Handles outputs;
-    for (const Tensor& gradient : gradients) {
-      outputs.push_back(gradient.get());
+  try {
+    Differentiation(subject, item, model).judge(evidence);
+  } catch (const BackendError& error) {
+    if (error.status() == ASSAY_UNSUPPORTED) {
+      require_derivative(subject, item, error);
     }
-    compare_all(backend, model, "second gradient", model.second_gradients(),
-                backward(backend, outputs, directions.tensors(), leaves, false));
+    throw;
   }
 }
 

@@ -11,27 +11,22 @@
 namespace assay::conformance {
 namespace {
 
-Failure refusal_of(const BackendError& error) {
-  const std::string_view verb = error.status() == ASSAY_UNSUPPORTED ? "refused as unsupported"
-                                : error.status() == ASSAY_INVALID_ARGUMENT ? "refused as invalid"
-                                                                           : "failed";
-  return {Symptom::refused, fmt::format("a valid call {}: {}", verb, error.what())};
-}
-
-void check_repeat(Subject& subject, const Case& item) {
+void check_repeat(Subject& subject, const Case& item, Evidence& evidence) {
   std::string previous;
   for (opinfo::Call& call : repeat_sequence(item.call)) {
     const Case next{Check::values, std::move(call)};
-    Verdict verdict = judge(subject, next);
+    Verdict verdict = judge(subject, next, evidence.further_ulps);
     if (verdict.outcome == Outcome::unsupported && previous.empty()) {
       throw Undeclared{"the plain form of this call"};
     }
+    evidence.elements += verdict.elements;
     if (verdict.outcome == Outcome::failed) {
-      verdict.failure.culprit = to_id(next);
-      verdict.failure.message +=
+      evidence.failure = std::move(verdict.failure);
+      evidence.failure.culprit = to_id(next);
+      evidence.failure.context +=
           previous.empty() ? ""
                            : fmt::format("\nin call   {}\nafter     {}", to_id(next), previous);
-      throw Failure(verdict.failure);
+      return;
     }
     previous = to_id(next);
   }
@@ -40,49 +35,24 @@ void check_repeat(Subject& subject, const Case& item) {
   }
 }
 
-UlpError run_check(Subject& subject, const Case& item) {
+void run_check(Subject& subject, const Case& item, Evidence& evidence) {
   switch (item.check) {
     case Check::errors:
-      check_refusal(subject, item);
-      return {};
+      return check_refusal(subject, item, evidence);
     case Check::grad:
     case Check::gradgrad:
-      check_gradient(subject, item);
-      return {};
+      return check_gradient(subject, item, evidence);
     case Check::programs:
-      check_program(subject, item);
-      return {};
+      return check_program(subject, item, evidence);
     case Check::repeat:
-      check_repeat(subject, item);
-      return {};
+      return check_repeat(subject, item, evidence);
     default:
-      return check_call(subject, item);
+      return check_call(subject, item, evidence);
   }
 }
 
-}  // namespace
-
-Verdict judge(Subject& subject, const Case& item) {
-  return verdict_of([&] { return run_check(subject, item); });
-}
-
-Verdict verdict_of(const std::function<UlpError()>& check) {
-  try {
-    return {Outcome::passed, check()};
-  } catch (const Failure& failure) {
-    return {Outcome::failed, {}, failure};
-  } catch (const BackendError& error) {
-    return {Outcome::failed, {}, refusal_of(error)};
-  } catch (const Undeclared& missing) {
-    return {Outcome::unsupported, {}, {.message = "the backend does not declare " + missing.what}};
-  } catch (const opinfo::Invalid&) {
-    return {Outcome::inapplicable};
-  } catch (const opinfo::Unspecified&) {
-    return {Outcome::inapplicable};
-  }
-}
-
-void preflight(Backend& backend) {
+/// Throws BackendError.
+const char* try_copies(Backend& backend) {
   constexpr std::size_t guard = opinfo::Memory::guard;
   constexpr std::int64_t count = 300;
   constexpr std::size_t patch = guard + 36;
@@ -100,17 +70,38 @@ void preflight(Backend& backend) {
   backend.download(buffer, 0, std::span(received).first(patch));
   backend.download(buffer, patch, std::span(received).subspan(patch));
   if (received != sent) {
-    throw Failure{Symptom::memory, "`download` does not give back what `upload` was given"};
+    return "`download` does not give back what `upload` was given";
   }
   const opinfo::Geometry geometry = opinfo::Geometry::contiguous({3, count / 3});
   const Tensor tensor = backend.make_tensor(buffer, Dtype::float32, geometry);
   const Description description = backend.describe(tensor.get());
   if (description.dtype != Dtype::float32 || description.geometry != geometry) {
-    throw Failure{Symptom::shape, "`describe` does not give back what `make_tensor` was given"};
+    return "`describe` does not give back what `make_tensor` was given";
   }
   if (!std::ranges::equal(backend.read(tensor.get(), description),
                           std::span(sent).subspan(guard, count * sizeof(float)))) {
-    throw Failure{Symptom::memory, "`read` does not give the bytes between the buffer's guards"};
+    return "`read` does not give the bytes between the buffer's guards";
+  }
+  return "";
+}
+
+}  // namespace
+
+Verdict judge(Subject& subject, const Case& item, double further_ulps) {
+  const auto check = [&](Evidence& evidence) {
+    run_check(subject, item, evidence);
+    if (item.check != Check::values) {
+      evidence.worst = {};
+    }
+  };
+  return verdict_of(check, further_ulps);
+}
+
+std::string preflight(Backend& backend) {
+  try {
+    return try_copies(backend);
+  } catch (const BackendError& error) {
+    return std::string("copying a buffer in and out failed: ") + error.what();
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "assay/conformance/judge/compare.h"
 #include "assay/conformance/model/precision.h"
 #include "assay/opinfo/random.h"
 
@@ -49,42 +48,51 @@ Prediction::Prediction(Subject& subject, const Case& item)
   subject.support.require(item, expected_);
 }
 
-UlpError Prediction::compare(std::string_view name, const Result& result,
-                             std::span<const std::byte> elements) const {
+void Prediction::compare(Evidence& evidence, std::string_view name, const Result& result,
+                         std::span<const std::byte> elements) const {
+  const std::int64_t judged_before = evidence.elements.judged;
+  ElementJudge judge(evidence, name, result, elements);
   if (!sampled_) {
     const bool repeats_soon = result.period > 0 && result.period < result.count() / 8;
     const auto place = static_cast<int>(&result - expected_.results.data());
-    return compare_values(
-        name, result, elements,
-        repeats_soon ? Signatures() : signatures_of(memory_, place, result.sizes));
+    std::move(judge).judge_all(repeats_soon ? Signatures()
+                                            : signatures_of(memory_, place, result.sizes));
+  } else if (result.period > 0 && result.period <= short_period &&
+             !opinfo_of(*memory_.call().schema).accumulates) {
+    std::move(judge).judge_all();
+  } else {
+    judge_sample(std::move(judge), result);
   }
-  const bool cheap = result.period > 0 && result.period <= short_period &&
-                     !opinfo_of(*memory_.call().schema).accumulates;
-  return cheap ? compare_values(name, result, elements) : compare_sample(name, result, elements);
+  if (is_judged_together(result)) {
+    evidence.elements.judged = judged_before + result.count();
+  }
 }
 
-UlpError Prediction::compare_sample(std::string_view name, const Result& result,
-                                    std::span<const std::byte> elements) const {
+/// Random draws and the indices of ties have no bound of their own, but a rule for them all.
+bool Prediction::is_judged_together(const Result& result) const {
+  return expected_.variates || (is_exact(result.dtype) && (expected_.verify || expected_.follow));
+}
+
+void Prediction::judge_sample(ElementJudge judge, const Result& result) const {
   const std::int64_t results = std::ranges::count(expected_.results, false, &Result::opaque);
   const std::int64_t count = result.count();
   const std::int64_t wanted = std::max(least_sample, sampled_elements / results);
   Random random(memory_.call().seed + (&result - expected_.results.data()));
   // A result of few elements is gone through in an order that reaches each once.
   const std::int64_t start = random.below(std::max(count, 1L));
-  UlpError worst{result.dtype};
   std::int64_t last_read = 0;
-  for (std::int64_t turn = 0; turn < std::min(count, wanted); ++turn) {
-    if (turn >= least_sample && meter_.reads() > last_read) {
-      break;
-    }
-    const std::int64_t index = count > wanted ? pick_element(turn, result.sizes, random)
-                               : turn == 0    ? count - 1
-                                              : (start + turn) % (count - 1);
-    worst.ulps = std::max(worst.ulps, compare_element(name, result, elements, index));
+  std::int64_t turns = 0;
+  std::move(judge).judge_some([&]() -> std::optional<std::int64_t> {
+    const std::int64_t turn = turns++;
     // The first element may pay for a table that all the others use.
-    last_read = turn == 0 ? meter_.reads() + sampled_reads / results : last_read;
-  }
-  return worst;
+    last_read = turn == 1 ? meter_.reads() + sampled_reads / results : last_read;
+    if (turn >= std::min(count, wanted) || (turn >= least_sample && meter_.reads() > last_read)) {
+      return std::nullopt;
+    }
+    return count > wanted ? pick_element(turn, result.sizes, random)
+           : turn == 0    ? count - 1
+                          : (start + turn) % (count - 1);
+  });
 }
 
 }  // namespace assay::conformance

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "assay/conformance/cases/cost.h"
+#include "assay/conformance/judge/elements.h"
 #include "assay/conformance/judge/judge.h"
 
 namespace assay::conformance {
@@ -17,13 +18,13 @@ class Prediction {
   const opinfo::Expected& expected() const { return expected_; }
 
   /// Judges the dense, row-major `elements` of one of the expected results: all of them, or a
-  /// seeded sample if the case says so. Throws Failure.
-  UlpError compare(std::string_view name, const opinfo::Result& result,
-                   std::span<const std::byte> elements) const;
+  /// seeded sample if the case says so.
+  void compare(Evidence& evidence, std::string_view name, const opinfo::Result& result,
+               std::span<const std::byte> elements) const;
 
  private:
-  UlpError compare_sample(std::string_view name, const opinfo::Result& result,
-                          std::span<const std::byte> elements) const;
+  void judge_sample(ElementJudge judge, const opinfo::Result& result) const;
+  bool is_judged_together(const opinfo::Result& result) const;
 
   bool sampled_;
   opinfo::Memory memory_;

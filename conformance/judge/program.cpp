@@ -9,8 +9,9 @@
 #include "assay/conformance/judge/backward.h"
 #include "assay/conformance/judge/choices.h"
 #include "assay/conformance/judge/compare.h"
+#include "assay/conformance/judge/elements.h"
 #include "assay/conformance/judge/judge.h"
-#include "assay/conformance/staging.h"
+#include "assay/conformance/judge/stray_writes.h"
 #include "assay/opinfo/call_text.h"
 
 namespace assay::conformance {
@@ -44,10 +45,11 @@ std::string show_step(const Step& step) {
 
 class Execution {
  public:
-  Execution(Subject& subject, Program& program)
+  Execution(Subject& subject, Program& program, Evidence& evidence)
       : subject_(subject),
         backend_(subject.backend),
         program_(program),
+        evidence_(evidence),
         staged_(backend_, program.memory()),
         tensors_(staged_.tensors()) {}
 
@@ -56,19 +58,13 @@ class Execution {
       backend_.require_grad(tensors_[leaf]);
     }
     note_new_versions();
-    try {
-      for (const Step& step : program_.steps()) {
-        take(step);
-      }
-      if (!program_.outputs().empty()) {
-        differentiate();
-      }
-    } catch (Failure& failure) {
-      failure.message += listing_;
-      failure.element = -1;
-      throw;
-    } catch (const BackendError& error) {
-      throw BackendError(error.status(), error.what() + listing_);
+    // After a step that is wrong, the model no longer says what the next should give.
+    for (auto step = program_.steps().begin();
+         step != program_.steps().end() && evidence_.is_clean(); ++step) {
+      take(*step);
+    }
+    if (evidence_.is_clean() && !program_.outputs().empty()) {
+      differentiate();
     }
   }
 
@@ -82,7 +78,8 @@ class Execution {
   }
 
   void list(const std::string& line) {
-    listing_ += fmt::format("\n{:<9} {}", listing_.empty() ? "program" : "", line);
+    std::string& listing = evidence_.failure.context;
+    listing += fmt::format("\n{:<9} {}", listing.empty() ? "program" : "", line);
   }
 
   void note_new_versions() {
@@ -105,7 +102,7 @@ class Execution {
     }
     note_new_versions();
     for (std::size_t i = 0; i < tensors_.size(); ++i) {
-      verify(i, step.after[i]);
+      evidence_.attempt([&] { verify(i, step.after[i]); });
     }
   }
 
@@ -114,16 +111,17 @@ class Execution {
     const Description got = backend_.describe(tensors_[number]);
     compare_metadata(name, expected.tensor, got);
     if (expected.has_geometry) {
-      compare_geometry(name, expected.tensor.geometry, got);
+      evidence_.attempt([&] { compare_geometry(name, expected.tensor.geometry, got); });
     }
-    compare_values(name, expected.tensor, backend_.read(tensors_[number], got));
+    ElementJudge(evidence_, name, expected.tensor, backend_.read(tensors_[number], got))
+        .judge_all();
     const bool grew = got.version > std::exchange(versions_[number], got.version);
     const auto wrong = grew ? TensorState::Version::same : TensorState::Version::grown;
     if (expected.version == wrong && backend_.info().has(ASSAY_CAN_VERSIONS)) {
-      throw Failure{Symptom::version,
-                    fmt::format("the version of {} {}", name,
-                                grew ? "grew, though its storage was not written"
-                                     : "did not grow when its storage was written")};
+      throw broken_rule(Symptom::version,
+                        fmt::format("the version of {} {}", name,
+                                    grew ? "grew, though its storage was not written"
+                                         : "did not grow when its storage was written"));
     }
   }
 
@@ -131,76 +129,81 @@ class Execution {
     list(fmt::format("backward from t{} and t{}", program_.outputs().front(),
                      program_.outputs().back()));
     const StagedCall cotangents(backend_, program_.cotangents().memory());
+    const Snapshot snapshot(backend_, tensors_);
     std::vector<Tensor> got;
     try {
       got = backward(backend_, handles(program_.outputs()), cotangents.tensors(),
                      handles(program_.leaves()), false);
-    } catch (const Undeclared&) {
-      return;  // All that came before has been judged.
     } catch (const BackendError& error) {
-      if (program_.may_refuse_backward() && error.status() == ASSAY_INVALID_ARGUMENT) {
+      // Any step may be the one that has no derivative, which is for `grad` to find out.
+      if (error.status() == ASSAY_UNSUPPORTED ||
+          (program_.may_refuse_backward() && error.status() == ASSAY_INVALID_ARGUMENT)) {
         return;
       }
       throw;
     }
     const Arrays expected = program_.gradients();
     for (std::size_t i = 0; i < got.size(); ++i) {
-      compare_gradient(backend_, fmt::format("the gradient for t{}", program_.leaves()[i]),
-                       expected[i], got[i].get());
+      compare_gradient(backend_, evidence_,
+                       fmt::format("the gradient for t{}", program_.leaves()[i]), expected[i],
+                       got[i].get());
     }
+    if (const std::optional<std::size_t> changed = snapshot.first_changed()) {
+      evidence_.add(broken_rule(Symptom::memory, fmt::format("backward changed t{}", *changed)));
+    }
+    evidence_.add(find_stray_writes(backend_, program_.cotangents().memory(), cotangents, {},
+                                    {"backward", "a cotangent"}));
   }
 
   Subject& subject_;
   Backend& backend_;
   Program& program_;
+  Evidence& evidence_;
   StagedCall staged_;
   std::vector<Tensor> owned_;
   Handles tensors_;
   std::vector<std::uint64_t> versions_;
-  std::string listing_;
 };
 
-void run_program(Subject& subject, const Call& call, std::uint64_t seed, bool with_call) {
-  Program program(call, seed, with_call, subject.backend.info());
-  Execution(subject, program).run();
+Verdict run_program(Subject& subject, const Call& call, std::uint64_t seed, bool with_call,
+                    double further_ulps) {
+  const auto check = [&](Evidence& evidence) {
+    Program program(call, seed, with_call, subject.backend.info());
+    Execution(subject, program, evidence).run();
+  };
+  return verdict_of(check, further_ulps);
 }
 
 /// Whether programs on these operands fail without the call too, and so through no fault of its.
-bool surroundings_fail(Subject& subject, const Call& call) {
+bool surroundings_fail(Subject& subject, const Call& call, double further_ulps) {
   if (std::ranges::count(Program::vocabulary, call.schema->name) > 0) {
     return false;
   }
-  try {
-    for (std::uint64_t round = 0; round < 16; ++round) {
-      run_program(subject, call, call.seed + round, false);
+  for (std::uint64_t round = 0; round < 16; ++round) {
+    if (run_program(subject, call, call.seed + round, false, further_ulps).outcome ==
+        Outcome::failed) {
+      return true;
     }
-    return false;
-  } catch (const Failure&) {
-    return true;
-  } catch (const BackendError&) {
-    return true;
   }
+  return false;
 }
 
 }  // namespace
 
-void check_program(Subject& subject, const Case& item) {
+void check_program(Subject& subject, const Case& item, Evidence& evidence) {
   subject.support.require(ASSAY_CAN_STRIDED | ASSAY_CAN_VIEWS | ASSAY_CAN_MUTATE,
                           "views and mutation");
-  const auto excuse_if_blameless = [&] {
-    if (surroundings_fail(subject, item.call)) {
-      throw Undeclared{"working views and writes, which their own checks report"};
-    }
-  };
-  try {
-    run_program(subject, item.call, item.call.seed, true);
-  } catch (const Failure&) {
-    excuse_if_blameless();
-    throw;
-  } catch (const BackendError&) {
-    excuse_if_blameless();
-    throw;
+  Verdict verdict = run_program(subject, item.call, item.call.seed, true, evidence.further_ulps);
+  opinfo::specified_if(verdict.outcome != Outcome::inapplicable);
+  if (verdict.outcome == Outcome::unsupported) {
+    throw Undeclared{verdict.undeclared};
   }
+  if (verdict.outcome == Outcome::failed &&
+      surroundings_fail(subject, item.call, evidence.further_ulps)) {
+    throw Undeclared{"working views and writes, which their own checks report"};
+  }
+  // Its elements are left uncounted, since most of those that a program reads are not the call's.
+  evidence.failure = std::move(verdict.failure);
 }
 
 }  // namespace assay::conformance

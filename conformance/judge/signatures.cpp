@@ -78,10 +78,14 @@ Signatures signatures_of(const Memory& memory, int result, const Shape& sizes) {
   return signatures;
 }
 
-bool SeenSignatures::check_in(std::uint64_t signature) {
-  slots_.resize(slot_count);
-  const std::uint64_t nonzero = signature | 1;
-  return std::exchange(slots_[signature / 2 % slot_count], nonzero) == nonzero;
+std::uint8_t& SeenSignatures::note_for(std::uint64_t signature) {
+  signatures_.resize(slot_count);
+  notes_.resize(slot_count);
+  const std::size_t slot = signature % slot_count;
+  if (std::exchange(signatures_[slot], signature) != signature) {
+    notes_[slot] = 0;
+  }
+  return notes_[slot];
 }
 
 }  // namespace assay::conformance

@@ -18,14 +18,15 @@ Signatures signatures_of(const opinfo::Memory& memory, int result, const opinfo:
 /// Folds an element of up to 16 bytes into a signature.
 std::uint64_t mix(std::uint64_t signature, const std::byte* element, std::size_t size);
 
-/// Remembers signatures, and may forget them.
+/// Keeps a note for each signature, and may forget it.
 class SeenSignatures {
  public:
-  /// False the first time.
-  bool check_in(std::uint64_t signature);
+  /// 0 the first time.
+  std::uint8_t& note_for(std::uint64_t signature);
 
  private:
-  std::vector<std::uint64_t> slots_;
+  std::vector<std::uint64_t> signatures_;
+  std::vector<std::uint8_t> notes_;
 };
 
 }  // namespace assay::conformance

@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <utility>
+
+#include "assay/conformance/cases/generate.h"
 #include "assay/conformance/model/precision.h"
 #include "assay/conformance/staging.h"
 #include "assay/opinfo/samples/draw.h"
@@ -9,6 +13,27 @@
 namespace assay::conformance {
 
 using namespace opinfo;
+
+bool is_ordinary(const Call& call) {
+  return std::ranges::all_of(call.tensors(), [&](const auto& slot) {
+    return slot.spec->geometry.count() > 0 &&
+           (slot.parameter->is_out() || !is_data(*call.schema, *slot.parameter) ||
+            slot.spec->dtype == dtype_of(call));
+  });
+}
+
+std::optional<std::string> Support::refusal(const Call& call) {
+  try {
+    const Memory memory(call);
+    const StagedCall staged(backend_, memory);
+    invoke(backend_, call, staged.tensors());
+    return std::nullopt;
+  } catch (const BackendError& error) {
+    // Any other error is for the cases to report.
+    return error.status() == ASSAY_UNSUPPORTED ? std::optional<std::string>(error.what())
+                                               : std::nullopt;
+  }
+}
 
 Support::Answer Support::ask(const Schema& schema, Dtype dtype) {
   const std::optional<Call> example = plain_call(schema, dtype);
@@ -23,23 +48,48 @@ Support::Answer Support::ask(const Schema& schema, Dtype dtype) {
   if (const std::optional<bool> declared = backend_.declares(op, dtype)) {
     return *declared ? Answer::yes : Answer::no;
   }
-  try {
-    const Memory memory(*example);
-    const StagedCall staged(backend_, memory);
-    invoke(backend_, *example, staged.tensors());
-    return Answer::yes;
-  } catch (const BackendError& error) {
-    // Any other error is for the cases to report.
-    return error.status() == ASSAY_UNSUPPORTED ? Answer::no : Answer::yes;
+  const std::optional<std::string> refused = refusal(*example);
+  if (refused) {
+    answers_[&schema].refusals[static_cast<std::size_t>(dtype)] =
+        fmt::format(", since a plain call ends in {}", first_line(*refused));
   }
+  return refused ? Answer::no : Answer::yes;
 }
 
-Support::Answer Support::answer(const Schema& schema, Dtype dtype) {
-  Answer& known = answers_[&schema][static_cast<std::size_t>(dtype)];
+Support::Answer Support::first_answer(const Schema& schema, Dtype dtype) {
+  Answer& known = answers_[&schema].by_dtype[static_cast<std::size_t>(dtype)];
   if (known == Answer::unasked) {
     known = ask(schema, dtype);
   }
   return known;
+}
+
+/// A backend that refuses just the shape of the plain call must not lose the overload by that.
+void Support::try_other_calls(const Schema& schema) {
+  const auto is_taken = [&](const DtypeTraits& entry) {
+    return first_answer(schema, entry.dtype) == Answer::yes;
+  };
+  if (std::ranges::any_of(dtype_table, is_taken)) {
+    return;
+  }
+  Answers& answers = answers_[&schema];
+  for_each_case(schema, {.level = Level::smoke, .checks = {Check::values}}, [&](const Case& item) {
+    const auto place = static_cast<std::size_t>(dtype_of(item.call));
+    if (answers.by_dtype[place] == Answer::no && is_ordinary(item.call) && !refusal(item.call)) {
+      answers.by_dtype[place] = Answer::yes;
+    }
+    return true;
+  });
+}
+
+Support::Answer Support::answer(const Schema& schema, Dtype dtype) {
+  const auto place = static_cast<std::size_t>(dtype);
+  Answers& answers = answers_[&schema];
+  if (first_answer(schema, dtype) == Answer::no && probing_ == Probing::other_calls &&
+      !answers.refusals[place].empty() && !std::exchange(answers.tried_other_calls, true)) {
+    try_other_calls(schema);
+  }
+  return answers.by_dtype[place];
 }
 
 bool Support::takes(const Schema& schema, Dtype dtype) {
@@ -53,8 +103,10 @@ void Support::require(std::uint64_t capability, std::string_view what) const {
 }
 
 void Support::require(std::string_view overload, Dtype dtype) {
-  if (!takes(*find_schema(overload), dtype)) {
-    throw Undeclared{fmt::format("{} in {}", overload, name(dtype))};
+  const Schema& schema = *find_schema(overload);
+  if (!takes(schema, dtype)) {
+    throw Undeclared{fmt::format("{} in {}{}", overload, name(dtype),
+                                 answers_[&schema].refusals[static_cast<std::size_t>(dtype)])};
   }
 }
 

@@ -14,16 +14,14 @@ TimedCall::TimedCall(Subject& subject, Case item)
       item_{item.check, std::move(item.call), /*sampled=*/true},
       prediction_(subject, item_),
       staged_(backend_, prediction_.memory()),
-      arguments_(item_.call, staged_.tensors()) {
-  check();
-}
+      arguments_(item_.call, staged_.tensors()) {}
 
-void TimedCall::check() {
+void TimedCall::check(Evidence& evidence) {
   const Expected& expected = prediction_.expected();
   if (returns_number(*item_.call.schema)) {
     const Scalar got = invoke_for_number(backend_, item_.call, staged_.tensors());
     const Result& result = expected.results.front();
-    compare_values("result", result, element_of(got, result));
+    ElementJudge(evidence, "result", result, element_of(got, result)).judge_all();
     return;
   }
   const std::vector<Tensor> returned = invoke(backend_, item_.call, staged_.tensors());
@@ -35,7 +33,7 @@ void TimedCall::check() {
     if (!result.opaque) {
       const Description got = backend_.describe(results[i]);
       compare_metadata("result", result, got);
-      prediction_.compare("result", result, backend_.read(results[i], got));
+      prediction_.compare(evidence, "result", result, backend_.read(results[i], got));
     }
   }
 }

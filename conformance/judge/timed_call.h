@@ -8,15 +8,15 @@ namespace assay::conformance {
 
 class TimedCall {
  public:
-  /// Makes the call once, and judges a seeded sample of each result's elements. Throws as a check
-  /// does.
   TimedCall(Subject& subject, Case item);
+
+  /// Makes the call once, and judges a seeded sample of each result's elements.
+  void check(Evidence& evidence);
 
   /// The seconds that so many calls take, until the device is idle again.
   double time(std::int64_t calls);
 
  private:
-  void check();
   /// Keeps a call in place from driving its values to infinity, or to slow subnormals.
   void restore_targets();
 

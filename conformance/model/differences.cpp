@@ -98,9 +98,13 @@ void Differences::set_function(Arrays outputs, const Arrays& cotangents, Real ep
       const Number weight = cotangents[tensor].at(i);
       elements_.push_back({tensor, i, {}, {weight.re, weight.im}});
       largest_weight_ = std::max(largest_weight_, weight.magnitude());
-      elements_.back().value = evaluate(elements_.back(), {});
+      ++memo_epoch;
+      const Number value = outputs_[tensor].at(i);
+      elements_.back().value = {value.re, value.im};
+      elements_.back().singular = value.singular;
     }
   }
+  ++memo_epoch;
   tracing_ = false;
 }
 
@@ -176,7 +180,7 @@ Differences::Estimate Differences::second_derivative(const Coordinate& x, const 
     const Real bend = size_of(above + below - Real{2} * slope_in_y(0)) / h;
     const Real noise = size_of(output.value) * oracle_rounding / (h * k) + 64 * h * k;
     estimate.add(dot(output.weight, curvature), above == below ? 0 : size_of(output.weight) * noise,
-                 is_smooth(curvature, bend));
+                 is_smooth(curvature, bend) && !output.singular);
   }
   return estimate;
 }

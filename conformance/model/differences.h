@@ -43,6 +43,7 @@ class Differences {
     Complex value;
     Complex weight;
     std::int64_t reads = 0;
+    bool singular = false;
   };
   /// One part of one element of one input.
   struct Coordinate {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "assay/conformance/judge/compare.h"
 #include "assay/opinfo/call_text.h"
 #include "assay/platform/terminal.h"
@@ -44,6 +46,9 @@ std::string describe(const Argument& argument, const Call& call) {
 }
 
 std::string when_of(const Finding& finding) {
+  if (!finding.note.empty()) {
+    return finding.note;
+  }
   switch (finding.recurrence) {
     case Recurrence::sometimes:
       return "flaky: it passed when it was run again";
@@ -56,14 +61,25 @@ std::string when_of(const Finding& finding) {
 
 std::string message_of(const Finding& finding) {
   const auto& [item, failure] = finding.smallest;
-  if (failure.symptom == Symptom::missing) {
-    return failure.message;
+  const std::string message = failure.message();
+  if (failure.symptom() == Symptom::missing) {
+    return message;
   }
-  const std::size_t first_line = std::min(failure.message.find('\n'), failure.message.size());
+  const std::string_view headline = first_line(message);
   const std::string when = when_of(finding);
-  return fmt::format("{}{}{}\ncall      {}{}", failure.message.substr(0, first_line),
-                     when.empty() ? "" : "\n", when, conformance::describe(item.call),
-                     failure.message.substr(first_line));
+  return fmt::format("{}{}{}\ncall      {}{}", headline, when.empty() ? "" : "\n", when,
+                     conformance::describe(item.call), message.substr(headline.size()));
+}
+
+/// A plug-in's words are made safe to show, and the lines of the message are left to the message.
+Defect for_report(Defect defect) {
+  defect.excerpt.clear();
+  if (auto* const ending = std::get_if<WrongStatus>(&defect.detail)) {
+    ending->error = printable(ending->error);
+  } else if (auto* const rule = std::get_if<BrokenRule>(&defect.detail)) {
+    rule->text = printable(first_line(rule->text));
+  }
+  return defect;
 }
 
 }  // namespace
@@ -81,15 +97,18 @@ std::string describe(const Call& call) {
 
 FindingRecord record_of(const Finding& finding) {
   const auto& [item, failure] = finding.smallest;
-  return {.id = to_id(item),
-          .first_id = finding.first_id,
-          .check = std::string(name(item.check)),
-          .symptom = failure.symptom,
-          .cases = finding.cases,
-          .message = printable(message_of(finding)),
-          .when = terms_of(finding.condition),
-          .dtypes = {finding.dtypes.begin(), finding.dtypes.end()},
-          .flaky = finding.recurrence != Recurrence::always};
+  FindingRecord record;
+  record.id = to_id(item);
+  record.first_id = finding.first_id;
+  record.check = name(item.check);
+  record.symptom = failure.symptom();
+  record.cases = finding.cases;
+  record.message = printable(message_of(finding));
+  record.when = terms_of(finding.condition);
+  record.dtypes = {finding.dtypes.begin(), finding.dtypes.end()};
+  record.flaky = finding.recurrence != Recurrence::always;
+  std::ranges::transform(failure.defects, std::back_inserter(record.defects), for_report);
+  return record;
 }
 
 }  // namespace assay::conformance

@@ -4,6 +4,7 @@
 
 #include "assay/conformance/capabilities.h"
 #include "assay/conformance/cases/scope.h"
+#include "assay/conformance/report/defect_json.h"
 #include "assay/conformance/trace/json.h"
 
 namespace assay::conformance {
@@ -44,6 +45,11 @@ Json to_json(const Tally& tally, bool with_zeros = true) {
   return counts;
 }
 
+Json judged_share(const ElementCount& count) {
+  return count.all == 0 ? Json()
+                        : Json(static_cast<double>(count.judged) / static_cast<double>(count.all));
+}
+
 Json to_json(const OverloadReport& report) {
   Json entry = {{"name", report.schema->name},
                 {"family", report.schema->family},
@@ -54,10 +60,18 @@ Json to_json(const OverloadReport& report) {
   entry["dtypes"] =
       by_name(report.dtypes, [](const Tally& tally) { return to_json(tally, false); });
   entry["worst_ulps"] = by_name(report.worst_ulps);
+  entry["judged"] = judged_share(report.all_elements());
+  entry["elements"] = by_name(report.elements, [](const ElementCount& count) {
+    return Json{{"all", count.all}, {"judged", count.judged}};
+  });
   return entry;
 }
 
 Json to_json(const FindingRecord& finding, const std::string& overload) {
+  Json symptoms = Json::array();
+  for (const Defect& defect : finding.defects) {
+    symptoms.push_back(defect_json(defect));
+  }
   return {{"id", finding.id},
           {"overload", overload},
           {"check", finding.check},
@@ -68,7 +82,8 @@ Json to_json(const FindingRecord& finding, const std::string& overload) {
           {"symptom", name(finding.symptom)},
           {"when", finding.when},
           {"dtypes", names_of(finding.dtypes)},
-          {"flaky", finding.flaky}};
+          {"flaky", finding.flaky},
+          {"symptoms", std::move(symptoms)}};
 }
 
 Json to_json(const EntryRecord& entry) {
@@ -106,11 +121,13 @@ std::string run_json(const RunReport& report) {
   Json overloads = Json::array();
   Json findings = Json::array();
   Json entries = Json::array();
+  Json seconds = Json::object();
   for (const FindingRecord& finding : report.general) {
     findings.push_back(to_json(finding, ""));
   }
   for (const OverloadReport& overload : report.overloads) {
     overloads.push_back(to_json(overload));
+    seconds[overload.schema->name] = overload.seconds;
     for (const FindingRecord& finding : overload.findings) {
       findings.push_back(to_json(finding, overload.schema->name));
     }
@@ -125,7 +142,8 @@ std::string run_json(const RunReport& report) {
                    {"summary", summary_json(report)},
                    {"overloads", std::move(overloads)},
                    {"findings", std::move(findings)},
-                   {"expectations", {{"file", report.expectations_file}, {"entries", entries}}}};
+                   {"expectations", {{"file", report.expectations_file}, {"entries", entries}}},
+                   {"seconds", std::move(seconds)}};
   if (!report.trace.empty()) {
     document["trace"] = trace::to_json(report.trace);
   }

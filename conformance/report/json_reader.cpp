@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "assay/conformance/capabilities.h"
+#include "assay/conformance/report/defect_json.h"
 #include "assay/conformance/report/json.h"
 #include "assay/conformance/trace/json.h"
 #include "assay/platform/error.h"
@@ -16,6 +17,7 @@ namespace {
 constexpr std::size_t max_file_bytes = 256 << 20;
 /// Small enough that no sum over the overloads, shards and endings overflows.
 constexpr double max_count = 0x1p40;
+constexpr double max_elements = 0x1p48;
 constexpr double max_int = 0x1p30;
 
 /// The file may come from anywhere, so its text is treated as a plug-in's is.
@@ -73,6 +75,10 @@ OverloadReport to_overload(const JsonField& field) {
   for (const auto& [dtype, ulps] : members_of(field, "worst_ulps")) {
     report.worst_ulps[parse_dtype(dtype)] = ulps.amount(1e31);
   }
+  for (const auto& [dtype, elements] : members_of(field, "elements")) {
+    const std::int64_t all = elements["all"].count(max_elements);
+    report.elements[parse_dtype(dtype)] = {all, elements["judged"].count(static_cast<double>(all))};
+  }
   return report;
 }
 
@@ -92,6 +98,8 @@ FindingRecord to_finding(const JsonField& field) {
   for (const JsonField& dtype : items_of(field, "dtypes")) {
     finding.dtypes.push_back(parse_dtype(dtype.text()));
   }
+  std::ranges::transform(items_of(field, "symptoms"), std::back_inserter(finding.defects),
+                         read_defect);
   return finding;
 }
 
@@ -110,6 +118,10 @@ void read_overloads(const JsonField& root, RunReport& report) {
   for (const JsonField& field : root["overloads"].items()) {
     report.overloads.push_back(to_overload(field));
     field["name"].require(places.emplace(field["name"].text(), places.size()).second, "unique");
+  }
+  for (const auto& [overload, seconds] : members_of(root, "seconds")) {
+    seconds.require(places.contains(overload), "the time of one of the report's overloads");
+    report.overloads[places[overload]].seconds = seconds.amount();
   }
   for (const JsonField& field : root["findings"].items()) {
     const std::string overload = field["overload"].text();

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
 
 #include "assay/conformance/report/text.h"
 #include "assay/platform/terminal.h"
@@ -16,6 +18,7 @@ struct Test {
   std::string name;
   Result result = Result::passed;
   std::string details;  ///< Its first line is the message.
+  double seconds = 0;
 };
 
 std::string escaped(std::string_view text) {
@@ -29,7 +32,7 @@ std::string escaped(std::string_view text) {
 
 /// Most readers show one failure for a test, so that holds all of an overload's findings.
 Test test_of(const OverloadReport& overload, const RunReport& report) {
-  Test test{overload.schema->name};
+  Test test{.name = overload.schema->name, .seconds = overload.seconds};
   for (const FindingRecord& finding : overload.findings) {
     test.result = Test::Result::failure;
     test.details += (test.details.empty() ? "" : "\n\n") + details_of(finding, report);
@@ -59,18 +62,20 @@ std::vector<Test> general_tests(const RunReport& report) {
   return tests;
 }
 
-std::string counts_of(const std::vector<Test>& tests) {
-  const auto count = [&](Test::Result result) {
-    return std::ranges::count(tests, result, &Test::result);
-  };
-  return fmt::format(R"(tests="{}" failures="{}" errors="{}" skipped="{}")", tests.size(),
-                     count(Test::Result::failure), count(Test::Result::error),
-                     count(Test::Result::skipped));
+std::ptrdiff_t count(const std::vector<Test>& tests, Test::Result result) {
+  return std::ranges::count(tests, result, &Test::result);
+}
+
+/// The attributes that <testsuites> has too. Jenkins' schema allows no `skipped` there.
+std::string counts_of(const std::vector<Test>& tests, double seconds) {
+  return fmt::format(R"(tests="{}" failures="{}" errors="{}" time="{:.3f}")", tests.size(),
+                     count(tests, Test::Result::failure), count(tests, Test::Result::error),
+                     seconds);
 }
 
 std::string to_xml(const Test& test, std::string_view suite) {
-  const std::string start =
-      fmt::format(R"(    <testcase classname="{}" name="{}")", suite, escaped(test.name));
+  const std::string start = fmt::format(R"(    <testcase classname="{}" name="{}" time="{:.3f}")",
+                                        suite, escaped(test.name), test.seconds);
   if (test.result == Test::Result::passed) {
     return start + "/>\n";
   }
@@ -94,7 +99,10 @@ std::string run_junit(const RunReport& report) {
   std::vector<Test> all;
   std::string body;
   for (const auto& [suite, tests] : suites) {
-    body += fmt::format("  <testsuite name=\"{}\" {}>\n", suite, counts_of(tests));
+    const double seconds = std::transform_reduce(tests.begin(), tests.end(), 0.0, std::plus(),
+                                                 std::mem_fn(&Test::seconds));
+    body += fmt::format("  <testsuite name=\"{}\" {} skipped=\"{}\">\n", suite,
+                        counts_of(tests, seconds), count(tests, Test::Result::skipped));
     for (const Test& test : tests) {
       body += to_xml(test, suite);
     }
@@ -103,8 +111,8 @@ std::string run_junit(const RunReport& report) {
   }
   return fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-      "<testsuites name=\"{}\" {} time=\"{:.3f}\">\n{}</testsuites>\n",
-      escaped(report.backend.name), counts_of(all), report.seconds, body);
+      "<testsuites name=\"{}\" {}>\n{}</testsuites>\n",
+      escaped(report.backend.name), counts_of(all, report.seconds), body);
 }
 
 }  // namespace assay::conformance

@@ -29,6 +29,14 @@ std::string_view outcome_of(Symptom symptom) {
   return symptom == Symptom::crash || symptom == Symptom::timeout ? name(symptom) : "wrong";
 }
 
+ElementCount OverloadReport::all_elements() const {
+  ElementCount sum;
+  for (const auto& [dtype, count] : elements) {
+    sum += count;
+  }
+  return sum;
+}
+
 Tally RunReport::total() const {
   Tally sum{.failed = std::ssize(general)};
   for (const OverloadReport& overload : overloads) {

@@ -47,6 +47,7 @@ struct FindingRecord {
   std::vector<std::string> when;
   std::vector<Dtype> dtypes;
   bool flaky = false;
+  std::vector<Defect> defects;  ///< Those of the smallest case.
 
   std::string_view outcome() const { return outcome_of(symptom); }
   bool operator==(const FindingRecord&) const = default;
@@ -59,7 +60,11 @@ struct OverloadReport {
   std::map<Dtype, Tally> dtypes;
   std::map<Check, std::int64_t> checks;  ///< The cases that ran.
   std::map<Dtype, double> worst_ulps;    ///< Among the `values` cases that passed, by result dtype.
+  std::map<Dtype, ElementCount> elements;  ///< By the dtype of the case.
+  double seconds = 0;
   std::vector<FindingRecord> findings;
+
+  ElementCount all_elements() const;
 };
 
 /// How an entry of the expectations file fared.
@@ -101,7 +106,8 @@ struct RunReport {
   Tally total() const;
   std::size_t finding_count() const;
   std::size_t stale_count() const;
-  bool is_green() const { return total().failed == 0 && stale_count() == 0; }
+  bool has_news() const { return total().failed > 0 || stale_count() > 0; }
+  bool is_green() const { return complete && !has_news(); }
 
   /// "assay repro ID --backend B"
   std::string repro_line(const FindingRecord& finding) const;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "assay/conformance/capabilities.h"
 #include "assay/conformance/trace/summary.h"
@@ -77,19 +78,34 @@ void print_kernels(std::FILE* stream, const RunReport& report) {
   }
 }
 
+void print_elements(std::FILE* stream, const RunReport& report) {
+  ElementCount count;
+  for (const OverloadReport& overload : report.overloads) {
+    count += overload.all_elements();
+  }
+  if (count.all > 0) {
+    // Rounded down, so that 100% means all.
+    const double per_mille =
+        std::floor(1000 * (static_cast<double>(count.judged) / static_cast<double>(count.all)));
+    fmt::print(stream, "{:.1f}% of their results' elements were held to a bound.\n",
+               per_mille / 10);
+  }
+}
+
 void print_summary(std::FILE* stream, const RunReport& report) {
   const BackendInfo& backend = report.backend;
   fmt::print(stream, "{} {} on {} ({})\n", backend.name, backend.version, backend.device,
              fmt::join(capability_names(backend.capabilities), ", "));
   const auto ran = std::ranges::count_if(
       report.overloads, [](const OverloadReport& overload) { return !overload.checks.empty(); });
-  fmt::print(stream, "{}{} of {} ran in {:.1f} s{}: {}\n",
+  fmt::print(stream, "{}{} of {} ran in {:.1f} s: {}\n",
              report.shard.count == 1
                  ? ""
                  : fmt::format("Shard {}/{}: ", report.shard.index, report.shard.count),
              ran, counted(report.overloads.size(), "overload"), report.seconds,
-             report.complete ? "" : " before the run was stopped", describe(report.total()));
+             describe(report.total()));
   print_kernels(stream, report);
+  print_elements(stream, report);
   if (!report.complete) {
     fmt::print(stream, "The run is incomplete: {}.\n", report.stopped_because);
   }

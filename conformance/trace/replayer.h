@@ -1,7 +1,7 @@
 // Makes a run take its cases from traces, and notes what becomes of each call.
 #pragma once
 
-#include "assay/conformance/run.h"
+#include "assay/conformance/run/run.h"
 #include "assay/conformance/trace/replay.h"
 
 namespace assay::conformance::trace {

@@ -11,9 +11,19 @@ constexpr std::uint32_t max_message_bytes = 1 << 28;
 void fields(auto& wire, BackendInfo& x) {
   wire(x.name, x.version, x.device, x.capabilities, x.max_rank, x.alignment, x.max_workers);
 }
+void fields(auto& wire, BrokenRule& x) { wire(x.text); }
+void fields(auto& wire, WrongElements& x) {
+  wire(x.kind, x.count, x.ulps, x.index, x.coordinates, x.expected, x.actual, x.expected_is_finite,
+       x.bound, x.error);
+}
+void fields(auto& wire, WrongProperty& x) { wire(x.property, x.expected, x.actual); }
+void fields(auto& wire, WrongStatus& x) { wire(x.status, x.error, x.broken_rule); }
+void fields(auto& wire, LostProcess& x) { wire(x.signal, x.cause); }
+void fields(auto& wire, Defect& x) { wire(x.symptom, x.subject, x.detail, x.excerpt); }
+void fields(auto& wire, Failure& x) { wire(x.defects, x.context, x.culprit); }
 void fields(auto& wire, Verdict& x) {
-  wire(x.outcome, x.error.dtype, x.error.ulps, x.failure.symptom, x.failure.message,
-       x.failure.element, x.failure.culprit);
+  wire(x.outcome, x.error.dtype, x.error.ulps, x.elements.all, x.elements.judged, x.failure,
+       x.undeclared);
 }
 void fields(auto& wire, Greeting& x) { wire(x.error, x.preflight_failure, x.info); }
 void fields(auto& wire, Request& x) { wire(x.kind, x.items, x.calls, x.ulps); }
@@ -23,6 +33,7 @@ void fields(auto& wire, Reply& x) { wire(x.verdicts, x.kernels, x.seconds, x.spe
 constexpr std::size_t enumerators(Outcome) { return 4; }
 constexpr std::size_t enumerators(Request::Kind) { return 4; }
 constexpr std::size_t enumerators(Symptom) { return symptom_names.size(); }
+constexpr std::size_t enumerators(Wrongness) { return wrongness_names.size(); }
 constexpr std::size_t enumerators(Kernel) { return kernel_names.size(); }
 constexpr std::size_t enumerators(Dtype) { return dtype_table.size(); }
 
@@ -47,6 +58,19 @@ struct Wire {
     if (Reading && count > unread.size()) {
       throw std::length_error("a message is cut short");
     }
+  }
+
+  template <class... Alternatives>
+  void one(std::variant<Alternatives...>& value) {
+    auto index = static_cast<std::uint8_t>(value.index());
+    one(index);
+    if constexpr (Reading) {
+      if (index >= sizeof...(Alternatives)) {
+        throw std::length_error("a message has an impossible value");
+      }
+      value = std::array{std::variant<Alternatives...>(Alternatives())...}[index];
+    }
+    std::visit([this](auto& alternative) { one(alternative); }, value);
   }
 
   template <class T>

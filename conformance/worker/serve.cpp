@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "assay/conformance/backend_spec.h"
-#include "assay/conformance/judge/compare.h"
+#include "assay/conformance/judge/aftermath.h"
 #include "assay/conformance/judge/judge.h"
 #include "assay/conformance/judge/timed_call.h"
 #include "assay/conformance/worker/nursery.h"
@@ -18,32 +18,30 @@
 namespace assay::conformance {
 namespace {
 
-std::string preflight_failure(Backend& backend) {
-  try {
-    preflight(backend);
-    return {};
-  } catch (const Failure& failure) {
-    return failure.message;
-  } catch (const BackendError& error) {
-    return std::string("copying a buffer in and out failed: ") + error.what();
+/// An error on a device can poison its context, and every later case with it.
+void check_device(Backend& backend, const Case& item, Verdict& verdict) {
+  const auto has = [&](Symptom symptom) {
+    return std::ranges::count(verdict.failure.defects, symptom, &Defect::symptom) > 0;
+  };
+  const bool erred = item.check == Check::errors || has(Symptom::refused);
+  if (!erred || has(Symptom::device) || backend.info().device == "cpu") {
+    return;
+  }
+  if (std::optional<Defect> lost = find_lost_device(backend)) {
+    verdict.outcome = Outcome::failed;
+    verdict.failure.defects.push_back(std::move(*lost));
   }
 }
 
 Reply judge_all(Subject& subject, const Request& request, Progress& progress) {
-  const LooserBound bound(request.ulps);
   Reply reply;
-  for (const std::string& id : request.items) {
-    const Case item = parse_id(id);
-    const Verdict& verdict = reply.verdicts.emplace_back(judge(subject, item));
-    // An error on a device can poison its context, and every later case with it.
-    const bool erred = item.check == Check::errors || verdict.failure.symptom == Symptom::refused;
-    if (erred && subject.backend.info().device != "cpu") {
-      reply.spent = !preflight_failure(subject.backend).empty();
-    }
+  for (auto id = request.items.begin(); id != request.items.end() && !reply.spent; ++id) {
+    const Case item = parse_id(*id);
+    Verdict& verdict = reply.verdicts.emplace_back(judge(subject, item, request.ulps));
+    check_device(subject.backend, item, verdict);
+    reply.spent =
+        std::ranges::count(verdict.failure.defects, Symptom::device, &Defect::symptom) > 0;
     ++progress.finished;
-    if (reply.spent) {
-      break;
-    }
   }
   return reply;
 }
@@ -52,10 +50,8 @@ Reply list_support(Subject& subject, const Request& request, Progress& progress)
   Reply reply;
   for (const std::string& item : request.items) {
     const std::vector<std::string_view> pieces = split(item, '/');
-    reply.verdicts.push_back(verdict_of([&] {
-      subject.support.require(pieces.front(), parse_dtype(pieces.back()));
-      return UlpError();
-    }));
+    reply.verdicts.push_back(verdict_of(
+        [&](Evidence&) { subject.support.require(pieces.front(), parse_dtype(pieces.back())); }));
     ++progress.finished;
   }
   return reply;
@@ -65,13 +61,12 @@ Reply list_kernels(Subject& subject, const Request& request, Progress& progress)
   Reply reply;
   for (const std::string& overload : request.items) {
     Kernel& kernel = reply.kernels.emplace_back();
-    reply.verdicts.push_back(verdict_of([&] {
+    reply.verdicts.push_back(verdict_of([&](Evidence&) {
       const AssayOperator* const op = subject.backend.lookup(*find_schema(overload));
       if (op == nullptr) {
         throw Undeclared{overload};
       }
       kernel = subject.backend.kernel(op);
-      return UlpError();
     }));
     ++progress.finished;
   }
@@ -83,19 +78,21 @@ class Timer {
  public:
   Reply time(Subject& subject, const std::string& id, std::int64_t calls) {
     Reply reply;
-    reply.verdicts.push_back(verdict_of([&] {
-      if (!call_ || id != id_) {
-        call_.emplace(subject, parse_id(id));
-        id_ = id;
+    reply.verdicts.push_back(verdict_of([&](Evidence& evidence) {
+      if (id != checked_id_) {
+        checked_id_.clear();
+        call_.emplace(subject, parse_id(id)).check(evidence);
       }
-      reply.seconds = call_->time(calls);
-      return UlpError();
+      if (evidence.is_clean()) {
+        checked_id_ = id;
+        reply.seconds = call_->time(calls);
+      }
     }));
     return reply;
   }
 
  private:
-  std::string id_;
+  std::string checked_id_;
   std::optional<TimedCall> call_;
 };
 
@@ -122,9 +119,10 @@ void serve(const HostArguments& arguments) {
     replies.write_all(frame(Greeting{.error = error.what()}));
     return;
   }
-  replies.write_all(frame(Greeting{{}, preflight_failure(*backend), backend->info()}));
+  replies.write_all(frame(Greeting{{}, preflight(*backend), backend->info()}));
 
-  Subject subject(*backend);
+  const bool listed = std::ranges::count(arguments.rest, "--listed") > 0;
+  Subject subject(*backend, listed ? Probing::plain_call : Probing::other_calls);
   Timer timer;
   for (std::string received; requests.read_into(received);) {
     if (const std::optional<Request> request = unframe<Request>(received)) {

@@ -27,7 +27,10 @@ constexpr const char* garbled = "the worker's reply was garbled";
 
 /// False for a reply that a corrupted worker made up.
 bool answers(const Reply& reply, const Request& request) {
-  const auto names_a_case = [](const Verdict& verdict) {
+  const auto is_whole = [](const Verdict& verdict) {
+    if ((verdict.outcome == Outcome::failed) == verdict.failure.defects.empty()) {
+      return false;
+    }
     try {
       return verdict.failure.culprit.empty() || parse_id(verdict.failure.culprit).call.schema;
     } catch (const UserError&) {
@@ -35,7 +38,7 @@ bool answers(const Reply& reply, const Request& request) {
     }
   };
   return !reply.verdicts.empty() && reply.verdicts.size() <= request.items.size() &&
-         std::ranges::all_of(reply.verdicts, names_a_case);
+         std::ranges::all_of(reply.verdicts, is_whole);
 }
 
 /// Importing PyTorch is slow and touches no device. A user's module may.
@@ -59,9 +62,15 @@ Session::Session(const WorkerSettings& settings)
   }
   progress_.reset(static_cast<Progress*>(mapped));
 
-  Command command = host_command(
-      settings.backend, library_directory() / "libassay_worker.so", "assay_serve",
-      can_fork(settings) ? std::vector<std::string>{"--nursery"} : std::vector<std::string>());
+  std::vector<std::string> flags;
+  if (can_fork(settings)) {
+    flags.emplace_back("--nursery");
+  }
+  if (settings.lists_its_overloads()) {
+    flags.emplace_back("--listed");
+  }
+  Command command = host_command(settings.backend, library_directory() / "libassay_worker.so",
+                                 "assay_serve", flags);
   command.words.insert(command.words.begin(), settings.wrap.begin(), settings.wrap.end());
   command.foreground = attached_;
   // Workers take turns on the cores, so an idle thread must sleep rather than spin.
@@ -115,7 +124,7 @@ Reply Session::ask(const Request& request, double timeout) {
   requests_.write_all(frame(request));
   Reply reply = await<Reply>(timeout);
   if (!answers(reply, request)) {
-    throw lost(Symptom::crash, garbled);
+    throw crash(no_signal::connection, garbled);
   }
   return reply;
 }
@@ -131,10 +140,10 @@ Message Session::await(double timeout) {
         return std::move(*message);
       }
     } catch (const std::length_error&) {
-      throw lost(Symptom::crash, garbled);
+      throw crash(no_signal::connection, garbled);
     }
     if (!alive) {
-      throw lost(Symptom::crash, cause_of_death());
+      throw death();
     }
     if (std::is_same_v<Message, Greeting> && pass_on_notice()) {
       timeout = slow_start_seconds;
@@ -143,7 +152,8 @@ Message Session::await(double timeout) {
       since = Clock::now();
     } else if (!attached_ &&
                std::chrono::duration<double>(Clock::now() - since).count() > timeout) {
-      throw lost(Symptom::timeout, fmt::format("no answer within {:g} seconds", timeout));
+      const LostProcess how{.cause = fmt::format("no answer within {:g} seconds", timeout)};
+      throw Lost{Symptom::timeout, how, progress_->finished};
     }
   }
   throw Interrupted();
@@ -199,10 +209,10 @@ void Session::watch_memory() {
   }
   memory_watched_ = Clock::now();
   if (resident_bytes(progress_->process) > memory_limit_) {
-    throw lost(Symptom::crash,
-               fmt::format("the process grew past {:.3g} GiB of memory; unless the backend leaks, "
-                           "raise --memory-limit",
-                           memory_limit_ / 0x1p30));
+    throw crash(no_signal::memory_limit,
+                fmt::format("the process grew past {:.3g} GiB of memory; unless the backend leaks, "
+                            "raise --memory-limit",
+                            memory_limit_ / 0x1p30));
   }
 }
 
@@ -226,17 +236,20 @@ std::optional<ExitStatus> Session::await_ending() {
   return process_->poll();
 }
 
-std::string Session::cause_of_death() {
+Lost Session::death() {
   const std::optional<ExitStatus> status = child_ending_ ? child_ending_ : await_ending();
   if (!status) {
-    return "the worker closed its connection";
+    return crash(no_signal::connection, "the worker closed its connection");
   }
-  return (status->signal != 0 ? "the process died of " : "the process ended with ") +
-         status->describe();
+  if (status->signal == 0) {
+    return crash(no_signal::exit, "the process ended with " + status->describe());
+  }
+  return crash(signal_name(status->signal), "the process died of " + status->describe());
 }
 
-Lost Session::lost(Symptom symptom, std::string cause) const {
-  return {symptom, std::move(cause), progress_->finished};
+Lost Session::crash(std::string_view signal, std::string cause) const {
+  LostProcess how{std::string(signal), std::move(cause)};
+  return {Symptom::crash, std::move(how), progress_->finished};
 }
 
 void Session::Unmap::operator()(Progress* progress) const { ::munmap(progress, sizeof *progress); }

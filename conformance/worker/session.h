@@ -10,7 +10,7 @@ namespace assay::conformance {
 /// A worker died, stopped moving or outgrew its memory.
 struct Lost {
   Symptom symptom;
-  std::string cause;
+  LostProcess how;
   std::uint32_t finished;  ///< The items of its request that it got through.
 };
 
@@ -45,8 +45,8 @@ class Session {
   void watch_memory();
   bool pass_on_notice();
   std::optional<ExitStatus> await_ending();
-  std::string cause_of_death();
-  Lost lost(Symptom symptom, std::string cause) const;
+  Lost death();
+  Lost crash(std::string_view signal, std::string cause) const;
 
   bool attached_;
   double memory_limit_;

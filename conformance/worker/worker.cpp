@@ -14,6 +14,23 @@ constexpr int max_hung_trials = 4;
 /// The seconds on top of the time-out that starting may take. Python imports large runtimes.
 double start_allowance(const BackendSpec& backend) { return backend.runs_in_python() ? 60 : 10; }
 
+/// A backend's own words may repeat a secret of its options.
+void mask_secrets(Verdict& verdict, const BackendSpec& backend) {
+  const auto mask = [&](std::string& text) {
+    text = text.empty() ? "" : backend.masked(std::move(text));
+  };
+  mask(verdict.undeclared);
+  for (Defect& defect : verdict.failure.defects) {
+    if (auto* const ending = std::get_if<WrongStatus>(&defect.detail)) {
+      mask(ending->error);
+    } else if (auto* const rule = std::get_if<BrokenRule>(&defect.detail)) {
+      mask(rule->text);
+    } else if (std::holds_alternative<LostProcess>(defect.detail)) {
+      mask(defect.excerpt);
+    }
+  }
+}
+
 }  // namespace
 
 Worker::Worker(WorkerSettings settings) : settings_(std::move(settings)) {}
@@ -40,8 +57,8 @@ Session& Worker::session() {
     if (const std::size_t said = printed.rfind(mark); said != printed.npos) {
       throw UserError("{}", printed.substr(said + mark.size()));
     }
-    throw UserError("the backend does not start: {}{}{}", lost.cause, printed.empty() ? "" : "\n",
-                    printed);
+    throw UserError("the backend does not start: {}{}{}", lost.how.cause,
+                    printed.empty() ? "" : "\n", printed);
   }
   for (std::string* text : {&greeting_.error, &greeting_.preflight_failure, &greeting_.info.name,
                             &greeting_.info.version, &greeting_.info.device}) {
@@ -63,17 +80,16 @@ Reply Worker::ask(Request request, double patience) {
   try {
     Reply reply = session().ask(request, settings_.timeout * patience);
     for (Verdict& verdict : reply.verdicts) {
-      verdict.failure.message = settings_.backend.masked(std::move(verdict.failure.message));
+      mask_secrets(verdict, settings_.backend);
     }
     if (reply.spent) {
       restart();
     }
     return reply;
   } catch (const Lost& lost) {
-    Failure failure{lost.symptom, lost.cause};
+    Defect defect{.symptom = lost.symptom, .detail = lost.how};
     if (!session_->printed().empty()) {
-      failure.message +=
-          fmt::format("\nprinted   {}", settings_.backend.masked(std::string(session_->printed())));
+      defect.excerpt = fmt::format("\nprinted   {}", session_->printed());
     }
     lost.symptom == Symptom::crash ? restart() : session_.reset();
     // The answers before it went down with the process.
@@ -81,7 +97,9 @@ Reply Worker::ask(Request request, double patience) {
     request.items.resize(finished);
     Reply reply = finished == 0 ? Reply() : ask(std::move(request), patience);
     if (reply.verdicts.size() == finished) {
-      reply.verdicts.push_back({Outcome::failed, {}, std::move(failure)});
+      Verdict& verdict = reply.verdicts.emplace_back(Verdict{Outcome::failed});
+      verdict.failure.defects.push_back(std::move(defect));
+      mask_secrets(verdict, settings_.backend);
     }
     return reply;
   }
@@ -104,10 +122,10 @@ std::vector<Dtype> Worker::dtypes(const Schema& schema) {
       request.items.push_back(fmt::format("{}/{}", schema.name, entry.name));
     }
     for (const Verdict& verdict : ask(std::move(request)).verdicts) {
-      hangs_in_a_row_ = verdict.failure.symptom == Symptom::timeout ? hangs_in_a_row_ + 1 : 0;
+      hangs_in_a_row_ = verdict.shows(Symptom::timeout) ? hangs_in_a_row_ + 1 : 0;
       if (hangs_in_a_row_ > max_hung_trials) {
         throw UserError("asking whether the backend has {} in {} failed: {}", schema.name,
-                        rest.front().name, verdict.failure.message);
+                        rest.front().name, verdict.message());
       }
       if (verdict.outcome != Outcome::unsupported) {
         taken.push_back(rest.front().dtype);
@@ -116,6 +134,12 @@ std::vector<Dtype> Worker::dtypes(const Schema& schema) {
     }
   }
   return taken;
+}
+
+std::string Worker::why_not(const Schema& schema, Dtype dtype) {
+  Request request{Request::Kind::takes};
+  request.items.push_back(fmt::format("{}/{}", schema.name, name(dtype)));
+  return ask(std::move(request)).verdicts.front().message();
 }
 
 std::optional<Kernel> Worker::kernel(const Schema& schema) {

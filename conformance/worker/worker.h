@@ -16,6 +16,10 @@ struct WorkerSettings {
   bool attached = false;  ///< Shares our terminal and has no time limit, for debugging.
   std::vector<std::string> wrap;  ///< Words to put before its command, such as a debugger's.
   double memory_limit = 0;        ///< The bytes that the process may hold; 0 for no limit.
+
+  /// A Python file names each of its overloads, whereas a plug-in may claim any that it is asked
+  /// for.
+  bool lists_its_overloads() const { return backend.runs_in_python() && !backend.is_torch(); }
 };
 
 /// What cases are allowed beyond the usual.
@@ -56,6 +60,8 @@ class Worker {
   /// The dtypes in which the backend takes the overload. To crash or hang on a trial call is to
   /// take it.
   std::vector<Dtype> dtypes(const Schema& schema);
+  /// Why the backend does not take the overload in this dtype.
+  std::string why_not(const Schema& schema, Dtype dtype);
   /// Empty if the backend lacks the overload.
   std::optional<Kernel> kernel(const Schema& schema);
 

@@ -92,7 +92,7 @@ Expected compute_real(Binary operands, Binary::Formula formula) {
 /// The gradient at the origin is 0. On the negative axis it is that of the half-plane above.
 Number angle(const Number& y, const Number& x) {
   if (y.at_rest() == 0 && x.at_rest() == 0) {
-    return atan2(resting(y), resting(x));
+    return singular_if(true, atan2(resting(y), resting(x)));
   }
   Number result = atan2(y, x);
   if (y.at_rest() == 0 && y.re < 0 && x.re < 0) {
@@ -109,7 +109,7 @@ Expected arctangent(const Binary& operands) {
 /// The gradient is 0 where the magnitude is. The sign of a NaN need not survive a conversion.
 Number with_sign_of(const Number& magnitude, const Number& source) {
   const Number result = std::signbit(source.at_rest()) ? -abs(magnitude) : abs(magnitude);
-  return source.is_nan() ? either(result, -result) : result;
+  return singular_if(magnitude.at_rest() == 0, source.is_nan() ? either(result, -result) : result);
 }
 
 Expected copy_sign(const Binary& operands) { return compute_real(operands, with_sign_of); }

@@ -22,6 +22,7 @@ struct Number {
   bool wrapped = false;       ///< An integer that did not fit its dtype.
   bool may_overflow = false;  ///< Infinity passes too (rule 5).
   bool signless = false;      ///< If it is zero, either sign passes.
+  bool singular = false;      ///< Its gradient is a convention, and it has no second derivative.
 
   bool is_open() const { return std::isinf(radius); }
   bool is_nan() const { return std::isnan(re) || std::isnan(im); }
@@ -46,6 +47,12 @@ inline Number left_open(Number x) {
 
 inline Number with_any_zero_sign(Number x) {
   x.signless = true;
+  return x;
+}
+
+/// For the last step of a formula.
+inline Number singular_if(bool condition, Number x) {
+  x.singular = condition;
   return x;
 }
 

@@ -27,7 +27,7 @@ void add_side(Json& entry, const std::string& prefix, const Measurement& side) {
   entry[prefix + "spread"] = side.is_timed() ? Json(side.spread()) : Json();
   entry[prefix + "outcome"] = outcome_of(side);
   if (!side.is_timed()) {
-    entry[prefix + "message"] = side.verdict.failure.message;
+    entry[prefix + "message"] = side.verdict.message();
   }
 }
 
@@ -60,7 +60,7 @@ void print_failures(std::FILE* stream, const BenchReport& report, const BenchRow
     if (row.sides[side].verdict.outcome == Outcome::failed) {
       fmt::print(stream, "\n{} on {}: {}\n", paint(stream, Colour::red, row.name + " failed"),
                  printable(report.backends[side].name),
-                 printable(row.sides[side].verdict.failure.message));
+                 printable(row.sides[side].verdict.message()));
     }
   }
 }

@@ -56,6 +56,8 @@ std::set<std::string> inflated(const std::string& id) {
     ids.insert(std::string(id).replace(at->position(2), at->length(2), vast));
     ids.insert(std::regex_replace(id, std::regex(before + at->str(2) + after), "$01" + vast));
   }
+  std::erase_if(
+      ids, [&](const std::string& other) { return other.find("complex" + vast) != other.npos; });
   return ids;
 }
 

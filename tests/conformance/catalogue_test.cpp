@@ -4,7 +4,9 @@
 
 #include "assay/conformance/cases/generate.h"
 #include "assay/conformance/cases/scope.h"
+#include "assay/conformance/judge/verdict.h"
 #include "assay/opinfo/call_text.h"
+#include "assay/opinfo/samples/dtypes.h"
 #include "conformance/assay_command.h"
 
 namespace assay::conformance {
@@ -48,6 +50,21 @@ TEST(Catalogue, HoldsAllOfCoreAten) {
   EXPECT_EQ(std::ranges::count_if(schemas(), &Schema::core), 193);
 }
 
+/// A few large cases make most of an overload's elements. One of them may well be sampled, or be
+/// left open by a scalar that does not fit, so the floors are low.
+void expect_some_elements_judged(const nlohmann::json& overload) {
+  const Schema& schema = *find_schema(overload["name"].get<std::string>());
+  // These promise nothing about their elements, and that counts all of its cases under bool.
+  if (schema.family.starts_with("empty") || schema.name == "where.Scalar") {
+    return;
+  }
+  for (const Dtype dtype : opinfo::specified_dtypes(schema)) {
+    const nlohmann::json& elements = overload["elements"].at(name(dtype));
+    const double floor = is_floating(dtype) ? 0.1 * elements["all"].get<double>() : 0;
+    EXPECT_GT(elements["judged"], floor) << schema.name << " in " << name(dtype);
+  }
+}
+
 TEST(Catalogue, TheReferencePassesEachCheckOnEveryOverloadThatItAppliesTo) {
   const Reported run({"run", "--backend", "cpu", "--level", "smoke", "--require", "all"});
   ASSERT_TRUE(run.status.ok()) << run.output;
@@ -55,7 +72,11 @@ TEST(Catalogue, TheReferencePassesEachCheckOnEveryOverloadThatItAppliesTo) {
   EXPECT_EQ(run.json["summary"]["passed"], run.json["summary"]["cases"]);
   std::set<std::string> checks;
   std::vector<std::string> missing;
+  std::map<std::string, ElementCount> elements;
   for (const auto& overload : run.json["overloads"]) {
+    for (const auto& [dtype, count] : overload["elements"].items()) {
+      elements[dtype] += {count["all"], count["judged"]};
+    }
     const std::string name = overload["name"];
     int counted = 0;
     for (const auto& [check, cases] : overload["checks"].items()) {
@@ -63,11 +84,15 @@ TEST(Catalogue, TheReferencePassesEachCheckOnEveryOverloadThatItAppliesTo) {
       counted += cases.get<int>();
     }
     EXPECT_EQ(counted, overload["passed"]) << name;
+    expect_some_elements_judged(overload);
     for (const std::string& check : checks_due(*find_schema(name))) {
       if (!overload["checks"].contains(check)) {
         missing.push_back(fmt::format("{} lacks {}", name, check));
       }
     }
+  }
+  for (const auto& [dtype, count] : elements) {
+    EXPECT_GT(count.judged, 0.93 * count.all) << dtype;
   }
   EXPECT_EQ(checks.size(), check_names.size());
   EXPECT_THAT(missing, IsEmpty()) << fmt::format("{}", fmt::join(missing, "\n"));

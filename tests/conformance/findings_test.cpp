@@ -12,10 +12,11 @@ using testing::HasSubstr;
 /// Shrinks against an imagined fault, and says what the finding would.
 std::pair<std::string, std::string> shrunk(std::string_view id,
                                            const std::function<bool(const Features&)>& fails) {
+  const Failure wrong{{broken_rule(Symptom::values, "wrong")}};
   const Probe probe = [&](const Case& item) {
-    return fails(features_of(item)) ? std::optional(Failure()) : std::nullopt;
+    return fails(features_of(item)) ? std::optional(wrong) : std::nullopt;
   };
-  const Failed start{parse_id(id), {}};
+  const Failed start{parse_id(id), wrong};
   EXPECT_TRUE(admits(start.item) && probe(start.item));
   const Case smallest = shrink(start, probe, 1000).item;
   return {to_id(smallest), explain(features_of(smallest))};

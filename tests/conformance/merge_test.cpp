@@ -10,6 +10,11 @@ namespace {
 using testing::HasSubstr;
 using Words = std::vector<std::string>;
 
+void erase_times(nlohmann::json& report) {
+  report.erase("seconds");
+  report["summary"].erase("seconds");
+}
+
 class Merge : public testing::Test {
  protected:
   void SetUp() override {
@@ -45,7 +50,7 @@ TEST_F(Merge, GivesExactlyTheUnshardedResult) {
   Reported whole = run({});
   EXPECT_THAT(whole.output, HasSubstr("no longer fails"));
   EXPECT_THAT(whole.output, HasSubstr("lost support"));
-  whole.json["summary"].erase("seconds");
+  erase_times(whole.json);
   // There are six overloads, so the last of seven shards is empty.
   for (const int count : {2, 7}) {
     Words words = {"merge"};
@@ -53,7 +58,7 @@ TEST_F(Merge, GivesExactlyTheUnshardedResult) {
       words.push_back(shard(std::to_string(index) + "/" + std::to_string(count)));
     }
     Reported merged(words);
-    merged.json["summary"].erase("seconds");
+    erase_times(merged.json);
     EXPECT_EQ(merged.status.code, 1);
     EXPECT_EQ(merged.json, whole.json) << nlohmann::json::diff(whole.json, merged.json);
     const auto findings = [](const std::string& text) {

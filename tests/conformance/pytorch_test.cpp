@@ -55,6 +55,28 @@ TEST_F(PyTorch, TheGeneralSamplesFindThatNarrowCopyIgnoresTheStridesOfOut) {
               testing::ElementsAre(HasSubstr("AssertionError: element 1")));
 }
 
+TEST_F(PyTorch, ToRestrideOutAndFillItIsOneSymptom) {
+  const Reported run({"run", "--backend", "torch", "--op", "reflection_pad2d.out", "--check", "out",
+                      "--level", "smoke"});
+  ASSERT_FALSE(run.json["findings"].empty());
+  for (const nlohmann::json& finding : run.json["findings"]) {
+    EXPECT_EQ(finding["symptom"], "alias");
+    EXPECT_EQ(finding["symptoms"].size(), 1) << run.output;
+  }
+}
+
+TEST_F(PyTorch, ARareFaultThatWasRecordedStaysGreenUnderAnotherSeed) {
+  const TemporaryDirectory folder;
+  const std::string file = folder.path() / "known.txt";
+  const auto run = [&](const char* flag, const char* seed) {
+    return Reported({"run", "--backend", "torch", "--op", "fmod", "--dtype", "float32", "--dtype",
+                     "bfloat16", "--seed", seed, flag, file});
+  };
+  ASSERT_GT(run("--write-expect", "0").json["summary"]["failed"], 0);
+  const Reported other = run("--expect", "77");
+  EXPECT_TRUE(other.status.ok()) << read_file(file, 1 << 24) << other.output;
+}
+
 TEST_F(PyTorch, ScriptsOfPassingCasesPass) {
   std::vector<std::string> ids;
   std::vector<std::string> scripts;

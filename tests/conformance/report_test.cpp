@@ -21,7 +21,7 @@ TEST(JUnit, IsWellFormedAndCountsWhatTheJsonDoes) {
   const Captured parsed = capture({{"python3", "-c", R"(
 import sys, xml.etree.ElementTree as tree
 root = tree.parse(sys.argv[1]).getroot()
-print(root.get("name"), *(root.get(count) for count in ("tests", "failures", "errors", "skipped")))
+print(root.get("name"), *(root.get(count) for count in ("tests", "failures", "errors")))
 print(len(root.findall("*/testcase")), len(root.findall("*/*/skipped")))
 print(*(test.get("name") + ": " + test[0].text for test in root.findall("*/testcase[failure]"))))",
                                     xml}});
@@ -29,9 +29,43 @@ print(*(test.get("name") + ": " + test[0].text for test in root.findall("*/testc
   const std::size_t overloads = run.json["overloads"].size();
   EXPECT_THAT(parsed.output,
               testing::StartsWith(fmt::format(
-                  "<b>loud</b>\\x07 {0} 1 0 {1}\n{0} {1}\nneg_: ", overloads, overloads - 1)));
+                  "<b>loud</b>\\x07 {0} 1 0\n{0} {1}\nneg_: ", overloads, overloads - 1)));
   EXPECT_THAT(parsed.output, HasSubstr(std::string(hostile) + " \\x1b[2J \\xff"));
   EXPECT_THAT(parsed.output, HasSubstr("assay repro neg_/"));
+}
+
+TEST(JUnit, HasTimesAndOnlyTheAttributesThatJenkinsAllows) {
+  const TemporaryDirectory folder;
+  const std::string xml = folder.path() / "run.xml";
+  run_unruly("", {"--op", "neg", "--junit", xml});
+  const Captured parsed = capture({{"python3", "-c", R"(
+import sys, xml.etree.ElementTree as tree
+root = tree.parse(sys.argv[1]).getroot()
+for node in root, root[0], root[0][0]:
+    print(*sorted(node.attrib), float(node.get("time")) > 0))",
+                                    xml}});
+  EXPECT_EQ(parsed.output,
+            "errors failures name tests time True\n"
+            "errors failures name skipped tests time True\n"
+            "classname name time True\n")
+      << parsed.errors;
+}
+
+TEST(Json, HasTheFiguresOfAFailure) {
+  const nlohmann::json rough =
+      run_unruly("rough", {"--op", "aten::neg"}).json["findings"][0]["symptoms"][0];
+  EXPECT_EQ(rough["symptom"], "values");
+  EXPECT_EQ(rough["wrong"], "rounding");
+  EXPECT_EQ(rough["expected"], "-1");
+  EXPECT_EQ(std::stof(rough["actual"].get<std::string>()), -1 - 20 * 0x1p-23F);
+  EXPECT_EQ(rough["bound"], 0);
+  EXPECT_EQ(rough["difference"], 20 * 0x1p-23);
+  EXPECT_EQ(rough["ulps"], 20);
+
+  const nlohmann::json refusal =
+      run_unruly("shouts", {"--op", "aten::neg"}).json["findings"][0]["symptoms"][0];
+  EXPECT_EQ(refusal["status"], "failed");
+  EXPECT_THAT(refusal["error"], HasSubstr(hostile));
 }
 
 class Page : public testing::Test {

@@ -2,12 +2,14 @@
 #include <gmock/gmock.h>
 
 #include <regex>
+#include <thread>
 
 #include "conformance/run_unruly.h"
 
 namespace assay::conformance {
 namespace {
 
+using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 using Words = std::vector<std::string>;
@@ -71,7 +73,9 @@ TEST_F(StayingGreen, AnEntryHidesNoOtherFaultOfItsOverload) {
 
 TEST_F(StayingGreen, AFaultOfOneDtypeIsRecordedForThatDtype) {
   record("rough");
-  EXPECT_THAT(text(), HasSubstr("[neg]\ndtype   = float32\nsymptom = values memory\n"));
+  EXPECT_THAT(
+      text(),
+      HasSubstr("[neg]\ndtype   = float32\nsymptom = values\nwrong   = rounding\nulps    = 64\n"));
   EXPECT_TRUE(check("rough", {"--seed", "40"}).status.ok());
 }
 
@@ -168,6 +172,90 @@ TEST_F(StayingGreen, WritingTheNextFileDoesNotHideWhatIsNew) {
   EXPECT_EQ(check("rough", {"--write-expect", next}).status.code, 1);
   EXPECT_THAT(read_file(next, 1 << 20), HasSubstr("[neg]"));
   EXPECT_THAT(text(), Not(HasSubstr("[neg]")));
+}
+
+TEST_F(StayingGreen, EachEntryThatIsWrittenIsPrinted) {
+  const Reported recorded = record("rough");
+  const std::size_t start = text().find("[neg]");
+  const std::string entry = text().substr(start, text().find("excused") - start);
+  EXPECT_THAT(recorded.output, HasSubstr("New entry, recorded with "));
+  EXPECT_THAT(recorded.output, HasSubstr(entry));
+}
+
+TEST_F(StayingGreen, AWrongValueDoesNotCarryAStrayWriteWithIt) {
+  record("rough");
+  const Reported both = check("rough_and_writes_its_input");
+  ASSERT_EQ(both.status.code, 1) << both.output;
+  EXPECT_EQ(both.json["findings"][0]["symptom"], "memory");
+
+  const Reported unexcused = run_unruly("rough_and_writes_its_input", {"--op", "aten::neg"});
+  std::set<std::string> symptoms;
+  for (const nlohmann::json& defect : unexcused.json["findings"][0]["symptoms"]) {
+    symptoms.insert(defect["symptom"].get<std::string>());
+  }
+  EXPECT_THAT(symptoms, testing::ElementsAre("memory", "values"));
+}
+
+TEST_F(StayingGreen, AnEntryThatCoversPartOfEachFailureIsKept) {
+  write_file(file_, "[neg]\nsymptom = values\nreason = the old ALU\n");
+  const auto run_with = [&](const char* flag) {
+    return Reported({"run", "--backend", ASSAY_UNRULY, "--op", "aten::neg", flag, file_},
+                    {{"FLAW", "rough_and_writes_its_input"}});
+  };
+  EXPECT_THAT(run_with("--write-expect").output, HasSubstr("1 kept and 0 dropped"));
+  EXPECT_TRUE(run_with("--expect").status.ok()) << text();
+}
+
+TEST_F(StayingGreen, PinningNarrowsAnEntryThatWasWrittenByHand) {
+  write_file(file_, "[neg]\nreason = rough\n");
+  EXPECT_THAT(record("rough", {"--pin"}).output, HasSubstr("Revised entry"));
+  EXPECT_THAT(text(), HasSubstr("reason = rough\nsymptom = values\nwrong   = rounding\n"
+                                "ulps    = 64\nexample = neg/"));
+  EXPECT_TRUE(check("rough", {"--seed", "9"}).status.ok());
+  EXPECT_EQ(check("shouts").status.code, 1);
+}
+
+TEST_F(StayingGreen, AnEditThatIsSavedDuringARecordingIsKept) {
+  record("");
+  const auto record_while_saving = [&](const char* lines) {
+    return Reported({"run", "--backend", ASSAY_UNRULY, "--op", "aten::neg", "--level", "smoke",
+                     "--write-expect", file_},
+                    {{"FLAW", "rough"}, {"APPENDS_TO", file_}, {"APPENDS", lines}});
+  };
+  EXPECT_TRUE(record_while_saving("[exp]\nreason = saved meanwhile\n").status.ok());
+  EXPECT_THAT(text(), AllOf(HasSubstr("saved meanwhile"), HasSubstr("[neg]")));
+
+  const std::string before = text();
+  const Reported half_done = record_while_saving("[exp\n");
+  EXPECT_EQ(half_done.status.code, 2);
+  EXPECT_THAT(text(), testing::StartsWith(before + "[exp\n"));
+  const std::string_view spare = half_done.errors.c_str() + half_done.errors.rfind(file_);
+  EXPECT_THAT(read_file(spare.substr(0, spare.find('\n')), 1 << 20), HasSubstr("[neg]"));
+}
+
+TEST_F(StayingGreen, ShardsMayRecordIntoOneFileAtOnce) {
+  const Words overloads = {"--op", "neg", "--op", "abs", "--check", "values"};
+  {
+    std::vector<std::jthread> shards;
+    for (const char* part : {"1/3", "2/3", "3/3"}) {
+      Words words = overloads;
+      words.insert(words.end(), {"--shard", part});
+      shards.emplace_back([this, words] { record("rough", words); });
+    }
+  }
+  const std::string together = text();
+  std::filesystem::remove(file_);
+  record("rough", overloads);
+  EXPECT_EQ(together, text());
+}
+
+TEST_F(StayingGreen, StartingFromAnotherFileKeepsWhatBothHad) {
+  const std::string other = folder_.path() / "other.txt";
+  write_file(other, "[abs]\nreason = in the other\n");
+  write_file(file_, "# Mine.\n[exp]\nreason = in this one\n");
+  record("", {"--expect", other});
+  EXPECT_THAT(text(),
+              AllOf(HasSubstr("in the other"), HasSubstr("# Mine.\n[exp]\nreason = in this")));
 }
 
 TEST_F(StayingGreen, AFileThatCannotBeReadIsNotOverwritten) {

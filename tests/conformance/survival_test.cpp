@@ -64,6 +64,16 @@ TEST(Survival, ALeakIsAFinding) {
   }
 }
 
+TEST(Survival, AnErrorAfterWhichNothingWorksIsNoProperRefusal) {
+  const Reported run = run_unruly("dies_of_an_error", {"--op", "aten::mm", "--dtype", "float32"});
+  EXPECT_EQ(run.status.code, 1);
+  ASSERT_FALSE(run.json["findings"].empty());
+  // The worker is replaced, so that the cases which follow are judged on their own.
+  for (const auto& finding : run.json["findings"]) {
+    EXPECT_EQ(finding["symptom"], "device") << run.output;
+  }
+}
+
 TEST(Survival, AHangWhileLoadingIsARefusal) {
   const Reported run = run_unruly("hangs_on_loading", {"--timeout", "0.1"});
   EXPECT_EQ(run.status.code, 2);

@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <map>
 #include <string>
 #include <vector>
@@ -20,6 +21,7 @@ AssayPlugin inner;
 std::map<const AssayOperator*, std::string> names;
 AssayTensor* latest_result = nullptr;
 const char* own_error = nullptr;
+bool device_is_lost = false;
 
 bool has_flaw(std::string_view name) {
   const char* const flaw = std::getenv("FLAW");
@@ -67,9 +69,20 @@ void misbehave() {
     std::ignore = ::write(4, "\x10\0\0\0not a reply.", 16);
   }
   own_error = has_flaw("fails_now_and_then") && calls % 50 == 0 ? "a race"
+              : device_is_lost                                  ? "the device does not answer"
               : has_flaw("shouts")
                   ? "</script><img src=x onerror=\"document.title='owned'\"> ]]> & \x1b[2J \xff"
                   : nullptr;
+}
+
+void zero(AssayBackend* backend, const AssayValue& tensor) {
+  const AssayOperator* op = nullptr;
+  const AssayValue* results = nullptr;
+  size_t count = 0;
+  inner.lookup(backend, "zero_", &op);
+  if (inner.call(backend, op, &tensor, 1, &results, &count) == ASSAY_OK) {
+    inner.release_tensor(backend, results->as.tensor);
+  }
 }
 
 AssayStatus call(AssayBackend* backend, const AssayOperator* op, const AssayValue* arguments,
@@ -79,7 +92,14 @@ AssayStatus call(AssayBackend* backend, const AssayOperator* op, const AssayValu
     return ASSAY_FAILED;
   }
   const AssayStatus status = inner.call(backend, op, arguments, count, results, result_count);
+  device_is_lost = has_flaw("dies_of_an_error") && status == ASSAY_INVALID_ARGUMENT;
   latest_result = status == ASSAY_OK && *result_count > 0 ? (*results)->as.tensor : nullptr;
+  if (has_flaw("rough_and_writes_its_input") && status == ASSAY_OK) {
+    static AssayValue kept;  // The next call ends the life of `results`.
+    kept = **results;
+    *results = &kept;
+    zero(backend, arguments[0]);
+  }
   static const AssayValue null_tensor = {sizeof null_tensor, ASSAY_TAG_TENSOR, {}};
   if (has_flaw("null_tensor")) {
     *results = &null_tensor;
@@ -135,6 +155,10 @@ AssayStatus open_backend(const char* const* options, size_t count, AssayBackend*
       std::abort();
     }
   }
+  // This stands for an editor that saves a file during the run.
+  if (const char* const file = std::getenv("APPENDS_TO")) {
+    std::ofstream(file, std::ios::app) << std::getenv("APPENDS");
+  }
   return inner.open(options, count, backend);
 }
 
@@ -185,7 +209,8 @@ const AssayPlugin* assay_plugin() {
   table.call = call;
   table.describe = describe;
   table.release_tensor = release_tensor;
-  table.read = has_flaw("rough") ? read_roughly : inner.read;
+  table.read =
+      has_flaw("rough") || has_flaw("rough_and_writes_its_input") ? read_roughly : inner.read;
   table.last_error = [](AssayBackend* backend) {
     return own_error != nullptr ? own_error : inner.last_error(backend);
   };

@@ -49,6 +49,14 @@ std::vector<Kind> gather_kinds() {
 
 }  // namespace
 
+bool Fault::strikes(const Call& call) const {
+  try {
+    return when(call);
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
 bool Fault::lives_in(const std::string& overload) const {
   std::istringstream patterns(overloads);
   for (std::string pattern; patterns >> pattern;) {

@@ -29,6 +29,8 @@ struct Fault {
   /// Alters what the backend declares about itself.
   std::function<void(AssayInfo&)> declare;
 
+  /// False if the trigger throws.
+  bool strikes(const Call& call) const;
   bool lives_in(const std::string& overload) const;
   /// The family of its overloads, or "*".
   std::string family() const;
@@ -82,6 +84,9 @@ const Faults& model_faults();
 
 /// Looks in all four. Throws a Refusal for an unknown name.
 const Fault& find_fault(const std::string& name);
+
+/// `second` is "refusal" or "wrong_element".
+Fault with_second_fault(const Fault& first, const std::string& second);
 
 // The tables behind kinds(), besides those in groups/.
 Faults strided_input_faults();

@@ -1,4 +1,5 @@
-// A plug-in that passes everything on to the reference backend, but for `-o fault=NAME`.
+// A plug-in that passes everything on to the reference backend, but for `-o fault=NAME`, to which
+// a following `-o second=NAME` adds another.
 
 #include <algorithm>
 #include <map>
@@ -8,13 +9,17 @@
 namespace assay::faults {
 namespace {
 
-const Fault* chosen_fault(const Options& options) {
-  const Fault* fault = nullptr;
+std::optional<Fault> chosen_fault(const Options& options) {
+  std::optional<Fault> fault;
   for (const auto& [key, value] : options) {
-    if (key != "fault") {
-      throw Refusal(ASSAY_INVALID_ARGUMENT, "unknown option '" + key + "': the only one is fault");
+    if (key == "fault") {
+      fault = find_fault(value);
+    } else if (key == "second" && fault) {
+      fault = with_second_fault(*fault, value);
+    } else {
+      throw Refusal(ASSAY_INVALID_ARGUMENT,
+                    "unknown option '" + key + "': give fault, then second");
     }
-    fault = &find_fault(value);
   }
   return fault;
 }
@@ -32,7 +37,7 @@ class FaultyBackend {
 
   explicit FaultyBackend(const Options& options) : fault_(chosen_fault(options)) {
     info_.name = "faults";
-    if (fault_ != nullptr && fault_->declare) {
+    if (fault_ && fault_->declare) {
       fault_->declare(info_);
     }
   }
@@ -77,7 +82,7 @@ class FaultyBackend {
     const std::string overload(name);
     const AssayOperator* inner = nullptr;
     session_.invoke(&AssayPlugin::lookup, overload.c_str(), &inner);
-    const bool faulty = fault_ != nullptr && fault_->lives_in(overload);
+    const bool faulty = fault_ && fault_->lives_in(overload);
     return operators_.try_emplace(overload, Operator{*find_schema(name), inner, faulty})
         .first->second;
   }
@@ -121,10 +126,10 @@ class FaultyBackend {
 
  private:
   List run_with_fault(const Call& call) const {
+    if (!fault_->strikes(call)) {
+      return call.run();
+    }
     try {
-      if (!fault_->when(call)) {
-        return call.run();
-      }
       const List results = fault_->effect(call);
       // The effect may have written through another tensor, which the caller must not get.
       const std::vector<Parameter>& returned = call.schema().results;
@@ -136,7 +141,7 @@ class FaultyBackend {
     }
   }
 
-  const Fault* fault_;
+  std::optional<Fault> fault_;
   Session session_{CORRECT_BACKEND};
   AssayInfo info_ = session_.info();
   std::map<std::string, Operator> operators_;

@@ -23,7 +23,7 @@ Report run_assay(const std::vector<std::string>& arguments) {
     report.not_run = json.at("summary").at("not_run");
     for (const nlohmann::json& finding : json.at("findings")) {
       report.findings.push_back({finding.at("overload"), finding.at("check"), finding.at("outcome"),
-                                 finding.at("message")});
+                                 finding.at("message"), finding.at("dtypes")});
     }
   }
   return report;

@@ -15,6 +15,7 @@ struct Finding {
   std::string check;
   std::string outcome;
   std::string message;
+  std::vector<std::string> dtypes;
 };
 
 struct Report {

@@ -37,6 +37,33 @@ TEST_P(PlantedFault, IsCaught) {
 
 INSTANTIATE_TEST_SUITE_P(Score, PlantedFault, testing::ValuesIn(names_of(all_faults())), name_of);
 
+TEST_P(PlantedFault, HidesNoSecondFaultOnceItIsRecorded) {
+  const Fault& fault = find_fault(GetParam());
+  const Report first = run_with(fault, {"--fail-fast"});
+  ASSERT_TRUE(is_caught(fault, first));
+  const Finding& found = first.findings.front();
+  const TemporaryDirectory folder;
+  const std::string file = folder.path() / "known.txt";
+  const auto run = [&](std::vector<std::string> words) {
+    words.insert(words.begin(), {"--backend", FAULTY_PLUGIN, "-o", "fault=" + fault.name, "--op",
+                                 "aten::" + found.overload, "--dtype", found.dtypes.front()});
+    return run_assay(words);
+  };
+  const Report recorded = run({"--write-expect", file});
+  ASSERT_EQ(recorded.exit_code, 0) << recorded.log;
+  ASSERT_FALSE(recorded.findings.empty()) << recorded.log;
+  for (const char* seed : {"0", "77"}) {
+    const Report again = run({"--expect", file, "--seed", seed});
+    EXPECT_EQ(again.exit_code, 0) << read_file(file, 1 << 24) << again.log;
+    for (const char* second : {"second=refusal", "second=wrong_element"}) {
+      EXPECT_TRUE(
+          is_caught(fault, run({"--expect", file, "--seed", seed, "-o", second, "--fail-fast"})))
+          << second << " under seed " << seed << "\n"
+          << read_file(file, 1 << 24);
+    }
+  }
+}
+
 class RecordedFault : public testing::TestWithParam<std::string> {};
 
 TEST_P(RecordedFault, StaysGreenUnderOtherSeeds) {

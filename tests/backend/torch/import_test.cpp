@@ -77,6 +77,17 @@ TEST_F(Imported, ALostDeviceIsNoProperRefusal) {
       << report.output << report.errors;
 }
 
+TEST_F(Imported, BackwardMustLeaveItsInputsAndCotangentsUnchanged) {
+  for (const auto& [tensor, words] :
+       {std::pair("input", "its input self"), std::pair("cotangent", "cotangent")}) {
+    ::setenv("SCRIBBLE", tensor, 1);
+    const Reported report =
+        run("torch", "scribbling_backward", {"--op", "aten::tanh", "--check", "grad"});
+    EXPECT_THAT(faults(report), ElementsAre("tanh memory")) << report.output << report.errors;
+    EXPECT_THAT(report.output, testing::HasSubstr(words));
+  }
+}
+
 TEST_F(Imported, ADispatchModeIsJudged) {
   const Reported report = run(
       "torch", "odd_mode",

@@ -13,8 +13,13 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
     return 0;
   }
   // What was read can be used, and written so that it is read again.
-  file.covering({item, {Symptom::values, "wrong"}});
-  file.forbidding(item);
+  const Failure failure{{broken_rule(Symptom::values, "wrong")}};
+  for (const Expectation& entry : file.entries) {
+    entry.matches(item, features_of(item));
+    entry.covers(failure.defects.front(), failure, features_of(item));
+    find_rise(entry.counts, entry.counts, entry.flaky);
+  }
+  forbidding(file.entries_of(*item.call.schema), item);
   if (parse_expectations(to_text(file), "output").entries.size() != file.entries.size()) {
     std::abort();
   }

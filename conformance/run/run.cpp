@@ -1,4 +1,4 @@
-#include "assay/conformance/run.h"
+#include "assay/conformance/run/run.h"
 
 #include <fmt/format.h>
 
@@ -6,9 +6,9 @@
 #include <chrono>
 #include <thread>
 
-#include "assay/conformance/capabilities.h"
 #include "assay/conformance/expectations/staleness.h"
-#include "assay/conformance/overload_run.h"
+#include "assay/conformance/report/text.h"
+#include "assay/conformance/run/recording.h"
 #include "assay/platform/interrupt.h"
 #include "assay/platform/terminal.h"
 
@@ -36,22 +36,31 @@ class Run {
     }
     const auto start = std::chrono::steady_clock::now();
     if (!broken_) {
-      share_out(first);
+      share_out(first, std::bind_front(&Run::run_one, this));
     }
     report_.seconds =
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    note_shortfalls();
+    const auto can_record = [&] { return settings_.recording && report_.complete && !broken_; };
+    if (can_record()) {
+      quiet_seeds_ = quiet_seeds_by_family(results_);
+      share_out(first, std::bind_front(&Run::record_one, this));
+      note_shortfalls();
+    }
     if (interrupted()) {
       stop("it was interrupted", std::make_exception_ptr(Interrupted()));
     } else if (shared_.stopping) {
       stop("--fail-fast ended it at the first finding");
     }
     gather();
-    const bool records = settings_.recording && report_.complete && !broken_;
-    std::optional recorded = records ? std::optional(record()) : std::nullopt;
-    return {std::move(report_), std::move(recorded), error_};
+    std::optional update =
+        can_record() ? std::optional(update_from(results_, report_, settings_)) : std::nullopt;
+    return {std::move(report_), std::move(update), error_};
   }
 
  private:
+  using Task = std::function<void(Worker&, OverloadResult&)>;
+
   void greet(const Greeting& greeting) {
     BackendInfo& backend = report_.backend = greeting.info;
     for (std::string* text : {&backend.name, &backend.version, &backend.device}) {
@@ -65,15 +74,12 @@ class Run {
            .message = printable(greeting.preflight_failure) + "\nso no case ran"});
     }
     const Expectations& expectations = settings_.expectations;
-    if (const std::uint64_t lost =
-            expectations.capabilities.value & ~backend.capabilities & ~concessions) {
-      report_.general.push_back(
-          {.id = "capabilities",
-           .check = "capabilities",
-           .symptom = Symptom::missing,
-           .message = printable(fmt::format("lost support for {}, which {}:{} lists",
-                                            fmt::join(capability_names(lost), " "),
-                                            expectations.file, expectations.capabilities.line))});
+    for (const auto& [line, what] : expectations.declarations.lost_by(backend)) {
+      FindingRecord& finding = report_.general.emplace_back();
+      finding.id = finding.check = "capabilities";
+      finding.symptom = Symptom::missing;
+      finding.message = printable(
+          fmt::format("lost support for {}, which {}:{} lists", what, expectations.file, line));
     }
   }
 
@@ -86,7 +92,29 @@ class Run {
     }
   }
 
-  void finish(const OverloadResult& result) {
+  void note_shortfalls() {
+    std::vector<std::string_view> shortfalls;
+    for (const OverloadResult& result : results_) {
+      if (!result.shortfall.empty()) {
+        shortfalls.push_back(result.shortfall);
+      }
+    }
+    if (!shortfalls.empty() && !shared_.should_stop()) {
+      const std::size_t others = shortfalls.size() - 1;
+      stop(
+          fmt::format("{}{}", shortfalls.front(),
+                      others == 0 ? "" : ", and on cases of " + counted(others, "other overload")));
+    }
+  }
+
+  void record_one(Worker& worker, OverloadResult& result) {
+    const auto seeds = quiet_seeds_.find(result.report.schema->family);
+    record_overload(shared_, worker, result, seeds == quiet_seeds_.end() ? 0 : seeds->second);
+  }
+
+  void run_one(Worker& worker, OverloadResult& result) {
+    run_overload(shared_, worker, result);
+    const std::scoped_lock lock(mutex_);
     observer_(result.report);
     hung_ += result.only_hung ? 1 : 0;
     answered_ = answered_ || (!result.only_hung && result.report.tally.ran() > 0);
@@ -95,12 +123,10 @@ class Run {
     }
   }
 
-  void work(Worker& worker) {
+  void work(Worker& worker, const Task& task) {
     try {
       for (std::size_t i = next_++; i < results_.size() && !shared_.should_stop(); i = next_++) {
-        run_overload(shared_, worker, results_[i]);
-        const std::scoped_lock lock(mutex_);
-        finish(results_[i]);
+        task(worker, results_[i]);
       }
     } catch (const Interrupted&) {
       shared_.stopping = true;
@@ -111,18 +137,19 @@ class Run {
   }
 
   /// Hands the overloads out to the jobs, of which the calling thread is the first.
-  void share_out(Worker& first) {
+  void share_out(Worker& first, const Task& task) {
+    next_ = 0;
     const int most = report_.backend.max_workers;
     const int jobs = std::min(
         {settings_.jobs, static_cast<int>(results_.size()), most > 0 ? most : settings_.jobs});
     std::vector<std::jthread> threads;
     for (int job = 1; job < jobs; ++job) {
-      threads.emplace_back([this] {
+      threads.emplace_back([this, &task] {
         Worker worker(settings_.worker);
-        work(worker);
+        work(worker, task);
       });
     }
-    work(first);
+    work(first, task);
   }
 
   void gather() {
@@ -150,28 +177,11 @@ class Run {
     }
   }
 
-  Expectations record() const {
-    Expectations recorded = settings_.expectations;
-    recorded.entries.clear();
-    for (std::size_t i = 0; i < report_.entries.size(); ++i) {
-      if (!report_.entries[i].is_stale()) {
-        recorded.entries.push_back(settings_.expectations.entries[i]);
-      }
-    }
-    recorded.capabilities.value = report_.backend.capabilities & ~concessions;
-    for (const OverloadResult& result : results_) {
-      recorded.entries.insert(recorded.entries.end(), result.entries.begin(), result.entries.end());
-      if (result.offer) {
-        recorded.supported[result.report.schema].value = *result.offer;
-      }
-    }
-    return recorded;
-  }
-
   const RunSettings& settings_;
   const Observer& observer_;
   SharedRun shared_;
   std::vector<OverloadResult> results_;
+  std::map<std::string, int> quiet_seeds_;
   std::atomic<std::size_t> next_ = 0;
   std::mutex mutex_;  ///< Guards what follows while the jobs run.
   RunReport report_;
@@ -182,14 +192,6 @@ class Run {
 };
 
 }  // namespace
-
-std::vector<const Schema*> RunSettings::overloads_of_shard() const {
-  std::vector<const Schema*> chosen;
-  for (std::size_t i = shard.index - 1; i < overloads.size(); i += shard.count) {
-    chosen.push_back(overloads[i]);
-  }
-  return chosen;
-}
 
 RunResult run(const RunSettings& settings, const Observer& observer) {
   return Run(settings, observer).run();

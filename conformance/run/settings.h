@@ -1,8 +1,9 @@
-// A whole run: overloads are handed to workers, and their results gathered.
+// What a run is asked to do.
 #pragma once
 
-#include <exception>
+#include <atomic>
 #include <functional>
+#include <mutex>
 
 #include "assay/conformance/cases/generate.h"
 #include "assay/conformance/expectations/expectations.h"
@@ -29,6 +30,7 @@ struct RunSettings {
   bool fail_fast = false;    ///< Stops at the first finding.
   bool native_only = false;  ///< Leaves out the overloads that reach a composite or a fallback.
   bool recording = false;    ///< Works out the expectations that would make the run green.
+  bool pinning = false;      ///< Recording also adds to each old entry the pins that it lacks.
 
   CaseSource cases;  ///< If set, these run in place of the generated ones.
   /// If set, it is told of each case that is counted, from the thread that runs its overload.
@@ -36,22 +38,17 @@ struct RunSettings {
 
   /// Neighbours in the table cost about the same, so the shards take turns.
   std::vector<const Schema*> overloads_of_shard() const;
+  CaseSource case_source() const { return cases ? cases : for_each_case; }
+  Source source() const;
 };
 
-struct RunResult {
-  RunReport report;
-  /// When recording a run that is complete: the old entries but for the stale ones, an entry for
-  /// each finding, and today's support.
-  std::optional<Expectations> recorded;
-  /// What ended the run after it had begun: Interrupted, or a UserError such as a backend that no
-  /// longer starts.
-  std::exception_ptr error;
+/// What the threads of a run share.
+struct SharedRun {
+  const RunSettings& settings;
+  std::atomic<bool> stopping = false;
+  std::mutex one_huge_case;
+
+  bool should_stop() const;
 };
-
-/// Told of each overload when it is done, by one thread at a time.
-using Observer = std::function<void(const OverloadReport&)>;
-
-/// Throws UserError if the backend cannot be started.
-RunResult run(const RunSettings& settings, const Observer& observer);
 
 }  // namespace assay::conformance

@@ -1,0 +1,59 @@
+// Holds the elements of one tensor to the oracle's bounds.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+
+#include "assay/conformance/judge/evidence.h"
+#include "assay/conformance/judge/signatures.h"
+#include "assay/opinfo/oracle/array.h"
+
+namespace assay::conformance {
+
+/// Adds a defect to the evidence for each way in which elements are wrong, and counts those that
+/// had a bound. The elements are dense and in row-major order.
+class ElementJudge {
+ public:
+  ElementJudge(Evidence& evidence, std::string_view subject, const opinfo::Array& expected,
+               std::span<const std::byte> elements, Symptom symptom = Symptom::values);
+
+  /// An element with the signature and the bits of another fares as that did.
+  void judge_all(const Signatures& signatures = {}) &&;
+  /// Judges those that `next` gives, until it gives none.
+  void judge_some(const std::function<std::optional<std::int64_t>()>& next) &&;
+  /// Judges nothing but the signs of zeros.
+  void judge_zero_signs() &&;
+
+ private:
+  enum class Standing : std::uint8_t {
+    unseen,
+    unbounded,
+    right,
+    rounding,
+    gross,
+    should_be_finite,
+    should_not_be_finite,
+  };
+  static constexpr std::size_t standings = 7;
+
+  Standing judge(std::int64_t index);
+  Standing note_wrong(std::int64_t index, const opinfo::Number& wanted, const opinfo::Parts& got);
+  Defect defect_at(std::int64_t index, WrongElements wrong) const;
+  opinfo::Parts element(std::int64_t index) const;
+  void count(Standing standing) { ++counts_[static_cast<std::size_t>(standing)]; }
+  void finish();
+
+  Evidence& evidence_;
+  std::string_view subject_;
+  const opinfo::Array& expected_;
+  std::span<const std::byte> elements_;
+  Symptom symptom_;
+  opinfo::Real widest_bound_;
+  float worst_ulps_ = -1;
+  std::array<std::int64_t, standings> counts_ = {};
+  std::vector<std::pair<Standing, WrongElements>>
+      wrong_;  ///< In the order of their first elements.
+};
+
+}  // namespace assay::conformance

@@ -1,0 +1,29 @@
+// Gathers all that is wrong with a case, so that one defect cannot hide behind another.
+#pragma once
+
+#include <functional>
+
+#include "assay/conformance/judge/verdict.h"
+
+namespace assay::conformance {
+
+struct Evidence {
+  /// An inexact element may lie so many of its ULP outside the oracle's bound.
+  double further_ulps = 0;
+
+  Failure failure;
+  UlpError worst;
+  ElementCount elements;
+
+  bool is_clean() const { return failure.defects.empty(); }
+  /// Keeps only the first few of each kind, since every member of a long list may be wrong.
+  void add(Defect defect);
+  void add(std::vector<Defect> defects);
+  /// Runs one part of a check, and keeps the Defect that it throws.
+  void attempt(const std::function<void()>& part);
+};
+
+/// Runs a check, which may end early by throwing Defect, BackendError or Undeclared.
+Verdict verdict_of(const std::function<void(Evidence&)>& check, double further_ulps = 0);
+
+}  // namespace assay::conformance

@@ -1,0 +1,113 @@
+#include "assay/conformance/run/case_runner.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "assay/conformance/report/text.h"
+
+namespace assay::conformance {
+namespace {
+
+constexpr std::size_t batch_size = 64;
+constexpr std::int64_t huge_count = 1 << 24;
+
+}  // namespace
+
+void CaseRunner::run(const Schema& schema, const Selection& selection, Listener listener) {
+  listener_ = std::move(listener);
+  shared_.settings.case_source()(schema, selection, [&](Case item) {
+    submit(std::move(item));
+    return !shared_.should_stop();
+  });
+  flush();
+}
+
+std::string CaseRunner::shortfall(const Schema& schema) const {
+  return given_up_ == 0 ? ""
+                        : fmt::format("it gave up on {} of {} after {}", counted(given_up_, "case"),
+                                      schema.name, losses_.description());
+}
+
+void CaseRunner::submit(Case item) {
+  CaseResult result;
+  result.id = to_id(item);
+  result.item = std::move(item);
+  if (const Expectation* entry = forbidding(excuser_.entries(), result.item)) {
+    result.ending = Ending::not_run;
+    result.excuses.try_emplace(entry);
+    listener_(result);
+    return;
+  }
+  if (const std::int64_t count = largest_count(result.item.call); count > huge_count) {
+    flush();
+    const std::scoped_lock lock(shared_.one_huge_case);
+    batch_.push_back(std::move(result));
+    flush(1 + static_cast<double>(count) / (4 * huge_count));
+    return;
+  }
+  batch_.push_back(std::move(result));
+  // Verdicts are lost with a worker, so where that keeps happening cases go one at a time.
+  if (batch_.size() == batch_size || losses_.any()) {
+    flush();
+  }
+}
+
+bool CaseRunner::leave_out(CaseResult& result) {
+  if (const Losses::KnownHang* hang = losses_.known_hang(result.item)) {
+    if (hang->entry != nullptr) {
+      result.excuses.try_emplace(hang->entry);
+    }
+  } else if (losses_.gives_up(result.item)) {
+    ++given_up_;
+  } else if (!shared_.should_stop()) {
+    return false;
+  }
+  result.ending = Ending::not_run;
+  listener_(result);
+  return true;
+}
+
+void CaseRunner::flush(double timeout_factor) {
+  std::vector<CaseResult> batch = std::exchange(batch_, {});
+  for (std::span<CaseResult> rest = batch; !rest.empty();) {
+    if (leave_out(rest.front())) {
+      rest = rest.subspan(1);
+      continue;
+    }
+    std::vector<std::string> ids;
+    std::ranges::transform(rest.first(losses_.any() ? 1 : rest.size()), std::back_inserter(ids),
+                           &CaseResult::id);
+    try {
+      for (Verdict& verdict : worker_.judge(ids, {.patience = timeout_factor})) {
+        finish(rest.front(), std::move(verdict));
+        rest = rest.subspan(1);
+      }
+    } catch (const Interrupted&) {
+      shared_.stopping = true;
+    }
+  }
+}
+
+void CaseRunner::finish(CaseResult& result, Verdict verdict) {
+  if (verdict.outcome == Outcome::failed) {
+    Failed failed{result.item, verdict.failure};
+    result.excuses = excuser_.excuse(failed);
+    if (result.excuses.empty()) {
+      losses_.note_unexcused(failed, findings_.add(failed));
+      result.ending = Ending::failed;
+    } else {
+      losses_.note_excused(failed, result.excuses);
+      result.ending = Ending::expected;
+    }
+  } else if (verdict.outcome == Outcome::passed) {
+    losses_.note_pass(result.item);
+    result.ending = Ending::passed;
+  } else if (verdict.outcome == Outcome::unsupported) {
+    result.ending = Ending::unsupported;
+  }
+  result.verdict = std::move(verdict);
+  listener_(result);
+}
+
+}  // namespace assay::conformance

@@ -1,0 +1,26 @@
+// A whole run: overloads are handed to workers, and their results gathered.
+#pragma once
+
+#include <exception>
+#include <functional>
+
+#include "assay/conformance/expectations/update.h"
+#include "assay/conformance/run/settings.h"
+
+namespace assay::conformance {
+
+struct RunResult {
+  RunReport report;
+  std::optional<Update> update;  ///< When recording a run that is complete.
+  /// What ended the run after it had begun: Interrupted, or a UserError such as a backend that no
+  /// longer starts.
+  std::exception_ptr error;
+};
+
+/// Told of each overload when it is done, by one thread at a time.
+using Observer = std::function<void(const OverloadReport&)>;
+
+/// Throws UserError if the backend cannot be started.
+RunResult run(const RunSettings& settings, const Observer& observer);
+
+}  // namespace assay::conformance
