@@ -68,7 +68,9 @@ int repro_command(const ReproOptions& options) {
   const double memory = physical_memory();
   const bool is_small = footprint_within(item, memory).is_small;
   if (is_small ? !admits(item) : !applies(item.check, *item.call.schema)) {
-    throw UserError("the check `{}` does not apply to {}", name(item.check), describe(item.call));
+    throw UserError(
+        "the check `{}` does not apply to {}, which may be invalid, unspecified or too large",
+        name(item.check), describe(item.call));
   }
   if (options.emit == "python") {
     fmt::print("{}", python_script(item, options.backend));

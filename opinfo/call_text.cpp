@@ -273,7 +273,7 @@ Argument parse_argument(const Type& type, std::string_view text) {
   }
   switch (type.base) {
     case BaseType::tensor:
-      if (type.alias_set != 0 || dtype_from_name(text.substr(0, text.find(':')))) {
+      if (type.alias_set != 0 || text.find(':') != text.npos || dtype_from_name(text)) {
         return parse_tensor(text);
       }
       return parse_scalar(text);

@@ -33,18 +33,20 @@ bool is_secret_key(std::string_view key) {
 /// The length of the secret that follows `before` at the start of `rest`, or 0 if none does.
 std::size_t secret_length(std::string_view before, std::string_view rest) {
   if (before.ends_with("://")) {
-    // A password may hold any character unescaped, so a path ends the search only without a colon.
+    // A password may hold any character unescaped, so it reaches to the last @.
     const std::string_view url = rest.substr(0, rest.find_first_of(" \t\n"));
-    const std::size_t at_sign = url.substr(0, url.find('/', url.find('@'))).rfind('@');
-    const bool in_path = url.find('/') < std::min(at_sign, url.find(':'));
-    return at_sign == url.npos || in_path ? 0 : at_sign;
+    const std::string_view authority = url.substr(0, url.find('/'));
+    const bool has_password = authority.find(':') < authority.find('@');
+    const std::size_t at_sign = (has_password ? url : authority).rfind('@');
+    return at_sign == url.npos ? 0 : at_sign;
   }
   if (!before.ends_with('=') && !before.ends_with(':')) {
     return 0;
   }
   before.remove_suffix(1);
   const std::size_t key_start = before.find_last_of("=:?&;,/") + 1;
-  if (rest.starts_with("//") && key_start > 0) {
+  const bool is_scheme = rest.starts_with("//") && key_start > 0;
+  if (is_scheme || before.substr(0, key_start).ends_with("://")) {
     return 0;
   }
   if (!is_secret_key(before.substr(key_start))) {

@@ -57,8 +57,22 @@ bool is_writable(const std::string& term) {
   return term.find_first_of(" \t,#|*?[\\") == term.npos && !term.ends_with('=');
 }
 
+/// A fault that starts at a vector's length starts sooner in a wider dtype, of which the run may
+/// have had no failing case.
+Features condition_for_all(const Finding& finding, const std::set<Dtype>& dtypes) {
+  constexpr std::int64_t longest_vector = 64;
+  const Case smallest = culprit_of(finding.smallest);
+  const std::int64_t elements = features_of(smallest).elements;
+  const std::int64_t bytes = elements * element_size(opinfo::dtype_of(smallest.call));
+  Features condition = finding.condition;
+  for (const Dtype dtype : elements <= longest_vector ? dtypes : std::set<Dtype>()) {
+    condition.elements = std::min(condition.elements, bytes / element_size(dtype));
+  }
+  return condition;
+}
+
 std::string when_of(const Finding& finding, const DtypeCondition& dtypes) {
-  std::vector<std::string> terms = terms_of(finding.condition);
+  std::vector<std::string> terms = terms_of(condition_for_all(finding, dtypes.dtypes));
   std::erase_if(terms, std::not_fn(is_writable));
   if (const std::optional<std::string> sizes = finding.spread.sizes.term()) {
     if (sizes->starts_with("elements=")) {

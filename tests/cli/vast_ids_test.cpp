@@ -26,7 +26,7 @@ TEST_F(VastIds, ALongListOfResultsIsRefused) {
 }
 
 TEST_F(VastIds, WhatCannotFitInMemoryIsRefused) {
-  for (const std::string id : {"zeros/values/0/size=60000000000,1000",
+  for (const std::string id : {"zeros/values/0/size=16000000,1000/dtype=complex128",
                                "repeat/values/0/self=float32:9000/repeats=60000000000",
                                "exp/grad/0/self=float64:60000000000:s0"}) {
     EXPECT_THAT(shell("assay repro --backend cpu " + id), Refuses("GiB of memory, and the limit"));

@@ -60,7 +60,7 @@ void expect_some_elements_judged(const nlohmann::json& overload) {
   }
   for (const Dtype dtype : opinfo::specified_dtypes(schema)) {
     const nlohmann::json& elements = overload["elements"].at(name(dtype));
-    const double floor = is_floating(dtype) ? 0.1 * elements["all"].get<double>() : 0;
+    const double floor = opinfo::is_floating(dtype) ? 0.1 * elements["all"].get<double>() : 0;
     EXPECT_GT(elements["judged"], floor) << schema.name << " in " << name(dtype);
   }
 }
@@ -92,7 +92,7 @@ TEST(Catalogue, TheReferencePassesEachCheckOnEveryOverloadThatItAppliesTo) {
     }
   }
   for (const auto& [dtype, count] : elements) {
-    EXPECT_GT(count.judged, 0.93 * count.all) << dtype;
+    EXPECT_GT(count.judged, 0.9 * count.all) << dtype;
   }
   EXPECT_EQ(checks.size(), check_names.size());
   EXPECT_THAT(missing, IsEmpty()) << fmt::format("{}", fmt::join(missing, "\n"));

@@ -10,6 +10,8 @@ namespace assay::conformance {
 namespace {
 
 using testing::AllOf;
+using testing::Contains;
+using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 using Words = std::vector<std::string>;
@@ -184,16 +186,22 @@ TEST_F(StayingGreen, EachEntryThatIsWrittenIsPrinted) {
 
 TEST_F(StayingGreen, AWrongValueDoesNotCarryAStrayWriteWithIt) {
   record("rough");
-  const Reported both = check("rough_and_writes_its_input");
-  ASSERT_EQ(both.status.code, 1) << both.output;
-  EXPECT_EQ(both.json["findings"][0]["symptom"], "memory");
-
-  const Reported unexcused = run_unruly("rough_and_writes_its_input", {"--op", "aten::neg"});
-  std::set<std::string> symptoms;
-  for (const nlohmann::json& defect : unexcused.json["findings"][0]["symptoms"]) {
-    symptoms.insert(defect["symptom"].get<std::string>());
-  }
-  EXPECT_THAT(symptoms, testing::ElementsAre("memory", "values"));
+  const Words corner = {"--op", "aten::neg", "--dtype", "float32", "--check", "values"};
+  const auto symptoms_of = [](const Reported& report) {
+    std::set<std::set<std::string>> all;
+    for (const nlohmann::json& finding : report.json["findings"]) {
+      std::set<std::string> symptoms;
+      for (const nlohmann::json& defect : finding["symptoms"]) {
+        symptoms.insert(defect["symptom"].get<std::string>());
+      }
+      all.insert(symptoms);
+    }
+    return all;
+  };
+  EXPECT_THAT(symptoms_of(run_unruly("rough_and_writes_its_input", corner)),
+              Contains(ElementsAre("memory", "values", "version")));
+  EXPECT_THAT(symptoms_of(check("rough_and_writes_its_input", corner)),
+              AllOf(Contains(ElementsAre("memory", "version")), Not(Contains(Contains("values")))));
 }
 
 TEST_F(StayingGreen, AnEntryThatCoversPartOfEachFailureIsKept) {

@@ -1,4 +1,5 @@
 // Python backends over NumPy and MLX, which ASSAY_MLX_PYTHON has, and over PyTorch.
+#include <regex>
 #include <set>
 
 #include "assay/api/schema.h"
@@ -151,6 +152,12 @@ TEST_F(WithMlx, ChainsOfCallsAreDifferentiated) {
   EXPECT_TRUE(run.status.ok()) << run.output << run.errors;
 }
 
+/// The adapter's expectations, for a backend that has less and puts a type before each error.
+std::string bridged(const std::string& expectations) {
+  const std::string entries = expectations.substr(0, expectations.find("\n[supported]"));
+  return std::regex_replace(entries, std::regex("\nerror   = "), "$&*");
+}
+
 TEST_F(PythonBackend, PyTorchPassesEveryKindOfCheckThroughTheBridge) {
   if (pytorch_.empty()) {
     GTEST_SKIP() << "ASSAY_PYTHON does not name a Python with PyTorch";
@@ -167,7 +174,10 @@ TEST_F(PythonBackend, PyTorchPassesEveryKindOfCheckThroughTheBridge) {
                            "_foreach_neg_",
                            "randperm.generator",
                            "native_layer_norm_backward"};
-  Words words = {"--jobs", "1", "--expect", ASSAY_SOURCE_DIR "/backend/torch/expectations.txt"};
+  const std::string known = folder_.path() / "known.txt";
+  write_file(known,
+             bridged(read_file(ASSAY_SOURCE_DIR "/backend/torch/expectations.txt", 1 << 24)));
+  Words words = {"--jobs", "1", "--expect", known};
   // Not `overlap`: PyTorch looks for it by storage, which DLPack does not carry.
   for (const char* check : {"values", "out", "inplace", "alias", "strides", "foreach", "errors",
                             "grad", "gradgrad", "programs"}) {

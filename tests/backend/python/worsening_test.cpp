@@ -68,10 +68,11 @@ TEST_F(Worsening, OneCrashDoesNotExcuseAnother) {
 TEST_F(Worsening, AHandlerThatChangesTheSignalOfAKnownCrashIsNoNews) {
   fault_ = "sigfpe_at_257";
   write_file(known_, "[neg]\nwhen = elements=257\nsignal = SIGFPE\nreason = divides by zero\n");
-  const Reported handled = run("--expect", {"--check", "values", "-o", "later=handler"});
+  const Reported handled = run("--expect", {"-o", "later=handler"});
   EXPECT_TRUE(handled.status.ok()) << handled.output;
+  EXPECT_GT(handled.json["summary"]["expected"], 0);
   fault_ = "abort_at_257";
-  EXPECT_EQ(run("--expect", {"--check", "values", "--fail-fast"}).status.code, 1);
+  EXPECT_EQ(run("--expect", {"--fail-fast"}).status.code, 1);
 }
 
 TEST_F(Worsening, AWrongTailDoesNotExcuseLargerCasesOrNan) {
