@@ -138,8 +138,14 @@ std::string details_of(const FindingRecord& finding, const RunReport& report) {
   if (finding.symptom == Symptom::missing || finding.first_id.empty()) {
     return finding.message;
   }
+  std::vector<std::string_view> symptoms = {name(finding.symptom)};
+  for (const Defect& defect : finding.defects) {
+    if (std::ranges::count(symptoms, name(defect.symptom)) == 0) {
+      symptoms.push_back(name(defect.symptom));
+    }
+  }
   return fmt::format("{}\ncondition symptom = {}{}{}\nrepro     {}", finding.message,
-                     name(finding.symptom),
+                     fmt::join(symptoms, " "),
                      finding.when.empty() ? "" : "; when = ", fmt::join(finding.when, " "),
                      report.repro_line(finding));
 }

@@ -51,6 +51,7 @@ TEST_F(PyTorch, TheGeneralSamplesFindThatNarrowCopyIgnoresTheStridesOfOut) {
   ASSERT_EQ(run.json["findings"].size(), 1) << run.output;
   const nlohmann::json& finding = run.json["findings"][0];
   EXPECT_THAT(finding["message"], HasSubstr("only when `out` is not contiguous"));
+  EXPECT_THAT(run.output, HasSubstr("condition symptom = values memory; when = out:noncontiguous"));
   EXPECT_THAT(endings({assay_command({"repro", finding["id"], "--emit", "python"}).output}),
               testing::ElementsAre(HasSubstr("AssertionError: element 1")));
 }
