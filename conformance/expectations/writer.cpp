@@ -80,6 +80,14 @@ std::string when_of(const Finding& finding, const DtypeCondition& dtypes) {
     }
     terms.push_back(*sizes);
   }
+  // The size of a result does not show in an empty `out`, which the call resizes.
+  const Schema& schema = *finding.smallest.item.call.schema;
+  const auto size = std::ranges::find_if(
+      terms, [](const std::string& term) { return term.starts_with("elements>="); });
+  if (size != terms.end() && schema.form == Form::out && !opinfo::opinfo_of(schema).pointwise) {
+    *size +=
+        fmt::format("|{}:empty", std::ranges::find_if(schema.parameters, &Parameter::is_out)->name);
+  }
   if (!dtypes.term.empty()) {
     terms.push_back(dtypes.term);
   }

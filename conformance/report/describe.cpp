@@ -61,7 +61,7 @@ std::string when_of(const Finding& finding) {
 
 std::string message_of(const Finding& finding) {
   const auto& [item, failure] = finding.smallest;
-  const std::string message = failure.message();
+  std::string message = failure.message();
   if (failure.symptom() == Symptom::missing) {
     return message;
   }

@@ -70,7 +70,7 @@ struct Wire {
       }
       value = std::array{std::variant<Alternatives...>(Alternatives())...}[index];
     }
-    std::visit([this](auto& alternative) { one(alternative); }, value);
+    std::visit([this](auto& alternative) { this->one(alternative); }, value);
   }
 
   template <class T>

@@ -1,4 +1,6 @@
 // Misspelt names and damaged files.
+#include <fmt/core.h>
+
 #include "cli/shell.h"
 
 namespace assay {
@@ -13,7 +15,8 @@ TEST_F(BadInput, IsRefusedWhateverTheBackendsNameAndOptions) {
   for (const std::string backend : {"torch -o threads=1", "$PLUGIN"}) {
     for (const std::string flag :
          {"--op", "--level", "--shard", "--require", "--check", "--dtype", "--expect", "--trace"}) {
-      EXPECT_THAT(shell("assay run --backend " + backend + " " + flag + " rleu"), Refuses("rleu"));
+      EXPECT_THAT(shell(fmt::format("assay run --backend {} {} rleu", backend, flag)),
+                  Refuses("rleu"));
     }
     EXPECT_THAT(shell("assay repro rleu/values/0 --backend " + backend), Refuses("'relu'?"));
     EXPECT_THAT(shell("assay bench --case rleu --backend " + backend), Refuses("rleu"));

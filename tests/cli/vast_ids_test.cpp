@@ -1,4 +1,5 @@
 // Ids that ask for more than a machine has.
+#include <fmt/core.h>
 #include <sys/resource.h>
 
 #include <regex>
@@ -54,7 +55,8 @@ std::set<std::string> inflated(const std::string& id) {
   std::set<std::string> ids;
   for (std::sregex_iterator at(id.begin(), id.end(), number), end; at != end; ++at) {
     ids.insert(std::string(id).replace(at->position(2), at->length(2), vast));
-    ids.insert(std::regex_replace(id, std::regex(before + at->str(2) + after), "$01" + vast));
+    ids.insert(std::regex_replace(id, std::regex(fmt::format("{}{}{}", before, at->str(2), after)),
+                                  "$01" + vast));
   }
   std::erase_if(
       ids, [&](const std::string& other) { return other.find("complex" + vast) != other.npos; });

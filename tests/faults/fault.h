@@ -85,7 +85,7 @@ const Faults& model_faults();
 /// Looks in all four. Throws a Refusal for an unknown name.
 const Fault& find_fault(const std::string& name);
 
-/// `second` is "refusal" or "wrong_element".
+/// `second` is "refusal", "wrong_if_odd" or "wrong".
 Fault with_second_fault(const Fault& first, const std::string& second);
 
 // The tables behind kinds(), besides those in groups/.

@@ -2,6 +2,8 @@
 
 #include "faults/score.h"
 
+#include <gmock/gmock.h>
+
 #include "assay/platform/files.h"
 
 namespace assay::faults {
@@ -52,16 +54,20 @@ TEST_P(PlantedFault, HidesNoSecondFaultOnceItIsRecorded) {
   const Report recorded = run({"--write-expect", file});
   ASSERT_EQ(recorded.exit_code, 0) << recorded.log;
   ASSERT_FALSE(recorded.findings.empty()) << recorded.log;
-  for (const char* seed : {"0", "77"}) {
-    const Report again = run({"--expect", file, "--seed", seed});
-    EXPECT_EQ(again.exit_code, 0) << read_file(file, 1 << 24) << again.log;
-    for (const char* second : {"second=refusal", "second=wrong_element"}) {
-      EXPECT_TRUE(
-          is_caught(fault, run({"--expect", file, "--seed", seed, "-o", second, "--fail-fast"})))
-          << second << " under seed " << seed << "\n"
-          << read_file(file, 1 << 24);
-    }
-  }
+  const std::string text = read_file(file, 1 << 24);
+  const Report again = run({"--expect", file, "--seed", "77"});
+  EXPECT_EQ(again.exit_code, 0) << text << again.log;
+  const auto worsened = [&](const std::string& second, const char* seed) {
+    Report report =
+        run({"--expect", file, "--seed", seed, "-o", "second=" + second, "--fail-fast"});
+    EXPECT_TRUE(is_caught(fault, report)) << second << "\n" << text;
+    return report;
+  };
+  // Under the recorded seed, one more case is news. Under another it takes many more.
+  worsened("wrong_if_odd", "0");
+  worsened("wrong", "77");
+  // This one strikes the same cases as the first, so only its kind can show it.
+  EXPECT_THAT(worsened("refusal", "0").log, testing::HasSubstr("a second fault"));
 }
 
 class RecordedFault : public testing::TestWithParam<std::string> {};

@@ -13,22 +13,40 @@ Fault with_refusal(Fault fault) {
   return fault;
 }
 
-void spoil_last_element(const Value& result) {
-  const Tensor tensor = result.is_tensor() ? result.tensor() : result.tensors().at(0);
-  if (!is_complex(tensor) && tensor.numel() % 2 == 1) {
+Value other_number(const Value& number) {
+  if (number.tag() == ASSAY_TAG_BOOL) {
+    return number.integer() == 0;
+  }
+  return number.tag() == ASSAY_TAG_INT ? Value(77) : Value(77.0);
+}
+
+void spoil(const Tensor& tensor) {
+  if (tensor.numel() == 0) {
+    return;
+  }
+  if (!is_complex(tensor)) {
     Reals values = tensor.values();
     values.back() = values.back() == 1 ? 0 : 1;
     overwrite(tensor, values);
+  } else if (!tensor.requires_grad()) {
+    call("zero_", {tensor});
   }
 }
 
-/// Gives a wrong value wherever the first result has an odd number of elements.
-Fault with_wrong_element(const Fault& first) {
+/// Spoils the first result, if its number of elements is odd or need not be.
+Fault with_wrong_result(const Fault& first, bool only_if_odd) {
   Fault fault = first;
   fault.when = always;
-  fault.effect = [first](const Call& c) {
+  fault.effect = [=](const Call& c) {
     List results = first.strikes(c) ? first.effect(c) : c.run();
-    spoil_last_element(results.at(0));
+    if (c.schema().results.empty()) {
+      spoil(c.tensors().at(0));
+    } else if (!results.at(0).is_tensor() && results[0].tag() != ASSAY_TAG_LIST) {
+      results[0] = other_number(results[0]);
+    } else if (const Tensor tensor = results[0].tensors().at(0);
+               !only_if_odd || tensor.numel() % 2 == 1) {
+      spoil(tensor);
+    }
     return results;
   };
   return fault;
@@ -37,10 +55,13 @@ Fault with_wrong_element(const Fault& first) {
 }  // namespace
 
 Fault with_second_fault(const Fault& first, const std::string& second) {
-  if (second != "refusal" && second != "wrong_element") {
-    throw Refusal(ASSAY_INVALID_ARGUMENT, "no second fault is called '" + second + "'");
+  if (second == "refusal") {
+    return with_refusal(first);
   }
-  return second == "refusal" ? with_refusal(first) : with_wrong_element(first);
+  if (second == "wrong_if_odd" || second == "wrong") {
+    return with_wrong_result(first, second == "wrong_if_odd");
+  }
+  throw Refusal(ASSAY_INVALID_ARGUMENT, "no second fault is called '" + second + "'");
 }
 
 }  // namespace assay::faults

@@ -20,8 +20,7 @@ TEST(Wording, ALostOrFaultedDeviceHasFailed) {
       {"level_zero backend failed with error: 20 (UR_RESULT_ERROR_DEVICE_LOST)",
        "level_zero backend failed with error: 38 (UR_RESULT_ERROR_OUT_OF_HOST_MEMORY)",
        "RuntimeError: UR error", "ACL stream synchronize failed, error code:507015",
-       "NPU function error: c10_npu::acl::AclrtSynchronizeStreamWithTimeout(stream()), error "
-       "code is 507011",
+       "NPU function error: AclrtSynchronizeStreamWithTimeout(stream()), error code is 507011",
        "NPU function error: call aclnnInplaceCopy failed, error code is 561103",
        "call aclnnCast failed, detail:EZ9999: Inner Error",
        "HIP error: no kernel image is available for execution on the device",

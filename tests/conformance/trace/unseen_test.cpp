@@ -1,4 +1,5 @@
 // Compiled code, custom operators, and events that are not valid JSON.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "assay/platform/error.h"
@@ -148,7 +149,7 @@ TEST(UnreadableEvents, AnAnnotationIsCountedButIsNoCallWhereverItStands) {
   for (const char* name : {R"(step "warm")", R"(a"b)", R"(x", "y)", R"(C:\data)", R"(end\)",
                            R"([{"name": "a"}, {"name": "b"}])", "\xFF"}) {
     const std::string bad = event("user_annotation", name, 0, 9);
-    const std::string list = bad + "," + negation(1) + "," + bad + "," + negation(3) + "," + bad;
+    const std::string list = fmt::format("{0},{1},{0},{2},{0}", bad, negation(1), negation(3));
     for (const std::string& content :
          {"[" + list + "]", R"({"traceEvents": [)" + list + R"(], "traceName": "t.json"})"}) {
       const Coverage coverage = coverage_in(content);
