@@ -26,7 +26,9 @@ void spoil(const Tensor& tensor) {
   }
   if (!is_complex(tensor)) {
     Reals values = tensor.values();
-    values.back() = values.back() == 1 ? 0 : 1;
+    // A random operator could well have drawn a small real number.
+    const Real other = is_floating(tensor) ? 100 : 1;
+    values.back() = values.back() == other ? 0 : other;
     overwrite(tensor, values);
   } else if (!tensor.requires_grad()) {
     call("zero_", {tensor});
