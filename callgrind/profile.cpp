@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <optional>
 #include <unordered_map>
 
@@ -10,6 +9,7 @@
 #include "assay/platform/error.h"
 #include "assay/platform/files.h"
 #include "assay/platform/names.h"
+#include "assay/platform/numbers.h"
 
 namespace assay::callgrind {
 namespace {
@@ -32,10 +32,7 @@ std::vector<std::string_view> words_of(std::string_view text) {
 std::optional<std::uint64_t> to_number(std::string_view word) {
   const bool hexadecimal = word.starts_with("0x");
   word.remove_prefix(hexadecimal ? 2 : 0);
-  std::uint64_t number = 0;
-  const auto [stop, error] =
-      std::from_chars(word.begin(), word.end(), number, hexadecimal ? 16 : 10);
-  return error == std::errc() && stop == word.end() ? std::optional(number) : std::nullopt;
+  return read_number<std::uint64_t>(word, hexadecimal ? 16 : 10);
 }
 
 bool is_position(std::string_view word) {

@@ -9,18 +9,16 @@
 #include "assay/platform/error.h"
 #include "assay/platform/files.h"
 #include "assay/platform/names.h"
+#include "assay/platform/numbers.h"
 
 namespace assay::callgrind {
 namespace {
 
 /// Digits with at most one decimal point. Commas are refused: 1,050 has two readings.
 std::optional<double> to_number(std::string_view word) {
-  double number = 0;
-  const auto [stop, error] =
-      std::from_chars(word.begin(), word.end(), number, std::chars_format::fixed);
-  const bool valid = error == std::errc() && stop == word.end() && number >= 0 &&
-                     number <= static_cast<double>(largest_count);
-  return valid ? std::optional(number) : std::nullopt;
+  const std::optional number = read_number<double>(word, std::chars_format::fixed);
+  const bool valid = number && *number >= 0 && *number <= static_cast<double>(largest_count);
+  return valid ? number : std::nullopt;
 }
 
 /// The words of one line, taken from the left. Throws UserError with what it expected.

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "assay/conformance/commands.h"
 #include "assay/conformance/expectations/writer.h"
@@ -17,6 +16,7 @@
 #include "assay/platform/installation.h"
 #include "assay/platform/interrupt.h"
 #include "assay/platform/names.h"
+#include "assay/platform/numbers.h"
 #include "assay/platform/terminal.h"
 
 namespace assay::conformance {
@@ -26,13 +26,11 @@ constexpr double gibibyte = 0x1p30;
 
 Shard parse_shard(std::string_view text) {
   const std::vector<std::string_view> pieces = split(text, '/');
-  const auto read = [](std::string_view piece, int& number) {
-    const auto [end, error] = std::from_chars(piece.begin(), piece.end(), number);
-    return error == std::errc() && end == piece.end();
-  };
-  Shard shard;
-  if (pieces.size() != 2 || !read(pieces[0], shard.index) || !read(pieces[1], shard.count) ||
-      shard.index < 1 || shard.index > shard.count) {
+  Shard shard{0, 0};
+  if (pieces.size() == 2) {
+    shard = {read_number<int>(pieces[0]).value_or(0), read_number<int>(pieces[1]).value_or(0)};
+  }
+  if (shard.index < 1 || shard.index > shard.count) {
     throw UserError("'{}' is not a shard, which is I/N with I from 1 to N, such as 2/8", text);
   }
   return shard;

@@ -9,6 +9,7 @@
 #include "assay/opinfo/synonyms.h"
 #include "assay/platform/error.h"
 #include "assay/platform/names.h"
+#include "assay/platform/numbers.h"
 
 namespace assay::opinfo {
 namespace {
@@ -117,12 +118,11 @@ struct Writer {
 
 template <class T>
 T parse_number(std::string_view text) {
-  T value{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc() || end != text.end()) {
+  const std::optional value = read_number<T>(text);
+  if (!value) {
     throw UserError("'{}' is not {}", text, std::is_integral_v<T> ? "an integer" : "a number");
   }
-  return value;
+  return *value;
 }
 
 Scalar parse_scalar(std::string_view text) {

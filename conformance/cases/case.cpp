@@ -1,13 +1,13 @@
 #include "assay/conformance/cases/case.h"
 
 #include <algorithm>
-#include <charconv>
 #include <set>
 
 #include "assay/opinfo/call_text.h"
 #include "assay/opinfo/synonyms.h"
 #include "assay/platform/error.h"
 #include "assay/platform/names.h"
+#include "assay/platform/numbers.h"
 
 namespace assay::conformance {
 
@@ -66,10 +66,11 @@ Case parse_id(std::string_view id) {
   }
   Case item{parse_check(pieces[1]), opinfo::parse_arguments(*schema, std::span(pieces).subspan(3)),
             sampled};
-  const auto [end, error] = std::from_chars(pieces[2].begin(), pieces[2].end(), item.call.seed);
-  if (error != std::errc() || end != pieces[2].end()) {
+  const std::optional seed = read_number<decltype(item.call.seed)>(pieces[2]);
+  if (!seed) {
     throw UserError("'{}' is not a seed", pieces[2]);
   }
+  item.call.seed = *seed;
   return item;
 }
 

@@ -66,9 +66,7 @@ class Generator {
     }
   }
 
-  bool is_selected(Dtype dtype) const {
-    return selection_.dtypes.empty() || selection_.dtypes.contains(dtype);
-  }
+  bool is_selected(Dtype dtype) const { return allows(selection_.dtypes, dtype); }
 
   void explore(Check check, const Plan& plan, int rows, std::uint64_t seed) {
     // An overload without a tensor of data counts under the dtype of its mask.

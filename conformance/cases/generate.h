@@ -9,6 +9,12 @@ namespace assay::conformance {
 
 enum class Level : std::uint8_t { smoke, standard, deep };
 
+/// Whether a filter lets `item` through. An empty one lets everything through.
+template <class T>
+bool allows(const std::set<T>& filter, T item) {
+  return filter.empty() || filter.contains(item);
+}
+
 struct Selection {
   Level level = Level::standard;
   std::uint64_t seed = 0;

@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <functional>
 
 #include "assay/platform/error.h"
 #include "assay/platform/names.h"
+#include "assay/platform/numbers.h"
 
 namespace assay::conformance {
 namespace {
@@ -41,23 +41,23 @@ std::string word_of(Dtype dtype, const Count& count) {
   return word;
 }
 
-template <class Number>
-bool read_number(std::string_view text, Number& number, int base) {
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, base);
-  return error == std::errc() && end == text.end();
-}
-
+/// `EXCUSED[/MATCHED]`, then perhaps the two hexadecimal numbers.
 std::optional<Count> parse_count(std::span<const std::string_view> fields) {
   const std::vector<std::string_view> numbers = split(fields.empty() ? "" : fields[0], '/');
-  Count count;
-  const bool read = !numbers.empty() && numbers.size() <= 2 && fields.size() <= 3 &&
-                    read_number(numbers.front(), count.excused, 10) &&
-                    read_number(numbers.back(), count.matched, 10) &&
-                    (fields.size() < 2 || read_number(fields[1], count.cases, 16)) &&
-                    (fields.size() < 3 || read_number(fields[2], count.filter, 16));
-  const bool possible = count.excused >= 0 && count.excused <= count.matched && count.matched > 0 &&
-                        count.matched < most_cases;
-  return read && possible ? std::optional(count) : std::nullopt;
+  if (numbers.empty() || numbers.size() > 2 || fields.size() > 3) {
+    return std::nullopt;
+  }
+  const auto hexadecimal = [&](std::size_t i) { return i < fields.size() ? fields[i] : "0"; };
+  const auto excused = read_number<std::int64_t>(numbers.front());
+  const auto matched = read_number<std::int64_t>(numbers.back());
+  const auto cases = read_number<decltype(Count::cases)>(hexadecimal(1), 16);
+  const auto filter = read_number<decltype(Count::filter)>(hexadecimal(2), 16);
+  if (!excused || !matched || !cases || !filter) {
+    return std::nullopt;
+  }
+  const bool possible =
+      *excused >= 0 && *excused <= *matched && *matched > 0 && *matched < most_cases;
+  return possible ? std::optional(Count{*excused, *matched, *cases, *filter}) : std::nullopt;
 }
 
 struct Pair {

@@ -82,14 +82,7 @@ bool Excuser::passes_again(const Case& item) {
   return passes_alone;
 }
 
-Excuses Excuser::excuse(Failed& failed) {
-  if (entries_.empty()) {
-    return {};
-  }
-  if (failed.failure.symptom() == Symptom::crash) {
-    confirm_signal(failed);
-  }
-  Excuses excuses;
+bool Excuser::passes_looser_bound(Failed& failed, Excuses& excuses) {
   double ulps = 0;
   for_each_cover(failed, [&](const Expectation& entry, const Defect& defect) {
     if (is_wrong_value(defect.symptom) && entry.repeats) {
@@ -101,29 +94,51 @@ Excuses Excuser::excuse(Failed& failed) {
   if (ulps > 0) {
     Verdict loosely = worker_.judge(to_id(failed.item), {.ulps = ulps});
     if (loosely.outcome != Outcome::failed) {
-      return excuses;
+      return true;
     }
     failed.failure = std::move(loosely.failure);
   }
   std::erase_if(excuses, [](const auto& excuse) { return excuse.first->ulps == 0; });
+  return false;
+}
 
+std::vector<Defect> Excuser::excuse_defects(const Failed& failed, Excuses& excuses) {
   std::vector<Defect> left = failed.failure.defects;
   const auto accept = [&](const Expectation& entry, const Defect& defect) {
     excuses[&entry].push_back(defect);
     std::erase(left, defect);
   };
-  std::vector<std::pair<const Expectation*, Defect>> if_unsteady;
+  std::vector<std::pair<const Expectation*, Defect>> races;
   for_each_cover(failed, [&](const Expectation& entry, const Defect& defect) {
-    if (excuses_outright(entry, defect)) {
-      entry.repeats ? accept(entry, defect)
-                    : static_cast<void>(if_unsteady.emplace_back(&entry, defect));
+    if (!excuses_outright(entry, defect)) {
+      return;
+    }
+    if (entry.repeats) {
+      accept(entry, defect);
+    } else {
+      races.emplace_back(&entry, defect);
     }
   });
-  if (!left.empty() && !if_unsteady.empty() && passes_again(failed.item)) {
-    for (const auto& [entry, defect] : if_unsteady) {
+  if (!left.empty() && !races.empty() && passes_again(failed.item)) {
+    for (const auto& [entry, defect] : races) {
       accept(*entry, defect);
     }
   }
+  return left;
+}
+
+Excuses Excuser::excuse(Failed& failed) {
+  if (entries_.empty()) {
+    return {};
+  }
+  if (failed.failure.symptom() == Symptom::crash) {
+    confirm_signal(failed);
+  }
+  Excuses excuses;
+  if (passes_looser_bound(failed, excuses)) {
+    return excuses;
+  }
+  std::vector<Defect> left = excuse_defects(failed, excuses);
   if (left.empty()) {
     return excuses;
   }

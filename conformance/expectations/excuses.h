@@ -31,6 +31,11 @@ class Excuser {
   void for_each_cover(const Failed& failed,
                       const std::function<void(const Expectation&, const Defect&)>& visit) const;
   void confirm_signal(Failed& failed);
+  /// Adds the entries with `ulps` that cover a wrong value, and runs the case again under the
+  /// loosest of their bounds. True if it then passes; if not, `failed` has that run's failure.
+  bool passes_looser_bound(Failed& failed, Excuses& excuses);
+  /// Adds the entries that excuse a defect of any size, and returns the defects that none does.
+  std::vector<Defect> excuse_defects(const Failed& failed, Excuses& excuses);
   bool passes_again(const Case& item);
 
   std::vector<const Expectation*> entries_;

@@ -8,14 +8,6 @@
 #include "assay/platform/names.h"
 
 namespace assay::conformance {
-namespace {
-
-template <class T>
-bool allows(const std::set<T>& set, T value) {
-  return set.empty() || set.contains(value);
-}
-
-}  // namespace
 
 bool Coverage::names(Check check, Dtype dtype) const {
   return allows(checks, check) && allows(dtypes, dtype);

@@ -52,6 +52,9 @@ struct Expectation : Coverage {
   bool flaky = false;           ///< It need not fail in every run.
   bool steady = true;           ///< The same cases fail in every run, and on every machine.
   Counts counts;
+
+  /// Whether a run of the recorded cases must fail in just those that were counted.
+  bool counts_exactly() const { return steady && !flaky; }
 };
 
 struct Expectations {

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <csignal>
 #include <utility>
 
@@ -12,6 +11,7 @@
 #include "assay/platform/error.h"
 #include "assay/platform/files.h"
 #include "assay/platform/names.h"
+#include "assay/platform/numbers.h"
 
 namespace assay::conformance {
 namespace {
@@ -59,10 +59,8 @@ bool parse_yes_or_no(std::string_view key, const std::vector<std::string>& words
 }
 
 double parse_ulps(const std::vector<std::string>& words) {
-  const std::string& word = words.front();
-  double ulps = 0;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), ulps);
-  if (words.size() > 1 || error != std::errc() || *end != '\0' || !(ulps > 0 && ulps < 1e18)) {
+  const double ulps = read_number<double>(words.front()).value_or(0);
+  if (words.size() > 1 || !(ulps > 0 && ulps < 1e18)) {
     throw UserError("'ulps' is one positive number, such as 16 or 2.5");
   }
   return ulps;

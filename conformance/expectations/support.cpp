@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "assay/conformance/capabilities.h"
 #include "assay/conformance/cases/scope.h"
 #include "assay/opinfo/samples/draw.h"
 #include "assay/platform/names.h"
+#include "assay/platform/numbers.h"
 
 namespace assay::conformance {
 namespace {
@@ -33,13 +33,12 @@ std::string words_of(std::uint64_t capabilities) {
 }
 
 std::uint64_t parse_limit(std::string_view key, std::span<const std::string> words) {
-  std::uint32_t limit = 0;
   const std::string_view word = words.size() == 1 ? std::string_view(words.front()) : "";
-  const auto [end, error] = std::from_chars(word.begin(), word.end(), limit);
-  if (word != none && (error != std::errc() || end != word.end())) {
+  const std::optional limit = read_number<std::uint32_t>(word == none ? "0" : word);
+  if (!limit) {
     throw UserError("'{}' is a whole number, or none", key);
   }
-  return limit;
+  return *limit;
 }
 
 bool has_derivative(const Schema& schema, Check order, Dtype dtype, Worker& worker) {
@@ -52,15 +51,10 @@ bool has_derivative(const Schema& schema, Check order, Dtype dtype, Worker& work
 }
 
 /// To select nothing is to select all.
-template <class T>
-bool is_selected(const std::set<T>& selected, T item) {
-  return selected.empty() || selected.contains(item);
-}
-
 std::set<Dtype> lost_dtypes(std::set<Dtype> promised, const std::set<Dtype>& offered,
                             const Selection& selection) {
   std::erase_if(promised, [&](Dtype dtype) {
-    return offered.contains(dtype) || !is_selected(selection.dtypes, dtype);
+    return offered.contains(dtype) || !allows(selection.dtypes, dtype);
   });
   return promised;
 }
@@ -111,7 +105,7 @@ Offer lost_support(const Offer& promised, const Offer& offered, const Selection&
   Offer lost;
   lost.dtypes = lost_dtypes(promised.dtypes, offered.dtypes, selection);
   for (const auto& [order, dtypes] : promised.derivatives) {
-    if (!is_selected(selection.checks, order)) {
+    if (!allows(selection.checks, order)) {
       continue;
     }
     const auto kept = offered.derivatives.find(order);

@@ -1,11 +1,11 @@
 #include "assay/conformance/expectations/terms.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "assay/conformance/cases/variations.h"
 #include "assay/platform/error.h"
 #include "assay/platform/names.h"
+#include "assay/platform/numbers.h"
 
 namespace assay::conformance {
 namespace {
@@ -36,12 +36,6 @@ struct Comparison {
   }
 };
 
-std::optional<std::int64_t> whole_number(std::string_view text) {
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
-}
-
 std::optional<Comparison> parse_comparison(std::string_view term) {
   const std::size_t equals = term.find('=');
   if (equals == term.npos) {
@@ -53,13 +47,14 @@ std::optional<Comparison> parse_comparison(std::string_view term) {
     comparison.subject.remove_suffix(1);
   }
   if (const std::size_t percent = comparison.subject.find('%'); percent != term.npos) {
-    comparison.modulus = whole_number(comparison.subject.substr(percent + 1)).value_or(0);
+    comparison.modulus =
+        read_number<std::int64_t>(comparison.subject.substr(percent + 1)).value_or(0);
     comparison.subject = comparison.subject.substr(0, percent);
     if (comparison.modulus <= 0) {
       throw UserError("'{}' needs a positive whole number after %", term);
     }
   }
-  const std::optional<std::int64_t> bound = whole_number(term.substr(equals + 1));
+  const std::optional<std::int64_t> bound = read_number<std::int64_t>(term.substr(equals + 1));
   if (!bound && (comparison.relation != '=' || comparison.modulus != 0)) {
     throw UserError("'{}' needs a whole number after =", term);
   }
@@ -69,8 +64,8 @@ std::optional<Comparison> parse_comparison(std::string_view term) {
   comparison.bound = *bound;
   if (const std::size_t open = comparison.subject.find('[');
       open != term.npos && comparison.subject.ends_with(']')) {
-    comparison.index =
-        whole_number(comparison.subject.substr(open + 1, comparison.subject.size() - open - 2));
+    comparison.index = read_number<std::int64_t>(
+        comparison.subject.substr(open + 1, comparison.subject.size() - open - 2));
     if (!comparison.index) {
       throw UserError("'{}' needs a whole number in its brackets", term);
     }

@@ -31,14 +31,11 @@ void carry_over(const Expectations& base, Expectations& file) {
 }
 
 void revise(Expectation& entry, const Revision& revision, const Update& update) {
-  const auto is_selected = [](const auto& selected, auto item) {
-    return selected.empty() || selected.contains(item);
-  };
   std::erase_if(entry.counts, [&](const auto& count) {
     const Cell& cell = count.first;
     return revision.recounted.contains(cell.overload) && cell.source == update.source &&
-           is_selected(update.selection.checks, cell.check) &&
-           is_selected(update.selection.dtypes, cell.dtype);
+           allows(update.selection.checks, cell.check) &&
+           allows(update.selection.dtypes, cell.dtype);
   });
   if (entry.text == revision.entry.text) {
     entry.text += revision.pins;

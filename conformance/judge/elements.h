@@ -52,8 +52,8 @@ class ElementJudge {
   opinfo::Real widest_bound_;
   float worst_ulps_ = -1;
   std::array<std::int64_t, standings> counts_ = {};
-  std::vector<std::pair<Standing, WrongElements>>
-      wrong_;  ///< In the order of their first elements.
+  /// In the order of their first elements.
+  std::vector<std::pair<Standing, WrongElements>> wrong_;
 };
 
 }  // namespace assay::conformance

@@ -128,8 +128,7 @@ ExcusedCases::Excess ExcusedCases::describe(const Expectation& entry, const Rise
 std::vector<ExcusedCases::Excess> ExcusedCases::excesses() const {
   std::vector<Excess> found;
   for (const auto& [entry, account] : accounts_) {
-    const bool exact = entry->steady && !entry->flaky;
-    const Counts now = counts_of(account, exact);
+    const Counts now = counts_of(account, entry->counts_exactly());
     if (const std::optional<Rise> rise = find_rise(entry->counts, now, entry->flaky)) {
       found.push_back(describe(*entry, *rise));
     }
@@ -143,7 +142,7 @@ Recount ExcusedCases::recount(const Expectation& entry, Worker& worker) const {
   if (entry.flaky && !account.was_needed) {
     return found;  // It did not strike this time, which says nothing of how often it does.
   }
-  if (entry.steady && !entry.flaky && !account.failed.empty()) {
+  if (entry.counts_exactly() && !account.failed.empty()) {
     // A new process and another order show what depends on earlier calls, as the garbage does that
     // a kernel reads past its operand.
     worker.restart();
@@ -154,7 +153,7 @@ Recount ExcusedCases::recount(const Expectation& entry, Worker& worker) const {
                    std::all_of(account.failed.rbegin(), account.failed.rend(), fails) &&
                    std::none_of(account.passed.rbegin(), account.passed.rend(), fails);
   }
-  found.counts = counts_of(account, entry.steady && !entry.flaky && found.steady);
+  found.counts = counts_of(account, entry.counts_exactly() && found.steady);
   return found;
 }
 

@@ -87,7 +87,7 @@ class OverloadRun {
   void count_lacking() {
     const std::set<Dtype>& selected = settings_.selection.dtypes;
     for (const Dtype dtype : opinfo::specified_dtypes(schema_)) {
-      if (selected.empty() || selected.contains(dtype)) {
+      if (allows(selected, dtype)) {
         count_case({Check::values, *opinfo::plain_call(schema_, dtype)}, Ending::unsupported);
       }
     }

@@ -27,8 +27,9 @@ class Recorder {
         known_(settings_.expectations.entries_of(schema_), worker) {}
 
   void run(int quiet_seeds) && {
-    if (settings_.selection.level != Level::deep) {
-      try_further_seeds(std::max(quiet_seeds, quiet_seeds_for_pins()));
+    quiet_seeds = std::max(quiet_seeds, quiet_seeds_for_pins());
+    if (quiet_seeds > 0 && settings_.selection.level != Level::deep) {
+      try_further_seeds(quiet_seeds);
     }
     std::erase_if(result_.cleared, [&](const Expectation* entry) {
       return result_.excused.contains(entry) || known_.has_covered_in_part(entry);

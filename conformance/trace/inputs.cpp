@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "assay/platform/names.h"
+#include "assay/platform/numbers.h"
 
 namespace assay::conformance::trace {
 namespace {
@@ -52,20 +53,13 @@ Dtype dtype_from_type(std::string_view type) {
   throw Skipped(fmt::format("the dtype {:.40} is not specified", type));
 }
 
-template <class T>
-std::optional<T> number_from(std::string_view text) {
-  T value{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
-}
-
 /// `1.5-2.j`, with or without brackets.
 Scalar parse_complex(std::string_view text) {
   text = text.starts_with('(') ? text.substr(1, text.size() - 2) : text;
   double re = 0;
   const std::string_view rest(std::from_chars(text.begin(), text.end(), re).ptr, text.end());
   require_form(rest.size() > 2 && rest.ends_with('j'));
-  const std::optional im = number_from<double>(rest.substr(1, rest.size() - 2));
+  const std::optional im = read_number<double>(rest.substr(1, rest.size() - 2));
   require_form(im.has_value());
   return std::complex(re, rest.front() == '-' ? -*im : *im);
 }
@@ -74,10 +68,10 @@ Scalar parse_number(std::string_view text) {
   if (text == "True" || text == "False") {
     return text == "True";
   }
-  if (const std::optional integer = number_from<std::int64_t>(text)) {
+  if (const std::optional integer = read_number<std::int64_t>(text)) {
     return *integer;
   }
-  const std::optional real = number_from<double>(text);
+  const std::optional real = read_number<double>(text);
   return real ? *real : parse_complex(text);
 }
 

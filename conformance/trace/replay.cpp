@@ -220,7 +220,7 @@ std::vector<Case> cases_of(const SizedCall& sized, const Selection& selection) {
   call.seed = hash(text_of(call), selection.seed) % 5000 * 2;
   const Schema& schema = *call.schema;
   const auto is_selected = [&](Check check) {
-    return applies(check, schema) && (selection.checks.empty() || selection.checks.contains(check));
+    return applies(check, schema) && allows(selection.checks, check);
   };
   const bool sampled = sized.cost > dear_cost;
   std::vector<Case> cases;
