@@ -1,6 +1,7 @@
 // Faults in indexing, scattering and sorting.
 
 #include <algorithm>
+#include <map>
 
 #include "faults/groups/tables.h"
 
@@ -9,9 +10,15 @@ namespace assay::faults {
 namespace {
 
 void look_values_up(const Reals& line, Reals& places) {
+  std::map<Real, size_t> first_places;
+  for (size_t i = 0; i < line.size(); ++i) {
+    if (!std::isnan(line[i])) {
+      first_places.try_emplace(line[i], i);
+    }
+  }
   for (Real& place : places) {
     const Real value = line.at(static_cast<size_t>(place));
-    place = std::isnan(value) ? place : std::ranges::find(line, value) - line.begin();
+    place = std::isnan(value) ? place : first_places.at(value);
   }
 }
 
