@@ -4,8 +4,18 @@
 #include <numeric>
 #include <ranges>
 
+#include "assay/opinfo/oracle/size_limits.h"
+
 namespace assay::opinfo {
 namespace {
+
+std::int64_t checked_product(std::int64_t a, std::int64_t b) {
+  std::int64_t product = 0;
+  if (__builtin_mul_overflow(a, b, &product)) {
+    throw ShapeTooLarge();
+  }
+  return product;
+}
 
 Shape axes_of(const Shape& sizes) {
   Shape axes(sizes.size());
@@ -16,7 +26,7 @@ Shape axes_of(const Shape& sizes) {
 }  // namespace
 
 std::int64_t count_of(std::span<const std::int64_t> sizes) {
-  return std::accumulate(sizes.begin(), sizes.end(), std::int64_t{1}, std::multiplies());
+  return std::accumulate(sizes.begin(), sizes.end(), std::int64_t{1}, checked_product);
 }
 
 Shape coordinates_of(std::int64_t index, const Shape& sizes) {
@@ -41,7 +51,7 @@ Shape strides_in_order(const Shape& sizes, const Shape& order) {
   std::int64_t stride = 1;
   for (const std::int64_t axis : std::views::reverse(order)) {
     strides[axis] = stride;
-    stride *= std::max<std::int64_t>(sizes[axis], 1);
+    stride = checked_product(stride, std::max<std::int64_t>(sizes[axis], 1));
   }
   return strides;
 }

@@ -4,7 +4,7 @@
 
 #include "assay/conformance/cases/cost.h"
 #include "assay/opinfo/fill.h"
-#include "assay/opinfo/oracle/list_limit.h"
+#include "assay/opinfo/oracle/size_limits.h"
 #include "assay/platform/error.h"
 
 namespace assay::conformance {
@@ -44,6 +44,9 @@ Footprint footprint_of(const Case& item) {
   } catch (const ListTooLong&) {
     throw UserError("this call of {} is too large: the limit is {} tensors in its result",
                     item.call.schema->name, max_list_length);
+  } catch (const ShapeTooLarge&) {
+    throw UserError("this call of {} is too large: the limit is 2^63 elements in a tensor",
+                    item.call.schema->name);
   } catch (const ReadMeter::Exceeded&) {
     rehearsed = false;
   } catch (const Invalid&) {  // NOLINT(bugprone-empty-catch): such a call has no results to add.

@@ -16,7 +16,7 @@ struct Footprint {
   bool is_small = false;
 };
 
-/// Throws UserError, naming the limit, if the call returns too many tensors to judge.
+/// Throws UserError, naming the limit, if the call returns too many tensors or elements to count.
 Footprint footprint_of(const Case& item);
 
 /// The same, but also throws if the case needs more than `memory` bytes.

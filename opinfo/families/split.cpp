@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "assay/opinfo/families/families.h"
-#include "assay/opinfo/oracle/list_limit.h"
+#include "assay/opinfo/oracle/size_limits.h"
 #include "assay/opinfo/patterns/views.h"
 
 namespace assay::opinfo {

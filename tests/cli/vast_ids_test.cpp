@@ -34,6 +34,12 @@ TEST_F(VastIds, WhatCannotFitInMemoryIsRefused) {
   }
 }
 
+TEST_F(VastIds, ACountOfElementsNeverWrapsAround) {
+  EXPECT_THAT(shell("assay repro --backend cpu replication_pad2d/values/0/self=float32:1x1x1/"
+                    "padding=4294967295,0,4294967295,0"),
+              Refuses("the limit is 2^63 elements"));
+}
+
 TEST_F(VastIds, AScriptHasALimitOnResultsAsOnOperands) {
   for (const std::string id :
        {"randperm/values/0/n=20000000", "exp/values/0/self=float32:20000000:s0"}) {
