@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 #include <span>
 
@@ -59,6 +60,10 @@ std::string Defect::headline() const { return std::string(first_line(wording_of(
 
 Defect broken_rule(Symptom symptom, std::string text) {
   return {.symptom = symptom, .detail = BrokenRule{std::move(text)}};
+}
+
+bool Failure::has(Symptom wanted) const {
+  return std::ranges::count(defects, wanted, &Defect::symptom) > 0;
 }
 
 std::int64_t Failure::element() const {

@@ -133,6 +133,8 @@ struct Failure {
   std::string culprit;          ///< The id of the call that failed, if a case makes several.
 
   Symptom symptom() const { return defects.front().symptom; }
+  /// Whether any of the defects has this symptom.
+  bool has(Symptom wanted) const;
   /// The row-major index of the first defect's first wrong element, or -1.
   std::int64_t element() const;
   /// The first defect with the lines that show it, then a line for each other one.

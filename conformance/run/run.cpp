@@ -126,6 +126,8 @@ class Run {
   void work(Worker& worker, const Task& task) {
     try {
       for (std::size_t i = next_++; i < results_.size() && !shared_.should_stop(); i = next_++) {
+        // Or this overload would take the blame for a crash that an earlier one has caused.
+        worker.restart_if_suspect();
         task(worker, results_[i]);
       }
     } catch (const Interrupted&) {

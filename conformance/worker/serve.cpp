@@ -20,11 +20,8 @@ namespace {
 
 /// An error on a device can poison its context, and every later case with it.
 void check_device(Backend& backend, const Case& item, Verdict& verdict) {
-  const auto has = [&](Symptom symptom) {
-    return std::ranges::count(verdict.failure.defects, symptom, &Defect::symptom) > 0;
-  };
-  const bool erred = item.check == Check::errors || has(Symptom::refused);
-  if (!erred || has(Symptom::device) || backend.info().device == "cpu") {
+  const bool erred = item.check == Check::errors || verdict.failure.has(Symptom::refused);
+  if (!erred || verdict.failure.has(Symptom::device) || backend.info().device == "cpu") {
     return;
   }
   if (std::optional<Defect> lost = find_lost_device(backend)) {
@@ -39,8 +36,7 @@ Reply judge_all(Subject& subject, const Request& request, Progress& progress) {
     const Case item = parse_id(*id);
     Verdict& verdict = reply.verdicts.emplace_back(judge(subject, item, request.ulps));
     check_device(subject.backend, item, verdict);
-    reply.spent =
-        std::ranges::count(verdict.failure.defects, Symptom::device, &Defect::symptom) > 0;
+    reply.spent = verdict.failure.has(Symptom::device);
     ++progress.finished;
   }
   return reply;

@@ -14,6 +14,12 @@ constexpr int max_hung_trials = 4;
 /// The seconds on top of the time-out that starting may take. Python imports large runtimes.
 double start_allowance(const BackendSpec& backend) { return backend.runs_in_python() ? 60 : 10; }
 
+/// One stray write that is seen suggests others that are not. A kernel that accepts an invalid call
+/// may have followed its indices or sizes anywhere.
+bool may_have_damaged_heap(const Verdict& verdict) {
+  return verdict.failure.has(Symptom::memory) || verdict.failure.has(Symptom::accepted);
+}
+
 /// A backend's own words may repeat a secret of its options.
 void mask_secrets(Verdict& verdict, const BackendSpec& backend) {
   const auto mask = [&](std::string& text) {
@@ -38,8 +44,15 @@ Worker::Worker(WorkerSettings settings) : settings_(std::move(settings)) {}
 Worker::~Worker() = default;
 
 void Worker::restart() {
+  suspect_ = false;
   if (session_ && !session_->renew(settings_.timeout)) {
     session_.reset();
+  }
+}
+
+void Worker::restart_if_suspect() {
+  if (suspect_) {
+    restart();
   }
 }
 
@@ -82,6 +95,7 @@ Reply Worker::ask(Request request, double patience) {
     for (Verdict& verdict : reply.verdicts) {
       mask_secrets(verdict, settings_.backend);
     }
+    suspect_ = suspect_ || std::ranges::any_of(reply.verdicts, may_have_damaged_heap);
     if (reply.spent) {
       restart();
     }

@@ -67,6 +67,8 @@ class Worker {
 
   /// The next case runs in a process that has seen no other.
   void restart();
+  /// Restarts if the backend may have written outside its memory in this process.
+  void restart_if_suspect();
 
  private:
   Session& session();
@@ -77,6 +79,7 @@ class Worker {
   std::unique_ptr<Session> session_;
   Greeting greeting_;
   int hangs_in_a_row_ = 0;
+  bool suspect_ = false;  ///< The heap of this process may be damaged.
 };
 
 }  // namespace assay::conformance
