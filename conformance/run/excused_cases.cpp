@@ -22,6 +22,22 @@ bool is_counted(const CaseResult& result) {
          result.ending != Ending::not_run && !result.verdict.shows(Symptom::timeout);
 }
 
+/// Whether the failure adds to the entry's count. One that comes and goes would break an exact
+/// count, so it is left to an unsteady entry that excuses the same defects.
+bool counts_against(const Expectation& entry, const Excuses& excuses) {
+  const auto own = excuses.find(&entry);
+  if (own == excuses.end()) {
+    return false;
+  }
+  const auto takes_over = [&](const Excuses::value_type& other) {
+    const auto has = [&](const Defect& defect) {
+      return std::ranges::count(other.second, defect) > 0;
+    };
+    return !other.first->counts_exactly() && std::ranges::all_of(own->second, has);
+  };
+  return !entry.counts_exactly() || std::ranges::none_of(excuses, takes_over);
+}
+
 std::string describe_rise(const Rise& rise) {
   if (rise.exact) {
     return fmt::format("{} of these cases when it was recorded, and {} fail now",
@@ -54,7 +70,7 @@ void ExcusedCases::add(const CaseResult& result) {
   }
   std::optional<Features> features;
   for (auto& [entry, account] : accounts_) {
-    if (result.excuses.contains(entry)) {
+    if (counts_against(*entry, result.excuses)) {
       add_excused(*entry, cell, key, result);
     } else if (entry->names(cell.check, cell.dtype)) {
       if (!features) {

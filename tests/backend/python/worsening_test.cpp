@@ -105,6 +105,16 @@ TEST_F(Worsening, AnEntryThatIsTooWideIsHeldToItsCount) {
   EXPECT_THAT(other_seed.output, HasSubstr("such cases when it was recorded"));
 }
 
+TEST_F(Worsening, AFailureThatComesAndGoesDoesNotBreakTheCountOfAnOverlappingEntry) {
+  write_file(known_,
+             "[neg]\nsymptom = values\nreason = something in the tail\n"
+             "[neg]\nwhen = elements>=4096\nflaky = yes\nreason = zeros on some machines\n");
+  record("wrong_tail");
+  const Reported struck = run("--expect", {"-o", "later=zeros_if_large"});
+  EXPECT_TRUE(struck.status.ok()) << text() << struck.output;
+  EXPECT_THAT(news("later=zeros_if_low_rank"), HasSubstr("when it was recorded"));
+}
+
 TEST_F(Worsening, ARunThatGivesUpIsNeverGreen) {
   // Nothing in this entry tells the cases that hang from the others.
   write_file(known_, "[neg]\nsymptom = timeout\nflaky = yes\nreason = now and then\n");
