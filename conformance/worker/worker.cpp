@@ -81,6 +81,7 @@ Session& Worker::session() {
     throw UserError("{}", greeting_.error);
   }
   session_ = std::move(fresh);
+  suspect_ = false;
   return *session_;
 }
 
