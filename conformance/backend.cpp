@@ -100,6 +100,10 @@ Defect refusal_of(const BackendError& error) {
   return {.symptom = Symptom::refused, .detail = std::move(ending)};
 }
 
+std::string BackendInfo::title() const {
+  return fmt::format("{}{}{} on {}", name, version.empty() ? "" : " ", version, device);
+}
+
 Backend::Backend(const std::filesystem::path& library, std::span<const std::string> options)
     : Backend(load(library), options) {}
 

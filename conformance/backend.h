@@ -40,6 +40,8 @@ struct BackendInfo {
 
   bool has(std::uint64_t wanted) const { return (capabilities & wanted) == wanted; }
   bool takes_any_layout() const { return has(ASSAY_CAN_STRIDED) && alignment == 0; }
+  /// As in "mine 0.1 on cpu". A backend need not have a version.
+  std::string title() const;
 };
 
 /// AssayKernel.

@@ -93,9 +93,9 @@ void print_elements(std::FILE* stream, const RunReport& report) {
 }
 
 void print_summary(std::FILE* stream, const RunReport& report) {
-  const BackendInfo& backend = report.backend;
-  fmt::print(stream, "{} {} on {} ({})\n", backend.name, backend.version, backend.device,
-             fmt::join(capability_names(backend.capabilities), ", "));
+  const auto capabilities = capability_names(report.backend.capabilities);
+  fmt::print(stream, "{}{}\n", report.backend.title(),
+             capabilities.empty() ? "" : fmt::format(" ({})", fmt::join(capabilities, ", ")));
   const auto ran = std::ranges::count_if(
       report.overloads, [](const OverloadReport& overload) { return !overload.checks.empty(); });
   fmt::print(stream, "{}{} of {} ran in {:.1f} s: {}\n",

@@ -68,8 +68,7 @@ void print_failures(std::FILE* stream, const BenchReport& report, const BenchRow
 std::string title_of(const BenchReport& report) {
   std::string names;
   for (const conformance::BackendInfo& backend : report.backends) {
-    names += fmt::format("{}{} {} on {}", names.empty() ? "" : ", against ", backend.name,
-                         backend.version, backend.device);
+    names += fmt::format("{}{}", names.empty() ? "" : ", against ", backend.title());
   }
   return fmt::format("{}; threads: {}", printable(names), report.threads);
 }

@@ -58,6 +58,7 @@ TEST_F(PythonFile, WorksOnMemoryviewsWithNoLibrary) {
   EXPECT_TRUE(run.status.ok()) << run.output << run.errors;
   EXPECT_GT(run.json["summary"]["passed"], 30);
   EXPECT_EQ(run.json["backend"]["name"], "mine");
+  EXPECT_THAT(run.output, HasSubstr("mine on cpu\n"));
 }
 
 TEST_F(PythonFile, AWrongFunctionIsFoundAndItsCaseReplays) {
