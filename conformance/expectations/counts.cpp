@@ -191,7 +191,7 @@ void read_counts(std::span<const std::string> words, Counts& counts) {
   }
 }
 
-std::optional<Rise> find_rise(const Counts& recorded, const Counts& now, bool flaky) {
+std::optional<Rise> find_rise(const Counts& recorded, const Counts& now, bool rate_varies) {
   if (now.empty()) {
     return std::nullopt;
   }
@@ -203,7 +203,7 @@ std::optional<Rise> find_rise(const Counts& recorded, const Counts& now, bool fl
     return rise;
   }
   if (!pairs.empty()) {
-    return rise_in_any_share(pairs, flaky ? wide_rise_in_odds : rise_in_odds);
+    return rise_in_any_share(pairs, rate_varies ? wide_rise_in_odds : rise_in_odds);
   }
   for (const Source other : {Source::deep, Source::standard, Source::smoke}) {
     if (const std::vector<Pair> distant = pairs_of(recorded, now, other); !distant.empty()) {

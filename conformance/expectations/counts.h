@@ -31,6 +31,9 @@ struct Count {
   std::uint32_t cases = 0;
   /// A Bloom filter of the excused cases. If they are many, it holds only a sample of them.
   std::uint32_t filter = 0;
+  /// Failures that a steady entry left to an unsteady one. They are not stored, but join `excused`
+  /// if the recording finds this entry unsteady too.
+  std::int64_t taken_over = 0;
 
   /// Fills the filter, from the hashes of the ids of all the excused cases.
   void remember(std::span<const std::uint64_t> keys);
@@ -60,7 +63,8 @@ struct Rise {
   std::map<Cell, std::int64_t> excess;  ///< The cases too many.
 };
 
-/// `now` is of one overload and source. A `flaky` entry's share may vary more than chance explains.
-std::optional<Rise> find_rise(const Counts& recorded, const Counts& now, bool flaky);
+/// `now` is of one overload and source. With `rate_varies`, as for a race, the share may change by
+/// more than chance explains.
+std::optional<Rise> find_rise(const Counts& recorded, const Counts& now, bool rate_varies);
 
 }  // namespace assay::conformance

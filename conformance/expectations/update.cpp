@@ -97,7 +97,11 @@ void apply(const Recount& recount, Expectation& entry) {
     entry.text += field_text("steady", "no");
   }
   for (auto& [cell, count] : entry.counts) {
-    count.cases = entry.steady ? count.cases : 0;
+    if (!entry.steady) {
+      count.cases = 0;
+      count.excused += count.taken_over;
+    }
+    count.taken_over = 0;
   }
 }
 

@@ -190,7 +190,10 @@ void tag_argument(const Call& call, std::size_t index, std::set<std::string>& ta
     tag.when(parameter.default_value.has_value(), "given");
   } else if (type != BaseType::tensor) {
     tag.when(type != BaseType::boolean && parameter.type.optional, "given");
-    tags.insert(parameter.name + "=" + to_text(argument));
+    // Which seed meets a random operator's fault is chance.
+    if (type != BaseType::generator) {
+      tags.insert(parameter.name + "=" + to_text(argument));
+    }
   }
 }
 

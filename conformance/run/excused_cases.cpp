@@ -38,6 +38,11 @@ bool counts_against(const Expectation& entry, const Excuses& excuses) {
   return !entry.counts_exactly() || std::ranges::none_of(excuses, takes_over);
 }
 
+/// A random operator fails by chance, but at a rate that is the same on every machine.
+bool is_random(const Counts& counts) {
+  return !counts.empty() && opinfo::opinfo_of(*counts.begin()->first.overload).random;
+}
+
 std::string describe_rise(const Rise& rise) {
   if (rise.exact) {
     return fmt::format("{} of these cases when it was recorded, and {} fail now",
@@ -77,7 +82,9 @@ void ExcusedCases::add(const CaseResult& result) {
         features = features_of(item);
       }
       if (entry->matches(item, *features)) {
-        ++account.cells[cell].matched;
+        Tally& tally = account.cells[cell];
+        ++tally.matched;
+        tally.taken_over += result.excuses.contains(entry) ? 1 : 0;
         if (result.ending == Ending::passed && account.passed.size() < most_passes_rerun) {
           account.passed.push_back(result.id);
         }
@@ -110,6 +117,7 @@ Counts ExcusedCases::counts_of(const Account& account, bool exact) const {
   Counts counts;
   for (const auto& [cell, tally] : account.cells) {
     Count& count = counts[cell] = {std::ssize(tally.keys), tally.matched};
+    count.taken_over = tally.taken_over;
     if (exact) {
       count.cases = std::max(static_cast<std::uint32_t>(key_sums_.at(cell)), 1U);
       count.remember(tally.keys);
@@ -145,7 +153,8 @@ std::vector<ExcusedCases::Excess> ExcusedCases::excesses() const {
   std::vector<Excess> found;
   for (const auto& [entry, account] : accounts_) {
     const Counts now = counts_of(account, entry->counts_exactly());
-    if (const std::optional<Rise> rise = find_rise(entry->counts, now, entry->flaky)) {
+    const bool rate_varies = entry->flaky && !is_random(now);
+    if (const std::optional<Rise> rise = find_rise(entry->counts, now, rate_varies)) {
       found.push_back(describe(*entry, *rise));
     }
   }
@@ -154,19 +163,23 @@ std::vector<ExcusedCases::Excess> ExcusedCases::excesses() const {
 
 Recount ExcusedCases::recount(const Expectation& entry, Worker& worker) const {
   const Account& account = accounts_.at(&entry);
+  const Counts shares = counts_of(account, false);
+  const auto has_failure = [](const Counts::value_type& cell) {
+    return cell.second.excused + cell.second.taken_over > 0;
+  };
   Recount found;
-  if (entry.flaky && !account.was_needed) {
+  if (is_random(shares)) {
+    found.steady = !entry.counts_exactly() || std::ranges::none_of(shares, has_failure);
+  } else if (entry.flaky && !account.was_needed) {
     return found;  // It did not strike this time, which says nothing of how often it does.
-  }
-  if (entry.counts_exactly() && !account.failed.empty()) {
+  } else if (entry.counts_exactly() && !account.failed.empty()) {
     // A new process and another order show what depends on earlier calls, as the garbage does that
     // a kernel reads past its operand.
     worker.restart();
     const auto fails = [&](const std::string& id) {
       return worker.judge(id).outcome == Outcome::failed;
     };
-    found.steady = !opinfo::opinfo_of(*account.cells.begin()->first.overload).random &&
-                   std::all_of(account.failed.rbegin(), account.failed.rend(), fails) &&
+    found.steady = std::all_of(account.failed.rbegin(), account.failed.rend(), fails) &&
                    std::none_of(account.passed.rbegin(), account.passed.rend(), fails);
   }
   found.counts = counts_of(account, entry.counts_exactly() && found.steady);

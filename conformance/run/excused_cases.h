@@ -26,6 +26,7 @@ class ExcusedCases {
  private:
   struct Tally {
     std::int64_t matched = 0;
+    std::int64_t taken_over = 0;
     std::vector<std::uint64_t> keys;  ///< Of the excused cases.
     std::optional<Failed> sample;     ///< One of those.
     bool sample_is_new = false;       ///< It certainly passed when the entry was recorded.

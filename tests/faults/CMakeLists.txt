@@ -26,7 +26,7 @@ target_compile_definitions(fault_score
   PRIVATE ASSAY_PROGRAM="$<TARGET_FILE:assay>" PUBLIC ASSAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(fault_score PRIVATE -O0)
 
-assay_test(fault_test SOURCES sample_test.cpp witness_test.cpp USES fault_score
+assay_test(fault_test SOURCES sample_test.cpp witness_test.cpp USES fault_score assay_platform
   NEEDS assay assay_faults)
 assay_test(fault_score_test SOURCES score_test.cpp USES fault_score assay_platform
   NEEDS assay assay_faults LABEL slow)

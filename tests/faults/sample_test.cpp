@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "assay/platform/files.h"
 #include "faults/score.h"
 
 namespace assay::faults {
@@ -29,6 +30,22 @@ TEST(Harness, PassesCorrectVariants) {
   for (const char* name : {"exp_three_ulp_low", "noise_on_stdout"}) {
     EXPECT_TRUE(is_clean(run_with(find_fault(name), {"--dtype", "float32"}))) << name;
   }
+}
+
+TEST(Harness, RecordsARandomOperatorsFaultByItsRateAndNotByItsSeeds) {
+  const TemporaryDirectory folder;
+  const std::string file = folder.path() / "known.txt";
+  const auto run = [&](std::vector<std::string> words) {
+    words.insert(words.begin(),
+                 {"--backend", FAULTY_PLUGIN, "-o", "fault=rand_rounds_bfloat16_up_to_one", "--op",
+                  "aten::rand.generator", "--dtype", "bfloat16"});
+    return run_assay(words);
+  };
+  ASSERT_EQ(run({"--write-expect", file}).exit_code, 0);
+  const std::string text = read_file(file, 1 << 20);
+  EXPECT_THAT(text, testing::Not(testing::ContainsRegex(" generator=[0-9]+[ \n]")));
+  EXPECT_EQ(run({"--expect", file, "--seed", "77"}).exit_code, 0) << text;
+  EXPECT_EQ(run({"--expect", file, "-o", "second=wrong_if_odd"}).exit_code, 1) << text;
 }
 
 void expect_survived(const char* name, const std::string& outcome, const char* words) {

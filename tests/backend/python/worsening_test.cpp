@@ -115,6 +115,14 @@ TEST_F(Worsening, AFailureThatComesAndGoesDoesNotBreakTheCountOfAnOverlappingEnt
   EXPECT_THAT(news("later=zeros_if_low_rank"), HasSubstr("when it was recorded"));
 }
 
+TEST_F(Worsening, AnEntryThatProvesUnsteadyIsRecordedWithTheFailuresThatItShares) {
+  write_file(known_,
+             "[neg]\nsymptom = values\nreason = sevens\n"
+             "[neg]\nwhen = elements>=3\nflaky = yes\nreason = a race\n");
+  record("frequent_race");
+  EXPECT_THAT(text(), HasSubstr("steady  = no"));
+}
+
 TEST_F(Worsening, ARunThatGivesUpIsNeverGreen) {
   // Nothing in this entry tells the cases that hang from the others.
   write_file(known_, "[neg]\nsymptom = timeout\nflaky = yes\nreason = now and then\n");
