@@ -93,11 +93,35 @@ void check_within_storage(const opinfo::Geometry& geometry, Dtype dtype, std::ui
          "a tensor reaches beyond its storage");
 }
 
+/// The part of its storage that a tensor's elements lie in, without host memory.
+AssayCopy range_of(AssayTensor* tensor, const Description& description) {
+  const opinfo::Geometry& geometry = description.geometry;
+  const std::size_t size = element_size(description.dtype);
+  return {.struct_size = sizeof(AssayCopy),
+          .tensor = tensor,
+          .offset = geometry.offset * size,
+          .bytes = geometry.count() == 0 ? 0 : (geometry.extent() - geometry.offset) * size};
+}
+
+AssayCopy range_of(AssayBuffer* buffer, std::size_t offset, std::span<const std::byte> host) {
+  return {.struct_size = sizeof(AssayCopy),
+          .buffer = buffer,
+          .offset = offset,
+          .host = const_cast<std::byte*>(host.data()),
+          .bytes = host.size()};
+}
+
 }  // namespace
 
 Defect refusal_of(const BackendError& error) {
   WrongStatus ending{error.status(), error.what()};
   return {.symptom = Symptom::refused, .detail = std::move(ending)};
+}
+
+Handles handles_of(const std::vector<Tensor>& tensors) {
+  Handles handles(tensors.size());
+  std::ranges::transform(tensors, handles.begin(), &Tensor::get);
+  return handles;
 }
 
 std::string BackendInfo::title() const {
@@ -126,6 +150,10 @@ Backend::Backend(const AssayPlugin* table, std::span<const std::string> options)
   if (info_.has(ASSAY_CAN_AUTOGRAD) && (table_.require_grad == nullptr || table_.grad == nullptr)) {
     throw UserError("the plug-in declares autograd, but its table lacks `require_grad` or `grad`");
   }
+  if (info_.device == "cpu") {
+    table_.upload_batch = nullptr;
+    table_.download_batch = nullptr;
+  }
 }
 
 Backend::~Backend() { table_.close(backend_); }
@@ -143,6 +171,7 @@ void Backend::sync() {
 }
 
 Buffer Backend::allocate(std::size_t bytes, std::size_t guard) {
+  read_ahead_.forget();
   AssayBuffer* buffer = nullptr;
   check(table_.allocate(backend_, bytes, guard, ASSAY_DEVICE_BACKEND, &buffer));
   insist(buffer != nullptr, "`allocate` gave a null buffer");
@@ -150,13 +179,32 @@ Buffer Backend::allocate(std::size_t bytes, std::size_t guard) {
 }
 
 void Backend::upload(const Buffer& buffer, std::size_t offset, std::span<const std::byte> source) {
+  read_ahead_.forget();
   if (!source.empty()) {
     check(table_.upload(backend_, buffer.get(), offset, source.data(), source.size()));
   }
 }
 
+void Backend::upload(std::span<const BufferImage> images) {
+  read_ahead_.forget();
+  std::vector<AssayCopy> batch;
+  for (const auto& [buffer, bytes] : images) {
+    if (bytes.empty()) {
+      continue;
+    }
+    if (table_.upload_batch != nullptr) {
+      batch.push_back(range_of(buffer, 0, bytes));
+    } else {
+      check(table_.upload(backend_, buffer, 0, bytes.data(), bytes.size()));
+    }
+  }
+  if (!batch.empty()) {
+    check(table_.upload_batch(backend_, batch.data(), batch.size()));
+  }
+}
+
 void Backend::download(const Buffer& buffer, std::size_t offset, std::span<std::byte> target) {
-  if (!target.empty()) {
+  if (!target.empty() && !read_ahead_.serve(range_of(buffer.get(), offset, target))) {
     check(table_.download(backend_, buffer.get(), offset, target.data(), target.size()));
   }
 }
@@ -165,6 +213,7 @@ Tensor Backend::make_tensor(const Buffer& buffer, Dtype dtype, const opinfo::Geo
   const AssayGeometry wanted = {
       sizeof wanted,         to_abi(dtype),           static_cast<std::int32_t>(geometry.rank()),
       geometry.sizes.data(), geometry.strides.data(), geometry.offset};
+  read_ahead_.forget();
   AssayTensor* tensor = nullptr;
   check(table_.make_tensor(backend_, buffer.get(), &wanted, &tensor));
   insist(tensor != nullptr, "`make_tensor` gave a null tensor");
@@ -192,8 +241,12 @@ opinfo::Bytes Backend::read(AssayTensor* tensor, const Description& description)
   if (geometry.count() == 0) {
     return {};
   }
-  opinfo::Bytes span((geometry.extent() - geometry.offset) * size);
-  check(table_.read(backend_, tensor, geometry.offset * size, span.data(), span.size()));
+  AssayCopy copy = range_of(tensor, description);
+  opinfo::Bytes span(copy.bytes);
+  copy.host = span.data();
+  if (!read_ahead_.serve(copy)) {
+    check(table_.read(backend_, tensor, copy.offset, copy.host, copy.bytes));
+  }
   if (geometry.is_contiguous()) {
     return span;
   }
@@ -203,6 +256,28 @@ opinfo::Bytes Backend::read(AssayTensor* tensor, const Description& description)
     next = std::copy_n(&span[(position - geometry.offset) * size], size, next);
   });
   return elements;
+}
+
+void Backend::read_ahead(const Handles& tensors, std::span<const BufferImage> buffers) {
+  if (table_.download_batch == nullptr) {
+    return;
+  }
+  std::vector<AssayCopy> wanted;
+  for (AssayTensor* tensor : tensors) {
+    if (tensor != nullptr) {
+      wanted.push_back(range_of(tensor, describe(tensor)));
+    }
+  }
+  for (const auto& [buffer, bytes] : buffers) {
+    wanted.push_back(range_of(buffer, 0, bytes));
+  }
+  const std::vector<AssayCopy> batch = read_ahead_.make_room(wanted);
+  const AssayStatus status =
+      batch.empty() ? ASSAY_OK : table_.download_batch(backend_, batch.data(), batch.size());
+  if (status != ASSAY_OK) {
+    read_ahead_.forget();
+  }
+  check(status);
 }
 
 const AssayOperator* Backend::lookup(const Schema& schema) {
@@ -239,6 +314,7 @@ std::vector<Tensor> Backend::call(const AssayOperator* op, std::span<const Assay
 
 std::vector<Tensor> Backend::enqueue(const AssayOperator* op,
                                      std::span<const AssayValue> arguments) {
+  read_ahead_.forget();
   const AssayValue* results = nullptr;
   std::size_t count = 0;
   check(table_.call(backend_, op, arguments.data(), arguments.size(), &results, &count));
@@ -262,6 +338,7 @@ std::vector<Tensor> Backend::enqueue(const AssayOperator* op,
 
 opinfo::Scalar Backend::call_for_number(const AssayOperator* op,
                                         std::span<const AssayValue> arguments) {
+  read_ahead_.forget();
   const AssayValue* results = nullptr;
   std::size_t count = 0;
   check(table_.call(backend_, op, arguments.data(), arguments.size(), &results, &count));
@@ -285,6 +362,7 @@ void Backend::require_grad(AssayTensor* tensor) { check(table_.require_grad(back
 
 std::vector<Tensor> Backend::grad(const Handles& outputs, const Handles& cotangents,
                                   const Handles& inputs, bool create_graph) {
+  read_ahead_.forget();
   Handles found(inputs.size());
   check(table_.grad(backend_, outputs.data(), cotangents.data(), outputs.size(), inputs.data(),
                     inputs.size(), create_graph ? 1 : 0, found.data()));

@@ -11,6 +11,7 @@
 
 #include "assay/api/abi.h"
 #include "assay/conformance/cases/failure.h"
+#include "assay/conformance/read_ahead.h"
 #include "assay/opinfo/memory.h"
 
 namespace assay::conformance {
@@ -72,6 +73,14 @@ using Buffer = std::unique_ptr<AssayBuffer, Release<AssayBuffer>>;
 using Tensor = std::unique_ptr<AssayTensor, Release<AssayTensor>>;
 using Handles = std::vector<AssayTensor*>;
 
+Handles handles_of(const std::vector<Tensor>& tensors);
+
+/// A buffer from its first byte on, with host memory of the size to copy.
+struct BufferImage {
+  AssayBuffer* buffer;
+  std::span<const std::byte> bytes;
+};
+
 /// Each function is that of abi.h, and throws BackendError.
 class Backend {
  public:
@@ -89,11 +98,16 @@ class Backend {
 
   Buffer allocate(std::size_t bytes, std::size_t guard);
   void upload(const Buffer& buffer, std::size_t offset, std::span<const std::byte> source);
+  /// In one batch, if the plug-in takes batches.
+  void upload(std::span<const BufferImage> images);
   void download(const Buffer& buffer, std::size_t offset, std::span<std::byte> target);
   Tensor make_tensor(const Buffer& buffer, Dtype dtype, const opinfo::Geometry& geometry);
   Description describe(AssayTensor* tensor);
   /// The tensor's elements in row-major order. They are gathered here, not by the backend.
   opinfo::Bytes read(AssayTensor* tensor, const Description& description);
+  /// If the plug-in takes batches, fetches in one what `read` and `download` will be asked for
+  /// before anything else is done. Null tensors are passed over, and only an image's size matters.
+  void read_ahead(const Handles& tensors, std::span<const BufferImage> buffers = {});
 
   /// Null if the backend lacks the overload.
   const AssayOperator* lookup(const Schema& schema);
@@ -121,6 +135,7 @@ class Backend {
   AssayPlugin table_{};
   AssayBackend* backend_ = nullptr;
   BackendInfo info_;
+  ReadAhead read_ahead_;
 };
 
 }  // namespace assay::conformance

@@ -75,17 +75,25 @@ bool is_resizable(const Schema& schema, const Slot<const TensorSpec>& slot) {
 }
 
 StagedCall::StagedCall(Backend& backend, const Memory& memory) : buffers_(memory.slots().size()) {
+  std::vector<BufferImage> images;
   for (int i = 0; i < std::ssize(buffers_); ++i) {
-    const TensorSpec& spec = *memory.slots()[i].spec;
-    const int owner = memory.owner(i);
-    if (owner == i) {
+    if (memory.owner(i) == i) {
       const std::size_t guard =
           is_resizable(*memory.call().schema, memory.slots()[i]) ? 0 : Memory::guard;
       const std::size_t bytes = memory.storage_bytes(i);
       buffers_[i] = backend.allocate(bytes, guard);
-      backend.upload(buffers_[i], 0, {memory.storage(i) - guard, bytes + 2 * guard});
-    } else if (memory.call().seed % 2 == 0 &&
-               spec.geometry == memory.slots()[owner].spec->geometry) {
+      images.push_back({buffers_[i].get(), {memory.storage(i) - guard, bytes + 2 * guard}});
+      if (guard != 0) {
+        guarded_.push_back(images.back());
+      }
+    }
+  }
+  backend.upload(images);
+  for (int i = 0; i < std::ssize(buffers_); ++i) {
+    const TensorSpec& spec = *memory.slots()[i].spec;
+    const int owner = memory.owner(i);
+    if (owner != i && memory.call().seed % 2 == 0 &&
+        spec.geometry == memory.slots()[owner].spec->geometry) {
       // Half of the exact aliases are one tensor passed twice, and half are two tensors.
       handles_.push_back(handles_[owner]);
       continue;

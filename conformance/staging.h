@@ -40,9 +40,12 @@ class StagedCall {
   const Handles& tensors() const { return handles_; }
   /// Null for a tensor that lies on an earlier one's buffer.
   const Buffer& buffer(int tensor) const { return buffers_[tensor]; }
+  /// The buffers that have guards, as they were uploaded.
+  const std::vector<BufferImage>& guarded() const { return guarded_; }
 
  private:
   std::vector<Buffer> buffers_;
+  std::vector<BufferImage> guarded_;
   std::vector<Tensor> tensors_;
   Handles handles_;
 };

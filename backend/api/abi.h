@@ -172,6 +172,16 @@ typedef struct AssayValue {
   } as;
 } AssayValue;
 
+/* One copy of a batch. Copies travel in arrays, so this struct keeps its size. */
+typedef struct AssayCopy {
+  size_t struct_size;
+  AssayBuffer* buffer; /* Exactly one of `buffer` and `tensor` is not NULL. */
+  AssayTensor* tensor;
+  size_t offset; /* As for `download` with a buffer, and as for `read` with a tensor. */
+  void* host;
+  size_t bytes; /* Never 0. */
+} AssayCopy;
+
 typedef struct AssayPlugin {
   size_t struct_size;
   uint32_t abi_version; /* ASSAY_ABI_VERSION */
@@ -196,8 +206,8 @@ typedef struct AssayPlugin {
                           AssayBuffer** buffer);
   void (*release_buffer)(AssayBackend* backend, AssayBuffer* buffer);
 
-  /* Copy between host memory and a buffer, and are complete on return. `offset` counts bytes from
-   * the start of the first guard. */
+  /* Copy between host memory and a buffer. On return they are done with the host memory, and later
+   * functions see their effect. `offset` counts bytes from the start of the first guard. */
   AssayStatus (*upload)(AssayBackend* backend, AssayBuffer* buffer, size_t offset,
                         const void* source, size_t bytes);
   AssayStatus (*download)(AssayBackend* backend, AssayBuffer* buffer, size_t offset, void* target,
@@ -252,6 +262,11 @@ typedef struct AssayPlugin {
 
   /* What serves the overload. May be NULL if every kernel is native. */
   AssayKernel (*kernel)(AssayBackend* backend, const AssayOperator* op);
+
+  /* The same as an `upload` for each copy, and as a `download` or `read` for each, but the device
+   * need be waited for only once. Either may be NULL. Neither is called if the device is "cpu". */
+  AssayStatus (*upload_batch)(AssayBackend* backend, const AssayCopy* copies, size_t count);
+  AssayStatus (*download_batch)(AssayBackend* backend, const AssayCopy* copies, size_t count);
 } AssayPlugin;
 
 /* The one exported symbol. The table stays valid for as long as the library is loaded. */

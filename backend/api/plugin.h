@@ -20,6 +20,8 @@
 //     bool supports(const Operator&, assay::Dtype);
 //     void sync();
 //     AssayKernel kernel(const Operator&);
+//     void upload_batch(std::span<const AssayCopy>);  // See buffer_of and tensor_of.
+//     void download_batch(std::span<const AssayCopy>);
 //     void require_grad(Tensor&);
 //     std::vector<std::optional<Tensor>> grad(std::vector<Tensor> outputs,
 //         std::vector<Tensor> cotangents, std::vector<Tensor> inputs, bool create_graph);
@@ -30,6 +32,7 @@
 // abi.h has the contract of each function. Report a status by throwing assay::Refusal.
 #pragma once
 
+#include <charconv>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -60,10 +63,26 @@ class Refusal : public std::runtime_error {
 /// The user's `-o KEY=VALUE` pairs, in order.
 using Options = std::vector<std::pair<std::string, std::string>>;
 
+/// The value of an option that is a count. Refuses anything but a positive integer.
+inline int positive_option(const std::string& key, const std::string& value) {
+  int number = 0;
+  const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), number);
+  if (error != std::errc() || end != value.data() + value.size() || number < 1) {
+    throw Refusal(ASSAY_INVALID_ARGUMENT, key + " must be a positive integer, not '" + value + "'");
+  }
+  return number;
+}
+
 /// The tensor behind a handle that this header made.
 template <class Tensor>
 Tensor& tensor_of(AssayTensor* handle) {
   return *reinterpret_cast<Tensor*>(handle);
+}
+
+/// The buffer behind a handle that this header made.
+template <class Buffer>
+Buffer& buffer_of(AssayBuffer* handle) {
+  return *reinterpret_cast<Buffer*>(handle);
 }
 
 /// Collects the results of one call. Its tensors pass to the harness only if the call succeeds.
@@ -124,7 +143,7 @@ struct Entries {
 
   static State& state(AssayBackend* handle) { return *reinterpret_cast<State*>(handle); }
   static Backend& self(AssayBackend* handle) { return state(handle).backend; }
-  static Buffer& get(AssayBuffer* handle) { return *reinterpret_cast<Buffer*>(handle); }
+  static Buffer& get(AssayBuffer* handle) { return buffer_of<Buffer>(handle); }
   static Tensor& get(AssayTensor* handle) { return tensor_of<Tensor>(handle); }
   static const Operator& get(const AssayOperator* handle) {
     return *reinterpret_cast<const Operator*>(handle);
@@ -298,6 +317,16 @@ struct Entries {
     }
     if constexpr (requires { &Backend::kernel; }) {
       plugin.kernel = kernel;
+    }
+    if constexpr (requires { &Backend::upload_batch; }) {
+      plugin.upload_batch = [](AssayBackend* backend, const AssayCopy* batch, size_t count) {
+        return guarded([&] { self(backend).upload_batch({batch, count}); });
+      };
+    }
+    if constexpr (requires { &Backend::download_batch; }) {
+      plugin.download_batch = [](AssayBackend* backend, const AssayCopy* batch, size_t count) {
+        return guarded([&] { self(backend).download_batch({batch, count}); });
+      };
     }
     return plugin;
   }

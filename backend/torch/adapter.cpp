@@ -6,8 +6,9 @@
 #include <c10/core/DeviceGuard.h>
 #include <torch/csrc/autograd/autograd.h>
 
-#include <charconv>
+#include <cstring>
 #include <map>
+#include <utility>
 
 #include "assay/api/plugin.h"
 #include "assay/torch/boxing.h"
@@ -33,16 +34,8 @@ constexpr int32_t accelerator_workers = 4;
 struct Settings {
   std::string device = "cpu";
   std::optional<int> threads;
+  std::optional<int> workers;
 };
-
-int parse_threads(const std::string& text) {
-  int threads = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), threads);
-  if (error != std::errc() || end != text.data() + text.size() || threads < 1) {
-    throw Refusal(ASSAY_INVALID_ARGUMENT, "threads must be a positive integer, not '" + text + "'");
-  }
-  return threads;
-}
 
 Settings parse(const Options& options) {
   Settings settings;
@@ -50,10 +43,13 @@ Settings parse(const Options& options) {
     if (key == "device") {
       settings.device = value;
     } else if (key == "threads") {
-      settings.threads = parse_threads(value);
+      settings.threads = positive_option(key, value);
+    } else if (key == "workers") {
+      settings.workers = positive_option(key, value);
     } else if (key != "import") {
-      throw Refusal(ASSAY_INVALID_ARGUMENT,
-                    "unknown option '" + key + "': torch takes device, import and threads");
+      throw Refusal(
+          ASSAY_INVALID_ARGUMENT,
+          "unknown option '" + key + "': torch takes device, import, threads and workers");
     }
   }
   return settings;
@@ -117,6 +113,34 @@ class Adapter {
 
   static void download(Buffer& buffer, size_t offset, std::span<std::byte> target) {
     buffer.download(offset, target);
+  }
+
+  void upload_batch(std::span<const AssayCopy> copies) const {
+    for (const AssayCopy& copy : copies) {
+      const std::span source(static_cast<const std::byte*>(copy.host), copy.bytes);
+      buffer_of<Buffer>(copy.buffer).upload(copy.offset, source, Wait::later);
+    }
+    sync();
+  }
+
+  void download_batch(std::span<const AssayCopy> copies) {
+    size_t total = 0;
+    for (const AssayCopy& copy : copies) {
+      total += copy.bytes;
+    }
+    std::byte* const start = landing_.reserve(total, device_);
+    for (std::byte* next = start; const AssayCopy& copy : copies) {
+      const std::span target(std::exchange(next, next + copy.bytes), copy.bytes);
+      if (copy.buffer != nullptr) {
+        buffer_of<Buffer>(copy.buffer).download(copy.offset, target, Wait::later);
+      } else {
+        read_bytes(tensor_of<Tensor>(copy.tensor).storage(), copy.offset, target, Wait::later);
+      }
+    }
+    sync();
+    for (const std::byte* next = start; const AssayCopy& copy : copies) {
+      std::memcpy(copy.host, std::exchange(next, next + copy.bytes), copy.bytes);
+    }
   }
 
   static Tensor make_tensor(Buffer& buffer, const AssayGeometry& geometry) {
@@ -222,6 +246,7 @@ class Adapter {
     if (settings.threads) {
       at::set_num_threads(*settings.threads);
     }
+    info_.max_workers = settings.workers.value_or(device_.is_cpu() ? 0 : accelerator_workers);
   }
 
   IgnoredWarnings ignored_warnings_;
@@ -230,6 +255,7 @@ class Adapter {
   c10::DeviceGuard current_device_{device_};
   std::string device_name_ = device_.str();
   Boxer boxer_{device_};
+  Landing landing_;
   std::map<std::string, Operator> operators_;
   AssayInfo info_ = {
       .struct_size = sizeof(AssayInfo),
@@ -237,7 +263,6 @@ class Adapter {
       .version = ASSAY_TORCH_VERSION,
       .device = device_name_.c_str(),
       .capabilities = capabilities | (multiplies_in_tf32(device_) ? ASSAY_REDUCED_MATMUL : 0),
-      .max_workers = device_.is_cpu() ? 0 : accelerator_workers,
   };
 };
 

@@ -59,6 +59,8 @@ def import_user_module(name: str) -> None:
 
 def start_device(torch: ModuleType, device: str) -> None:
     """Does what Python's first tensor on the device would. The adapter reports a bad device."""
+    if device.startswith("cuda"):
+        return  # ATen starts it when it is needed, so workers can be forked before that.
     with contextlib.suppress(Exception):
         torch.get_device_module(device)._lazy_init()
 

@@ -62,25 +62,29 @@ inline at::Tensor bytes_of(std::span<const std::byte> host) {
   return at::from_blob(const_cast<std::byte*>(host.data()), {std::ssize(host)}, at::kByte);
 }
 
+/// Whether a copy waits for the device, or leaves that to a later one that does.
+enum class Wait : bool { now, later };
+
 inline void write_bytes(const c10::Storage& storage, size_t offset,
-                        std::span<const std::byte> source) {
+                        std::span<const std::byte> source, Wait wait = Wait::now) {
   check_range(storage, offset, source.size());
   if (storage.device().is_cpu()) {
     std::ranges::copy(source, static_cast<std::byte*>(storage.mutable_data()) + offset);
   } else if (!source.empty()) {
     const HiddenFromModes hidden;
-    bytes_of(storage, offset, source.size()).copy_(bytes_of(source));
+    bytes_of(storage, offset, source.size()).copy_(bytes_of(source), wait == Wait::later);
   }
 }
 
-inline void read_bytes(const c10::Storage& storage, size_t offset, std::span<std::byte> target) {
+inline void read_bytes(const c10::Storage& storage, size_t offset, std::span<std::byte> target,
+                       Wait wait = Wait::now) {
   check_range(storage, offset, target.size());
   if (storage.device().is_cpu()) {
     std::copy_n(static_cast<const std::byte*>(storage.data()) + offset, target.size(),
                 target.data());
   } else if (!target.empty()) {
     const HiddenFromModes hidden;
-    bytes_of(target).copy_(bytes_of(storage, offset, target.size()));
+    bytes_of(target).copy_(bytes_of(storage, offset, target.size()), wait == Wait::later);
   }
 }
 
@@ -103,17 +107,18 @@ class GuardedBuffer {
 
   const c10::Storage& storage() const { return storage_; }
 
-  void upload(size_t offset, std::span<const std::byte> source) const {
-    write_bytes(whole_, offset, source);
+  void upload(size_t offset, std::span<const std::byte> source, Wait wait = Wait::now) const {
+    write_bytes(whole_, offset, source, wait);
     if (const auto [begin, end] = detached_range(offset, source.size()); begin < end) {
-      write_bytes(storage_, begin - detached_at_, source.subspan(begin - offset, end - begin));
+      write_bytes(storage_, begin - detached_at_, source.subspan(begin - offset, end - begin),
+                  wait);
     }
   }
 
-  void download(size_t offset, std::span<std::byte> target) const {
-    read_bytes(whole_, offset, target);
+  void download(size_t offset, std::span<std::byte> target, Wait wait = Wait::now) const {
+    read_bytes(whole_, offset, target, wait);
     if (const auto [begin, end] = detached_range(offset, target.size()); begin < end) {
-      read_bytes(storage_, begin - detached_at_, target.subspan(begin - offset, end - begin));
+      read_bytes(storage_, begin - detached_at_, target.subspan(begin - offset, end - begin), wait);
     }
   }
 
@@ -141,6 +146,23 @@ class GuardedBuffer {
   c10::Storage whole_;
   c10::Storage storage_;
   size_t detached_at_ = 0;  ///< The size of a guard, if `storage_` is no part of `whole_`.
+};
+
+/// Host memory for a batch of copies from a device. CUDA waits for each unless it is page-locked.
+class Landing {
+ public:
+  /// Valid until the next call.
+  std::byte* reserve(size_t bytes, c10::Device device) {
+    if (!memory_.defined() || memory_.nbytes() < bytes) {
+      const HiddenFromModes hidden;
+      memory_ = at::empty({static_cast<int64_t>(2 * bytes)},
+                          at::device(at::kCPU).dtype(at::kByte).pinned_memory(device.is_cuda()));
+    }
+    return static_cast<std::byte*>(memory_.data_ptr());
+  }
+
+ private:
+  at::Tensor memory_;
 };
 
 /// An equal tensor whose elements really lie in its storage. Autograd history is kept.

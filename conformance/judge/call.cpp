@@ -125,6 +125,7 @@ class CallCheck {
     compare_count(returned, expected_.returned_count(*memory_.call().schema));
     const Handles results = result_handles(expected_, staged.tensors(), returned);
     if (judges_everything()) {
+      read_ahead(staged, results);
       follow_choices(backend_, expected_, results);
     }
     for (std::size_t i = 0; i < expected_.results.size(); ++i) {
@@ -144,6 +145,13 @@ class CallCheck {
     if (judges_everything() && std::ranges::all_of(evidence_.failure.defects, is_about_place)) {
       check_together(backend_, expected_, results);
     }
+  }
+
+  void read_ahead(const StagedCall& staged, Handles results) {
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      results[i] = expected_.results[i].opaque ? nullptr : results[i];
+    }
+    backend_.read_ahead(results, staged.guarded());
   }
 
   void check_result(const std::string& name, const Result& result, AssayTensor* tensor,

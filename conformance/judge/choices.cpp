@@ -16,6 +16,7 @@ using Arrays = std::vector<Array>;
 
 /// Arrays that own their elements. An opaque result is as it came, and lacks `at` if it is None.
 Arrays read_results(Backend& backend, const Expected& expected, const Handles& results) {
+  backend.read_ahead(results);
   Arrays arrays(results.size());
   for (std::size_t i = 0; i < results.size(); ++i) {
     const Result& result = expected.results[i];

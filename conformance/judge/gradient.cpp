@@ -47,14 +47,17 @@ class Differentiation {
 
   void judge(Evidence& evidence) {
     forward();
+    backend_.read_ahead(results_, staged_.guarded());
     evidence.add(stray_writes("the call"));
     const bool wrote_before = !evidence.is_clean();
     const Snapshot snapshot(backend_, results_);
     differentiate();
+    read_ahead(gradients_);
     compare_all(evidence, "gradient", model_.gradients(), gradients_);
     // The second derivative of a wrong first one would be no news.
     if (second_order_ && evidence.is_clean()) {
       differentiate_again();
+      read_ahead(second_gradients_);
       compare_all(evidence, "second gradient", model_.second_gradients(), second_gradients_);
       evidence.add(cotangent_writes(model_.directions(), *directions_));
     }
@@ -122,11 +125,20 @@ class Differentiation {
 
   void differentiate_again() {
     directions_.emplace(backend_, model_.directions().memory());
-    Handles outputs;
-    for (const Tensor& gradient : gradients_) {
-      outputs.push_back(gradient.get());
+    second_gradients_ =
+        backward(backend_, handles_of(gradients_), directions_->tensors(), leaves_, false);
+  }
+
+  /// The gradients, and all that backward must have left as it was.
+  void read_ahead(const std::vector<Tensor>& gradients) {
+    Handles tensors = handles_of(gradients);
+    tensors.insert(tensors.end(), results_.begin(), results_.end());
+    std::vector<BufferImage> buffers = staged_.guarded();
+    std::ranges::copy(cotangents_.guarded(), std::back_inserter(buffers));
+    if (directions_) {
+      std::ranges::copy(directions_->guarded(), std::back_inserter(buffers));
     }
-    second_gradients_ = backward(backend_, outputs, directions_->tensors(), leaves_, false);
+    backend_.read_ahead(tensors, buffers);
   }
 
   std::vector<Defect> stray_writes(std::string_view writer) {

@@ -78,11 +78,25 @@ const char* try_copies(Backend& backend) {
   if (description.dtype != Dtype::float32 || description.geometry != geometry) {
     return "`describe` does not give back what `make_tensor` was given";
   }
-  if (!std::ranges::equal(backend.read(tensor.get(), description),
-                          std::span(sent).subspan(guard, count * sizeof(float)))) {
+  const auto reads_right = [&] {
+    return std::ranges::equal(backend.read(tensor.get(), description),
+                              std::span(sent).subspan(guard, count * sizeof(float)));
+  };
+  if (!reads_right()) {
     return "`read` does not give the bytes between the buffer's guards";
   }
-  return "";
+
+  std::ranges::reverse(sent);
+  const BufferImage image = {buffer.get(), sent};
+  backend.upload({&image, 1});
+  if (!reads_right()) {
+    return "`upload_batch` does not do what `upload` does";
+  }
+  backend.read_ahead({tensor.get()}, {&image, 1});
+  backend.download(buffer, 0, received);
+  return received == sent && reads_right()
+             ? ""
+             : "`download_batch` does not give what `download` and `read` give";
 }
 
 }  // namespace

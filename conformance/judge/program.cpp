@@ -101,6 +101,7 @@ class Execution {
       }
     }
     note_new_versions();
+    backend_.read_ahead(tensors_);
     for (std::size_t i = 0; i < tensors_.size(); ++i) {
       evidence_.attempt([&] { verify(i, step.after[i]); });
     }
@@ -128,8 +129,8 @@ class Execution {
   void differentiate() {
     list(fmt::format("backward from t{} and t{}", program_.outputs().front(),
                      program_.outputs().back()));
-    const StagedCall cotangents(backend_, program_.cotangents().memory());
     const Snapshot snapshot(backend_, tensors_);
+    const StagedCall cotangents(backend_, program_.cotangents().memory());
     std::vector<Tensor> got;
     try {
       got = backward(backend_, handles(program_.outputs()), cotangents.tensors(),
@@ -142,6 +143,9 @@ class Execution {
       }
       throw;
     }
+    Handles to_read = handles_of(got);
+    to_read.insert(to_read.end(), tensors_.begin(), tensors_.end());
+    backend_.read_ahead(to_read, cotangents.guarded());
     const Arrays expected = program_.gradients();
     for (std::size_t i = 0; i < got.size(); ++i) {
       compare_gradient(backend_, evidence_,

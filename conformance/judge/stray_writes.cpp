@@ -76,6 +76,7 @@ std::vector<Target> targets_of(const Memory& memory, std::span<const Result> res
 std::vector<Defect> find_stray_writes(Backend& backend, const Memory& memory,
                                       const StagedCall& staged, std::span<const Target> targets,
                                       Suspect suspect) {
+  backend.read_ahead({}, staged.guarded());
   std::vector<Defect> defects;
   for (int tensor = 0; tensor < std::ssize(memory.slots()); ++tensor) {
     if (memory.owner(tensor) != tensor ||
@@ -100,6 +101,7 @@ std::vector<Defect> find_stray_writes(Backend& backend, const Memory& memory,
 
 Snapshot::Snapshot(Backend& backend, Handles tensors)
     : backend_(backend), tensors_(std::move(tensors)) {
+  backend_.read_ahead(tensors_);
   for (std::size_t i = 0; i < tensors_.size(); ++i) {
     elements_.push_back(read(i));
   }

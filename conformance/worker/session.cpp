@@ -41,10 +41,12 @@ bool answers(const Reply& reply, const Request& request) {
          std::ranges::all_of(reply.verdicts, is_whole);
 }
 
-/// Importing PyTorch is slow and touches no device. A user's module may.
+/// Importing PyTorch is slow and touches no device. A user's module may, and so does the host for
+/// any device but the CPU and CUDA.
 bool can_fork(const WorkerSettings& settings) {
   const auto imports = [](const std::string& option) { return option.starts_with("import="); };
-  return settings.backend.name == "torch" && !settings.attached &&
+  const std::string& name = settings.backend.name;
+  return (name == "torch" || name.starts_with("torch:cuda")) && !settings.attached &&
          std::ranges::none_of(settings.backend.options, imports);
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 namespace assay::reference {
 
@@ -12,6 +13,12 @@ constexpr const char* name(Device device) { return device == Device::cpu ? "cpu"
 
 /// What a scatter does with the element that it finds in its place.
 enum class Combine : std::uint8_t { replace, add, multiply, greatest, least };
+
+struct Transfer {
+  void* target;
+  const void* source;
+  std::size_t bytes;
+};
 
 struct AnyElement;
 struct LineScan;
@@ -27,8 +34,14 @@ class Driver {
   virtual void* allocate(std::size_t bytes) = 0;
   virtual void release(void* block, std::size_t bytes) noexcept = 0;
 
-  /// Copies within the device, or between it and the host. Host memory is done with on return.
-  virtual void transfer(void* target, const void* source, std::size_t bytes) = 0;
+  /// Copies from the host, whose memory is done with on return.
+  virtual void upload(const Transfer& transfer) = 0;
+
+  /// Copies to the host, and waits once for all of the transfers.
+  virtual void download(std::span<const Transfer> transfers) = 0;
+
+  /// Copies within the device.
+  virtual void copy_bytes(const Transfer& transfer) = 0;
   virtual void synchronize() = 0;
 
   /// Converts operand 1 into operand 0.

@@ -24,7 +24,7 @@ Tensor from_values(IntList sizes, const std::vector<T>& values, Device device = 
   if (tensor.numel() != std::ssize(values)) {
     refuse("from_values: {} values do not fill the shape {}", values.size(), text(sizes));
   }
-  driver(device).transfer(tensor.data(), values.data(), values.size() * sizeof(T));
+  driver(device).upload({tensor.data(), values.data(), values.size() * sizeof(T)});
   return tensor;
 }
 

@@ -13,13 +13,17 @@ struct Storage::Extras {
 };
 
 Storage::Storage(Storage& whole, std::size_t offset, std::size_t bytes)
-    : device_(whole.device_), data_(whole.data_ + offset), bytes_(bytes) {
-  if (offset > whole.bytes_ || bytes > whole.bytes_ - offset) {
-    refuse("{} bytes at offset {} exceed a storage of {} bytes", bytes, offset, whole.bytes_);
-  }
+    : device_(whole.device_), data_(whole.range(offset, bytes)), bytes_(bytes) {
   whole.extras().fixed = true;
   extras().fixed = true;
   extras().whole = Ref<Storage>::share(whole);
+}
+
+std::byte* Storage::range(std::size_t offset, std::size_t bytes) const {
+  if (offset > bytes_ || bytes > bytes_ - offset) {
+    refuse("{} bytes at offset {} exceed a storage of {} bytes", bytes, offset, bytes_);
+  }
+  return data_ + offset;
 }
 
 void Storage::grow(std::size_t bytes) {
@@ -27,7 +31,7 @@ void Storage::grow(std::size_t bytes) {
     refuse("a storage of {} bytes would have to grow to {}, but is not resizable", bytes_, bytes);
   }
   Storage larger(bytes, device_);
-  driver(device_).transfer(larger.data_, data_, bytes_);
+  driver(device_).copy_bytes({larger.data_, data_, bytes_});
   std::swap(data_, larger.data_);
   std::swap(bytes_, larger.bytes_);
 }

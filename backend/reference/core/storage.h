@@ -35,6 +35,9 @@ class Storage : public Counted {
   std::size_t bytes() const { return bytes_; }
   Device device() const { return device_; }
 
+  /// Where `bytes` at `offset` begin. Refuses a range that is not all within the storage.
+  std::byte* range(std::size_t offset, std::size_t bytes) const;
+
   /// Moves to a larger block, keeping the contents.
   void grow(std::size_t bytes);
 

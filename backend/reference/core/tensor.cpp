@@ -35,7 +35,8 @@ Scalar Tensor::item() const {
     return Scalar::read(data(), dtype());
   }
   AnyElement element;
-  driver(device()).transfer(&element, data(), item_size());
+  const Transfer transfer = {&element, data(), static_cast<std::size_t>(item_size())};
+  driver(device()).download({&transfer, 1});
   return Scalar::read(&element, dtype());
 }
 

@@ -30,9 +30,15 @@ void* CpuDriver::allocate(std::size_t bytes) { return pool::allocate(bytes); }
 
 void CpuDriver::release(void* block, std::size_t bytes) noexcept { pool::release(block, bytes); }
 
-void CpuDriver::transfer(void* target, const void* source, std::size_t bytes) {
-  if (bytes != 0) {
-    std::memcpy(target, source, bytes);
+void CpuDriver::download(std::span<const Transfer> transfers) {
+  for (const Transfer& transfer : transfers) {
+    copy_bytes(transfer);
+  }
+}
+
+void CpuDriver::copy_bytes(const Transfer& transfer) {
+  if (transfer.bytes != 0) {
+    std::memcpy(transfer.target, transfer.source, transfer.bytes);
   }
 }
 

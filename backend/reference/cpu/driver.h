@@ -8,7 +8,9 @@ class CpuDriver final : public Driver {
  public:
   void* allocate(std::size_t bytes) override;
   void release(void* block, std::size_t bytes) noexcept override;
-  void transfer(void* target, const void* source, std::size_t bytes) override;
+  void upload(const Transfer& transfer) override { copy_bytes(transfer); }
+  void download(std::span<const Transfer> transfers) override;
+  void copy_bytes(const Transfer& transfer) override;
   void synchronize() override {}
   void copy(const Walk& walk) override;
   void fill(const Walk& walk, const AnyElement& element) override;

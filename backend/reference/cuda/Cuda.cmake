@@ -30,7 +30,8 @@ set(CMAKE_CUDA_FLAGS_RELEASE "-O1 -DNDEBUG")
 # The static runtime's thread-locals would not fit where the library keeps its own.
 set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
 add_library(assay_reference_cuda STATIC
-  cuda/runtime/cub.cu cuda/runtime/driver.cpp ${cuda_kernels} ${cuda_shards})
+  cuda/runtime/blas.cpp cuda/runtime/cub.cu cuda/runtime/driver.cpp cuda/runtime/fourier.cpp
+  ${cuda_kernels} ${cuda_shards})
 target_link_libraries(assay_reference_cuda PUBLIC assay_reference
                       PRIVATE CUDA::cudart CUDA::cublas CUDA::cufft)
 # nvcc says that it ignores tls_model (1835), on variables that no CUDA file uses.

@@ -78,11 +78,12 @@ class CopyTile {
     const int first = thread.index() / side;
 
     Bits held[turns] = {};
+    std::byte* source = corner[1] + place * down_.steps[1] + first * across_.steps[1];
+    const int columns_to_read = place < rows ? columns - first : 0;
     ASSAY_UNROLLED
-    for (int turn = 0; turn < turns; ++turn) {
-      const int column = first + turn * lines_at_once;
-      if (place < rows && column < columns) {
-        held[turn] = aligned<Bits>(corner[1] + place * down_.steps[1] + column * across_.steps[1]);
+    for (int turn = 0; turn < turns; ++turn, source += lines_at_once * across_.steps[1]) {
+      if (turn * lines_at_once < columns_to_read) {
+        held[turn] = aligned<Bits>(source);
       }
     }
     ASSAY_UNROLLED
@@ -90,12 +91,12 @@ class CopyTile {
       shared.tile[first + turn * lines_at_once][place] = held[turn];
     }
     thread.sync();
+    std::byte* target = corner[0] + first * down_.steps[0] + place * across_.steps[0];
+    const int rows_to_write = place < columns ? rows - first : 0;
     ASSAY_UNROLLED
-    for (int turn = 0; turn < turns; ++turn) {
-      const int row = first + turn * lines_at_once;
-      if (row < rows && place < columns) {
-        aligned<Bits>(corner[0] + row * down_.steps[0] + place * across_.steps[0]) =
-            shared.tile[place][row];
+    for (int turn = 0; turn < turns; ++turn, target += lines_at_once * down_.steps[0]) {
+      if (turn * lines_at_once < rows_to_write) {
+        aligned<Bits>(target) = shared.tile[place][first + turn * lines_at_once];
       }
     }
   }

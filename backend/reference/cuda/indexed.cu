@@ -38,47 +38,43 @@ void launch_moves(const Walk& walk, std::int64_t step) {
 }
 
 template <class T>
-ASSAY_HOST_DEVICE void add_atomically(T* target, T value) {
+ASSAY_DEVICE void combine_by_swapping(Combine how, T* target, T value) {
+  using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+  auto seen = reinterpret<Bits>(*target);
+  Bits assumed = 0;
+  do {
+    assumed = seen;
+    const auto next = reinterpret<Bits>(combined(how, reinterpret<T>(assumed), value));
+    // Writing nothing where nothing changes keeps a tensor of zeros from contending for one place.
+    if (next != assumed) {
+      seen = compare_and_swap(reinterpret_cast<Bits*>(target), assumed, next);
+    }
+  } while (seen != assumed);
+}
+
+/// From this magnitude on, a float's last place is 2^-124 or more. Then rounding drops a subnormal
+/// that it is added to, and no sum is subnormal, so it does no harm that `atomic_add` flushes them.
+constexpr float unharmed_by_flushing = 0x1p-101F;
+
+template <class T>
+ASSAY_DEVICE void combine_atomically(Combine how, T* target, T value) {
   if constexpr (ComplexElement<T>) {
-    add_atomically(&target->real, value.real);
-    add_atomically(&target->imag, value.imag);
+    combine_atomically(Combine::add, &target->real, value.real);
+    combine_atomically(Combine::add, &target->imag, value.imag);
+  } else if (how == Combine::add &&
+             (!std::is_same_v<T, float> || std::abs(value) >= unharmed_by_flushing)) {
+    atomic_add(target, value);
   } else {
-#ifdef __CUDA_ARCH__
-    using Atom = std::conditional_t<std::is_integral_v<T>, unsigned long long, T>;
-    atomicAdd(reinterpret_cast<Atom*>(target), static_cast<Atom>(value));
-#else
-    *target = math::plus(*target, value);
-#endif
+    combine_by_swapping(how, target, value);
   }
 }
 
 template <class T>
-ASSAY_HOST_DEVICE void combine_atomically(Combine how, T* target, T value) {
-#ifdef __CUDA_ARCH__
-  using Atom = std::conditional_t<sizeof(T) == 4, unsigned, unsigned long long>;
-  Atom seen = reinterpret<Atom>(*target);
-  Atom assumed = 0;
-  do {
-    assumed = seen;
-    seen = atomicCAS(reinterpret_cast<Atom*>(target), assumed,
-                     reinterpret<Atom>(combined(how, reinterpret<T>(assumed), value)));
-  } while (seen != assumed);
-#else
-  *target = combined(how, *target, value);
-#endif
-}
-
-template <class T>
 struct CombineBody : IndexedWalk {
-  ASSAY_HOST_DEVICE void operator()(std::int64_t position) const {
+  ASSAY_DEVICE void operator()(std::int64_t position) const {
     std::byte* addresses[3];
     locate(position, addresses);
-    T* const target = reinterpret_cast<T*>(addresses[1]);
-    if (how == Combine::add) {
-      add_atomically(target, load<T>(addresses[0]));
-    } else if constexpr (!ComplexElement<T>) {
-      combine_atomically(how, target, load<T>(addresses[0]));
-    }
+    combine_atomically(how, reinterpret_cast<T*>(addresses[1]), load<T>(addresses[0]));
   }
 
   Combine how;

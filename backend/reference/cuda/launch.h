@@ -35,6 +35,15 @@ void launch(std::int64_t count, const Body& body);
 template <class Body>
 void launch_blocks(std::int64_t blocks, int threads, const Body& body);
 
+/// Adds to a float, a double or an int64. On a float it takes subnormal operands and results as
+/// zero, as a GPU's instruction does.
+template <class T>
+ASSAY_DEVICE void atomic_add(T* target, T value);
+
+/// Stores `value` if the target has the bits of `expected`, and returns the bits that it had.
+template <class Bits>
+ASSAY_DEVICE Bits compare_and_swap(Bits* target, Bits expected, Bits value);
+
 /// How many groups of `size` it takes to hold `count`.
 constexpr std::int64_t groups_of(std::int64_t size, std::int64_t count) {
   return count / size + (count % size != 0 ? 1 : 0);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "assay/reference/core/tensor.h"
+#include "assay/reference/cuda/staging.h"
 
 namespace assay::reference::cuda {
 
@@ -11,6 +12,8 @@ void install_functors();
 class LaunchingDriver : public Driver {
  public:
   void release(void* block, std::size_t bytes) noexcept final;
+  void upload(const Transfer& transfer) final { staging_.upload(transfer); }
+  void download(std::span<const Transfer> transfers) final { staging_.download(transfers); }
   void copy(const Walk& walk) final;
   void fill(const Walk& walk, const AnyElement& element) final;
   void map(const Program& program, const Walk& walk) final;
@@ -24,11 +27,15 @@ class LaunchingDriver : public Driver {
   Tensor sort_rows(Tensor values, bool descending) final;
 
  protected:
-  LaunchingDriver() { install_functors(); }
+  /// `locked` is page-locked host memory of Staging::capacity bytes.
+  explicit LaunchingDriver(std::byte* locked) : staging_(*this, locked) { install_functors(); }
   ~LaunchingDriver() = default;
 
   /// Takes back a block once every kernel that uses it has been launched.
   virtual void reclaim(void* block, std::size_t bytes) noexcept = 0;
+
+ private:
+  Staging staging_;
 };
 
 }  // namespace assay::reference::cuda

@@ -49,6 +49,56 @@ struct BlockTeam {
   T* warp_totals;
 };
 
+/// A thread's share of a line. Each warp has a stretch of `Slots` times 32 elements, of which a
+/// thread has every 32nd. So accesses coalesce, and along a contiguous line all of a thread's
+/// addresses are constant offsets from one, which saves most of a kernel's instructions.
+template <int Slots>
+class Share {
+ public:
+  /// The block's warps share the elements from `first` on.
+  ASSAY_DEVICE Share(const LinesAlong& lines, std::int64_t first, int thread)
+      : first_(first + thread / warp_size * stretch + thread % warp_size),
+        step_(lines.step),
+        left_(static_cast<int>(lines.length - first_ < stretch ? lines.length - first_ : stretch)) {
+  }
+
+  /// Calls `visit(slot, index)` for the elements that the line has.
+  template <class Visit>
+  ASSAY_DEVICE void for_each(const Visit& visit) const {
+    is_full() ? visit_slots<true>(visit) : visit_slots<false>(visit);
+  }
+
+  /// Calls `visit(slot, element)` for those of the line that begins at `start`.
+  template <class T, class Visit>
+  ASSAY_DEVICE void for_each_in(T* start, const Visit& visit) const {
+    if (is_full() && step_ == 1) {
+      visit_slots<true>([&](int slot, std::int64_t i) { visit(slot, start[i]); });
+    } else {
+      visit_slots<false>([&](int slot, std::int64_t i) { visit(slot, start[i * step_]); });
+    }
+  }
+
+ private:
+  static constexpr int stretch = Slots * warp_size;
+
+  ASSAY_DEVICE bool is_full() const { return left_ > stretch - warp_size; }
+
+  /// A test for each slot costs more than most visits do, so a full share is spared it.
+  template <bool Full, class Visit>
+  ASSAY_DEVICE void visit_slots(const Visit& visit) const {
+    ASSAY_UNROLLED
+    for (int slot = 0; slot < Slots; ++slot) {
+      if (Full || slot * warp_size < left_) {
+        visit(slot, first_ + slot * warp_size);
+      }
+    }
+  }
+
+  std::int64_t first_;
+  std::int64_t step_;
+  int left_;  ///< Elements of the line from `first_` on, as far as they matter.
+};
+
 inline constexpr int held_per_thread = 16;
 
 /// A line in its team's registers, so that memory is read once and written once. Its members are
@@ -57,46 +107,31 @@ template <class T, class Team>
 class HeldLine {
  public:
   ASSAY_DEVICE HeldLine(const LineBody& body, std::int64_t number, Team team)
-      : start_(body.lines.start(number)),
-        step_(body.lines.step),
-        length_(static_cast<int>(body.lines.length)),
-        team_(team) {
-    update([&](T, int i) { return body.input.as<T>()[start_ + i * step_]; });
+      : start_(body.lines.start(number)), share_(body.lines, 0, team.index()), team_(team) {
+    share_.for_each_in(body.input.as<T>() + start_, [&](int slot, T x) { held_[slot] = x; });
   }
 
   template <class Join, class Term>
   ASSAY_DEVICE T fold(T identity, const Join& join, const Term& term) const {
     T total = identity;
-    for_each([&](int slot, int) { total = join(total, term(held_[slot])); });
+    share_.for_each([&](int slot, std::int64_t) { total = join(total, term(held_[slot])); });
     return team_.fold(total, join);
   }
 
   template <class Value>
   ASSAY_DEVICE void update(const Value& value) {
-    for_each([&](int slot, int i) { held_[slot] = value(held_[slot], i); });
+    share_.for_each([&](int slot, std::int64_t i) { held_[slot] = value(held_[slot], i); });
   }
 
   ASSAY_DEVICE bool leads() const { return team_.index() == 0; }
 
   ASSAY_DEVICE void store(T* output) const {
-    for_each([&](int slot, int i) { output[start_ + i * step_] = held_[slot]; });
+    share_.for_each_in(output + start_, [&](int slot, T& place) { place = held_[slot]; });
   }
 
  private:
-  template <class Visit>
-  ASSAY_DEVICE void for_each(const Visit& visit) const {
-    ASSAY_UNROLLED
-    for (int slot = 0; slot < held_per_thread; ++slot) {
-      const int i = slot * team_.size() + team_.index();
-      if (i < length_) {
-        visit(slot, i);
-      }
-    }
-  }
-
   std::int64_t start_;
-  std::int64_t step_;
-  int length_;
+  Share<held_per_thread> share_;
   Team team_;
   T held_[held_per_thread] = {};
 };

@@ -24,54 +24,60 @@ struct ScanPerBlock {
   static constexpr int most_threads = threads_per_block;
   static constexpr int run = 64 / sizeof(T);
 
+  /// Where an element of a tile is. A gap after every two runs spreads the threads over all banks.
+  ASSAY_HOST_DEVICE static constexpr unsigned cell(unsigned element) {
+    return element + element / (2 * run);
+  }
+
   struct Shared {
-    T runs[most_threads][run + 1];  ///< The padding spreads the threads over all banks.
+    T tile[cell(most_threads * run)];
     Wide warp_totals[most_threads / warp_size];
   };
 
   template <class Thread>
   ASSAY_DEVICE void operator()(const Thread& thread, Shared& shared) const {
-    const LinesAlong& lines = scan.lines;
-    const std::int64_t start = lines.start(thread.block());
-    Total carry(scan.how);
-    for (std::int64_t first = 0; first < lines.length; first += thread.size() * run) {
-      const auto for_each = [&](const auto& visit) {
-        ASSAY_UNROLLED
-        for (int slot = 0; slot < run; ++slot) {
-          const unsigned i = slot * thread.size() + thread.index();
-          visit(slot, shared.runs[i / run][i % run], first + i < lines.length,
-                start + (first + i) * lines.step);
-        }
-      };
+    if (scan.how == Combine::add) {
+      scan_line<Combine::add>(thread, shared);
+    } else {
+      scan_line<Combine::multiply>(thread, shared);
+    }
+  }
+
+  template <Combine How, class Thread>
+  ASSAY_DEVICE void scan_line(const Thread& thread, Shared& shared) const {
+    const std::int64_t start = scan.lines.start(thread.block());
+    const int lane = thread.index() % warp_size;
+    T* const cells = shared.tile + cell((thread.index() - lane) * run + lane);
+    Total carry(How);
+    for (std::int64_t first = 0; first < scan.lines.length; first += thread.size() * run) {
+      const Share<run> share(scan.lines, first, thread.index());
       // What pads the last tile comes after every element, and so is in no result.
-      T held[run];
-      for_each([&](int slot, T&, bool exists, std::int64_t place) {
-        held[slot] = exists ? scan.input.as<T>()[place] : T{};
-      });
-      for_each([&](int slot, T& cell, bool, std::int64_t) { cell = held[slot]; });
+      T held[run] = {};
+      share.for_each_in(scan.input.as<T>() + start, [&](int slot, T x) { held[slot] = x; });
+      ASSAY_UNROLLED
+      for (int slot = 0; slot < run; ++slot) {
+        cells[cell(slot * warp_size)] = held[slot];
+      }
       thread.sync();
-      scan_runs(thread, shared, carry);
+      scan_runs<How>(thread, shared, carry);
       thread.sync();
-      for_each([&](int, T& cell, bool exists, std::int64_t place) {
-        if (exists) {
-          scan.output.as<T>()[place] = cell;
-        }
-      });
+      share.for_each_in(scan.output.as<T>() + start,
+                        [&](int slot, T& place) { place = cells[cell(slot * warp_size)]; });
     }
   }
 
   /// `carry` is the total of the tiles before, and then of this one too.
-  template <class Thread>
-  ASSAY_DEVICE void scan_runs(const Thread& thread, Shared& shared, Total& carry) const {
+  template <Combine How, class Thread>
+  ASSAY_DEVICE static void scan_runs(const Thread& thread, Shared& shared, Total& carry) {
     const int lane = thread.index() % warp_size;
-    T* const own = shared.runs[thread.index()];
+    T* const own = shared.tile + cell(thread.index() * run);
     Wide up_to_here = cast<Wide>(own[0]);
     for (int i = 1; i < run; ++i) {
-      up_to_here = Total::join(scan.how, up_to_here, cast<Wide>(own[i]));
+      up_to_here = Total::join(How, up_to_here, cast<Wide>(own[i]));
     }
     for (int distance = 1; distance < warp_size; distance *= 2) {
       const Wide earlier = thread.shuffle(up_to_here, lane >= distance ? lane - distance : lane);
-      up_to_here = lane >= distance ? Total::join(scan.how, earlier, up_to_here) : up_to_here;
+      up_to_here = lane >= distance ? Total::join(How, earlier, up_to_here) : up_to_here;
     }
     const Wide before_in_warp = thread.shuffle(up_to_here, lane > 0 ? lane - 1 : lane);
     if (lane == warp_size - 1) {
@@ -79,6 +85,7 @@ struct ScanPerBlock {
     }
     thread.sync();
     Total total = carry;
+    ASSAY_NOT_UNROLLED
     for (int warp = 0; warp < thread.size() / warp_size; ++warp) {
       total = warp == thread.index() / warp_size ? carry : total;
       carry.take(shared.warp_totals[warp]);

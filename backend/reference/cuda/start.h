@@ -1,13 +1,15 @@
 #pragma once
 
+#include <optional>
+
 struct CUstream_st;
 
 namespace assay::reference::cuda {
 
 struct Settings {
-  /// Whether released memory is kept for reuse. Without that, compute-sanitizer sees each tensor's
-  /// exact bounds and lifetime.
-  bool caches_memory = true;
+  /// Whether released memory is kept for reuse. By default it is, except under compute-sanitizer,
+  /// which then sees each tensor's exact bounds and lifetime.
+  std::optional<bool> caches_memory;
 };
 
 /// Makes Device::cuda usable, on the current GPU. Only the first call's settings count. Throws an

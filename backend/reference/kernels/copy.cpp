@@ -11,8 +11,12 @@ Tensor transfer_to(Device device, const Tensor& source) {
   const Tensor dense =
       source.is_contiguous() ? source : copy_as(source, source.dtype(), source.device());
   Tensor moved = empty(source.sizes(), source.dtype(), device);
-  driver(device == Device::cpu ? source.device() : device)
-      .transfer(moved.data(), dense.data(), moved.storage().bytes());
+  const Transfer transfer = {moved.data(), dense.data(), moved.storage().bytes()};
+  if (device == Device::cpu) {
+    driver(source.device()).download({&transfer, 1});
+  } else {
+    driver(device).upload(transfer);
+  }
   return moved;
 }
 

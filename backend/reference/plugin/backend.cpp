@@ -9,11 +9,9 @@
 namespace assay::reference {
 namespace {
 
-std::byte* range_in(const Storage& storage, std::size_t offset, std::size_t bytes) {
-  if (offset > storage.bytes() || bytes > storage.bytes() - offset) {
-    refuse("{} bytes at offset {} exceed a storage of {} bytes", bytes, offset, storage.bytes());
-  }
-  return storage.data() + offset;
+void copy_to_host(const Storage& storage, std::size_t offset, std::span<std::byte> target) {
+  const Transfer transfer = {target.data(), storage.range(offset, target.size()), target.size()};
+  driver(storage.device()).download({&transfer, 1});
 }
 
 Dtype checked_dtype(std::int64_t code) {
@@ -155,12 +153,11 @@ Backend::Buffer Backend::allocate(std::size_t bytes, std::size_t guard, AssayDev
 
 void Backend::upload(Buffer& buffer, std::size_t offset, std::span<const std::byte> source) {
   driver(buffer.whole->device())
-      .transfer(range_in(*buffer.whole, offset, source.size()), source.data(), source.size());
+      .upload({buffer.whole->range(offset, source.size()), source.data(), source.size()});
 }
 
 void Backend::download(Buffer& buffer, std::size_t offset, std::span<std::byte> target) {
-  driver(buffer.whole->device())
-      .transfer(target.data(), range_in(*buffer.whole, offset, target.size()), target.size());
+  copy_to_host(*buffer.whole, offset, target);
 }
 
 Tensor Backend::make_tensor(Buffer& buffer, const AssayGeometry& geometry) {
@@ -186,8 +183,7 @@ void Backend::describe(Tensor& tensor, AssayTensorInfo& info) const {
 }
 
 void Backend::read(Tensor& tensor, std::size_t offset, std::span<std::byte> target) {
-  driver(tensor.device())
-      .transfer(target.data(), range_in(tensor.storage(), offset, target.size()), target.size());
+  copy_to_host(tensor.storage(), offset, target);
 }
 
 const Operator& Backend::lookup(std::string_view name) {

@@ -37,6 +37,13 @@ TEST_F(CUDA_SUITE, MatrixProductsKeepAllBitsOfFloat32) {
   EXPECT_THAT(values(mm(left, ones_like(left))), testing::Each(256 * beyond_tf32));
 }
 
+TEST_F(CUDA_SUITE, TransformsStayRightWhilePlansAreKeptAndDropped) {
+  for (std::int64_t turn = 0; turn < 1200; ++turn) {
+    const Tensor host = random_.dense({1 + turn / 2, 4}, Dtype::float32);
+    expect_same(_fft_r2c(uploaded(host), {1}, 0, false), _fft_r2c(host, {1}, 0, false));
+  }
+}
+
 TEST_F(CUDA_SUITE, AFailedAllocationLeavesTheDeviceUsable) {
   EXPECT_THAT([] { empty({std::int64_t{1} << 42}, Dtype::int8, Device::cuda); },
               refused_with("cannot allocate"));

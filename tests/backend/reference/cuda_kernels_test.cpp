@@ -144,6 +144,35 @@ TEST_F(CUDA_SUITE, SortsAreStableAndPutNanLast) {
   }
 }
 
+TEST_F(CUDA_SUITE, ScatteredSumsKeepSubnormals) {
+  const double tiny = 0x1p-140;
+  const double least_normal = 0x1p-126;
+  const Tensor places = from_values({5}, Ints{0, 1, 2, 3, 4});
+  const Tensor self = vector_of({tiny, 0, tiny, least_normal + tiny, 3 * 0x1p-128});
+  const Tensor source = vector_of({0, tiny, tiny, -least_normal, -0x1p-102});
+  for (const Dtype dtype : {Dtype::float32, Dtype::complex64}) {
+    const Tensor target = copy_as(self, dtype, Device::cuda);
+    index_add_(target, 0, uploaded(places), copy_as(source, dtype, Device::cuda));
+    expect_same(target, copy_as(add(self, source), dtype, Device::cpu));
+  }
+}
+
+TEST_F(CUDA_SUITE, TransfersOfAnySizeArriveThoughTheyFillTheStagingMemory) {
+  std::vector<Tensor> sent;
+  for (const std::int64_t length : {1, 300'000, 300'000, 0, 300'000, 300'000, 1'100'000, 7}) {
+    sent.push_back(add(arange(length, Dtype::int32), std::ssize(sent)));
+  }
+  const std::vector<Tensor> on_device = uploaded(sent);
+  std::vector<Tensor> received;
+  std::vector<Transfer> transfers;
+  for (const Tensor& tensor : on_device) {
+    received.push_back(zeros(tensor.sizes(), Dtype::int32));
+    transfers.push_back({received.back().data(), tensor.data(), tensor.storage().bytes()});
+  }
+  driver(Device::cuda).download(transfers);
+  EXPECT_TRUE(all(eq(cat(received), cat(sent))).item().to<bool>());
+}
+
 TEST_F(CUDA_SUITE, ForeachAgreesWithTheHostOnListsOfAnyLengthsAndDtypes) {
   for (int trial = 0; trial < 24; ++trial) {
     const bool mixed = trial % 3 == 2;

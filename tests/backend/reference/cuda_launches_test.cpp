@@ -49,6 +49,21 @@ TEST_F(CUDA_SUITE, EveryKindOfForeachLaunchesAsOftenForManyMembersAsForFew) {
   EXPECT_EQ(count_all(40), count_all(3));
 }
 
+TEST_F(CUDA_SUITE, SmallUploadsDoNotWait) {
+  EXPECT_EQ(launches_of([] { from_values({1000}, Ints(1000), Device::cuda); }), 0);
+}
+
+TEST_F(CUDA_SUITE, AKernelThatFollowsAHostPointerCrashes) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto write_to = [](const Tensor& tensor) {
+    cuda::launch(1, [target = tensor.data()](std::int64_t) { *target = std::byte{7}; });
+  };
+  const Tensor on_device = zeros({1}, Dtype::uint8, Device::cuda);
+  write_to(on_device);
+  EXPECT_THAT(values(on_device), testing::ElementsAre(7));
+  EXPECT_DEATH(write_to(zeros({1}, Dtype::uint8)), "");
+}
+
 TEST_F(CUDA_SUITE, MemoryThatAHeldLaunchUsesIsNotHandedOutAgain) {
   const std::vector<Tensor> list = list_of(2, 64);
   Tensor temporary = full({64}, 5, Dtype::float32, Device::cuda);

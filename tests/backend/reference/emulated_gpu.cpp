@@ -1,9 +1,14 @@
-// Stands in for cuda/runtime/driver.cpp and cub.cu. Its memory is unreadable outside launches and
-// transfers, so host code that touches a device tensor crashes, as it would with a GPU.
+// Stands in for cuda/runtime. Its memory is unreadable outside launches and copies, so host code
+// that touches a device tensor crashes, as it would with a GPU.
 #include <sys/mman.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <bit>
+#include <functional>
 #include <map>
 #include <tuple>
+#include <vector>
 
 #include "assay/reference/cuda/batch.h"
 #include "assay/reference/cuda/launching_driver.h"
@@ -24,13 +29,32 @@ struct Arena {
   std::byte* start = nullptr;
   std::size_t used = 0;
   std::size_t live = 0;
+  std::size_t reach = 0;  ///< Of the blocks that queued copies may use, though they have come back.
 } arena;
+
+/// A copy is made as late as it can be, so that a missing wait gives a wrong result.
+std::vector<Transfer> queued_copies;
+std::byte locked_memory[Staging::capacity];
+
+bool is_on_device(std::uintptr_t address) {
+  return address - std::bit_cast<std::uintptr_t>(arena.start) < Arena::capacity;
+}
+
+bool is_from_locked_memory(const Transfer& transfer) {
+  return transfer.source >= std::begin(locked_memory) && transfer.source < std::end(locked_memory);
+}
+
+bool is_mapped(std::uintptr_t address) {
+  const std::uintptr_t page = address - address % getpagesize();
+  unsigned char resident = 0;
+  return mincore(std::bit_cast<void*>(page), 1, &resident) == 0;
+}
 
 std::size_t rounded(std::size_t bytes) { return (bytes / Arena::alignment + 1) * Arena::alignment; }
 
 class EmulatedDriver final : public LaunchingDriver {
  public:
-  EmulatedDriver() {
+  EmulatedDriver() : LaunchingDriver(locked_memory) {
     void* start = mmap(nullptr, Arena::capacity, PROT_NONE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (start == MAP_FAILED) {
@@ -47,15 +71,20 @@ class EmulatedDriver final : public LaunchingDriver {
     return arena.start + std::exchange(arena.used, arena.used + rounded(bytes));
   }
 
-  void transfer(void* target, const void* source, std::size_t bytes) override {
-    synchronize();
-    const Access access;
-    driver(Device::cpu).transfer(target, source, bytes);
+  void copy_bytes(const Transfer& transfer) override {
+    Batch::flush();
+    queued_copies.push_back(transfer);
   }
 
   void synchronize() override {
     Batch::flush();
     ++activity.waits;
+    if (std::ranges::any_of(queued_copies, std::not_fn(is_from_locked_memory))) {
+      ++activity.copying_waits;
+    }
+    if (!queued_copies.empty()) {
+      const Access access;
+    }
   }
 
   void fourier_transform(const Tensor& rows) override {
@@ -65,6 +94,7 @@ class EmulatedDriver final : public LaunchingDriver {
 
  protected:
   void reclaim(void* block, std::size_t bytes) noexcept override {
+    arena.reach = std::max(arena.reach, arena.used);
     if (--arena.live == 0) {
       arena.used = 0;
     } else if (block == arena.start + (arena.used - rounded(bytes))) {
@@ -77,10 +107,29 @@ class EmulatedDriver final : public LaunchingDriver {
 
 Access::Access() {
   Batch::flush();
-  mprotect(arena.start, arena.used, PROT_READ | PROT_WRITE);
+  mprotect(arena.start, std::max(arena.used, arena.reach), PROT_READ | PROT_WRITE);
+  driver(Device::cpu).download(std::exchange(queued_copies, {}));
 }
 
-Access::~Access() { mprotect(arena.start, arena.used, PROT_NONE); }
+Access::~Access() {
+  mprotect(arena.start, std::max(arena.used, std::exchange(arena.reach, 0)), PROT_NONE);
+}
+
+void spoil_host_pointers(void* parameters, std::size_t bytes) {
+  // Heaps, stacks and libraries lie between the first two, and no address has the third bit.
+  constexpr std::uintptr_t lowest = std::uintptr_t{1} << 46;
+  constexpr std::uintptr_t highest = std::uintptr_t{1} << 48;
+  constexpr std::uintptr_t unmappable = std::uintptr_t{1} << 55;
+  for (std::size_t at = 0; at + sizeof(std::uintptr_t) <= bytes; at += sizeof(std::uintptr_t)) {
+    std::byte* const place = static_cast<std::byte*>(parameters) + at;
+    std::uintptr_t word = 0;
+    std::memcpy(&word, place, sizeof word);
+    if (word >= lowest && word < highest && !is_on_device(word) && is_mapped(word)) {
+      word |= unmappable;
+      std::memcpy(place, &word, sizeof word);
+    }
+  }
+}
 
 void scan_one_line(const LineScan& scan, std::int64_t line) {
   const Access access;

@@ -1,10 +1,12 @@
 // Stands in for cuda/runtime/launch.cuh.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 
 #include "assay/reference/cuda/launch.h"
+#include "assay/reference/kernels/math.h"
 
 namespace assay::reference::cuda {
 
@@ -21,6 +23,7 @@ class Access {
 struct Activity {
   std::int64_t launches = 0;
   std::int64_t waits = 0;
+  std::int64_t copying_waits = 0;  ///< Those among them that were for a copy.
 };
 inline Activity activity;
 
@@ -53,22 +56,51 @@ class Thread {
 void run_block(std::int64_t block, int threads, int most_threads,
                void (*run)(const void*, const Thread&), const void* context);
 
+/// Turns each pointer to host memory among these bytes into one that faults when it is followed.
+/// Refusing the launch would be wrong, since padding may hold what is left of a pointer.
+void spoil_host_pointers(void* parameters, std::size_t bytes);
+
+/// A kernel's parameters, as the device gets them.
+template <class Body>
+Body passed(const Body& body) {
+  static_assert(sizeof(Body) <= most_body_bytes && std::is_trivially_copyable_v<Body>);
+  ++activity.launches;
+  Body copy = body;
+  spoil_host_pointers(&copy, sizeof copy);
+  return copy;
+}
+
+template <class T>
+void atomic_add(T* target, T value) {
+  const auto flushed = [](T x) {
+    return std::is_same_v<T, float> && std::fpclassify(x) == FP_SUBNORMAL ? x * 0 : x;
+  };
+  *target = flushed(math::plus(flushed(*target), flushed(value)));
+}
+
+template <class Bits>
+Bits compare_and_swap(Bits* target, Bits expected, Bits value) {
+  Bits seen;
+  std::memcpy(&seen, target, sizeof seen);
+  std::memcpy(target, seen == expected ? &value : &seen, sizeof seen);
+  return seen;
+}
+
 // Backwards, so that a body which relies on the order of threads goes wrong.
 template <class Body>
-void launch(std::int64_t count, const Body& body) {
-  static_assert(sizeof(Body) <= most_body_bytes);
+void launch(std::int64_t count, const Body& on_host) {
   const Access access;
-  ++activity.launches;
+  const Body body = passed(on_host);
   while (count-- > 0) {
     body(count);
   }
 }
 
 template <class Body>
-void launch_blocks(std::int64_t blocks, int threads, const Body& body) {
-  static_assert(sizeof(Body) <= most_body_bytes && sizeof(typename Body::Shared) <= 48 << 10);
+void launch_blocks(std::int64_t blocks, int threads, const Body& on_host) {
+  static_assert(sizeof(typename Body::Shared) <= 48 << 10);
   const Access access;
-  ++activity.launches;
+  const Body body = passed(on_host);
   typename Body::Shared shared;
   const auto run = [&](const Thread& thread) { body(thread, shared); };
   while (blocks-- > 0) {

@@ -1,16 +1,14 @@
-// The part of the CUDA driver that calls the runtime, cuBLAS and cuFFT.
-#include <cublas_v2.h>
-#include <cufft.h>
-
-#include <mutex>
-#include <utility>
+// The part of the CUDA driver that calls the runtime: memory, the stream and waiting.
+#include <atomic>
+#include <cstdlib>
 
 #include "assay/reference/core/block_cache.h"
 #include "assay/reference/cuda/batch.h"
 #include "assay/reference/cuda/launching_driver.h"
+#include "assay/reference/cuda/runtime/blas.h"
+#include "assay/reference/cuda/runtime/fourier.h"
 #include "assay/reference/cuda/runtime/status.h"
 #include "assay/reference/cuda/start.h"
-#include "assay/reference/kernels/matrix.h"
 
 namespace assay::reference::cuda {
 namespace {
@@ -51,6 +49,9 @@ void require_gpu() {
   }
 }
 
+/// compute-sanitizer tells the processes that it watches where to reach it.
+bool is_under_sanitizer() { return std::getenv("NV_SANITIZER_INJECTION_PORT_BASE") != nullptr; }
+
 /// Keeps the runtime's pool from unmapping its free memory at each synchronisation, and returns how
 /// much the cache in front of it may hold.
 std::size_t prepare_pool(const Settings& settings) {
@@ -64,56 +65,20 @@ std::size_t prepare_pool(const Settings& settings) {
   check(cudaDeviceGetDefaultMemPool(&pool, device), "find the memory pool");
   check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes),
         "configure the memory pool");
-  return settings.caches_memory ? kept_bytes : 0;
+  return settings.caches_memory.value_or(!is_under_sanitizer()) ? kept_bytes : 0;
 }
 
-void check_blas(cublasStatus_t status, const char* action) {
-  if (status != CUBLAS_STATUS_SUCCESS) {
-    throw Error(Error::Kind::failed,
-                std::string("cuBLAS could not ") + action + ": " + cublasGetStatusString(status));
-  }
+std::byte* allocate_locked(std::size_t bytes) {
+  void* memory = nullptr;
+  check(cudaMallocHost(&memory, bytes), "lock host memory");
+  return static_cast<std::byte*>(memory);
 }
-
-cublasOperation_t operation(BlasLayout layout) {
-  return layout.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
-}
-
-void check_fft(cufftResult status, const char* action) {
-  if (status != CUFFT_SUCCESS) {
-    throw Error(Error::Kind::failed,
-                std::string("cuFFT could not ") + action + ": error " + std::to_string(status));
-  }
-}
-
-class FftPlan {
- public:
-  FftPlan() { check_fft(cufftCreate(&handle_), "start"); }
-  FftPlan(const FftPlan&) = delete;
-  FftPlan& operator=(const FftPlan&) = delete;
-  ~FftPlan() {
-    if (!destroyed_) {
-      cufftDestroy(handle_);  // Only while an earlier error is on its way.
-    }
-  }
-
-  cufftHandle handle() const { return handle_; }
-
-  void destroy() {
-    destroyed_ = true;
-    check_fft(cufftDestroy(handle_), "release a plan");
-  }
-
- private:
-  cufftHandle handle_ = 0;
-  bool destroyed_ = false;
-};
 
 class CudaDriver final : public LaunchingDriver {
  public:
   explicit CudaDriver(const Settings& settings)
-      : blocks_({allocate_from_pool, release_to_pool}, prepare_pool(settings)) {
-    check_blas(cublasCreate(&blas_), "start");
-  }
+      : LaunchingDriver(allocate_locked(Staging::capacity)),
+        blocks_({allocate_from_pool, release_to_pool}, prepare_pool(settings)) {}
 
   void* allocate(std::size_t bytes) override {
     void* const block = bytes != 0 ? blocks_.allocate(bytes) : nullptr;
@@ -123,11 +88,11 @@ class CudaDriver final : public LaunchingDriver {
     return block;
   }
 
-  void transfer(void* target, const void* source, std::size_t bytes) override {
-    if (bytes != 0) {
-      check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, current_stream()),
+  void copy_bytes(const Transfer& transfer) override {
+    if (transfer.bytes != 0) {
+      check(cudaMemcpyAsync(transfer.target, transfer.source, transfer.bytes, cudaMemcpyDefault,
+                            current_stream()),
             "copy memory");
-      synchronize();
     }
   }
 
@@ -137,52 +102,14 @@ class CudaDriver final : public LaunchingDriver {
   }
 
   void multiply(const MatrixProduct& product) override {
-    const std::optional<GemmPlan> plan = plan_gemm(product);
-    if (!plan) {
+    if (const std::optional<GemmPlan> plan = plan_gemm(product)) {
+      blas_.multiply(product, *plan);
+    } else {
       LaunchingDriver::multiply(product);
-      return;
     }
-    const bool is_double = product.dtype == Dtype::float64 || product.dtype == Dtype::complex128;
-    const cudaDataType type = is_complex(product.dtype) ? (is_double ? CUDA_C_64F : CUDA_C_32F)
-                                                        : (is_double ? CUDA_R_64F : CUDA_R_32F);
-    AnyElement one;
-    const AnyElement zero = {};
-    Scalar(1).write(&one, product.dtype);
-    // cuBLAS counts in columns, so it is asked for the transposed product. The pedantic compute
-    // type rules out TF32.
-    const std::scoped_lock lock(blas_mutex_);
-    check_blas(cublasSetStream(blas_, current_stream()), "take the stream");
-    check_blas(
-        cublasGemmStridedBatchedEx(
-            blas_, operation(plan->right), operation(plan->left), static_cast<int>(product.columns),
-            static_cast<int>(product.rows), static_cast<int>(product.depth), &one,
-            product.right.data, type, plan->right.leading, product.right.batch_stride,
-            product.left.data, type, plan->left.leading, product.left.batch_stride, &zero,
-            product.out.data, type, plan->out_leading, product.out.batch_stride,
-            static_cast<int>(product.batches),
-            is_double ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F_PEDANTIC, CUBLAS_GEMM_DEFAULT),
-        "multiply matrices");
   }
 
-  void fourier_transform(const Tensor& rows) override {
-    const bool is_double = rows.dtype() == Dtype::complex128;
-    long long length = rows.sizes().back();
-    std::size_t scratch_bytes = 0;
-    FftPlan plan;
-    check_fft(cufftMakePlanMany64(plan.handle(), 1, &length, nullptr, 1, length, nullptr, 1, length,
-                                  is_double ? CUFFT_Z2Z : CUFFT_C2C, rows.numel() / length,
-                                  &scratch_bytes),
-              "plan a transform");
-    check_fft(cufftSetStream(plan.handle(), current_stream()), "take the stream");
-    auto* const singles = reinterpret_cast<cufftComplex*>(rows.data());
-    auto* const doubles = reinterpret_cast<cufftDoubleComplex*>(rows.data());
-    check_fft(is_double ? cufftExecZ2Z(plan.handle(), doubles, doubles, CUFFT_FORWARD)
-                        : cufftExecC2C(plan.handle(), singles, singles, CUFFT_FORWARD),
-              "transform");
-    // The plan owns the twiddle factors and scratch memory that its kernels are still using.
-    synchronize();
-    plan.destroy();
-  }
+  void fourier_transform(const Tensor& rows) override { fourier_.transform(rows); }
 
  protected:
   void reclaim(void* block, std::size_t bytes) noexcept override {
@@ -193,8 +120,8 @@ class CudaDriver final : public LaunchingDriver {
 
  private:
   BlockCache blocks_;
-  cublasHandle_t blas_ = nullptr;
-  std::mutex blas_mutex_;
+  Blas blas_;
+  Fourier fourier_;
 };
 
 }  // namespace

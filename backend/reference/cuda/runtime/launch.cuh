@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <type_traits>
 
 #include "assay/reference/cuda/runtime/status.h"
 #include "assay/reference/cuda/start.h"
@@ -33,6 +34,20 @@ class Thread {
  private:
   std::int64_t block_;
 };
+
+/// CUDA's 64-bit atomics take only this spelling of the type.
+template <class T>
+using Atom = std::conditional_t<std::is_integral_v<T> && sizeof(T) == 8, unsigned long long, T>;
+
+template <class T>
+__device__ void atomic_add(T* target, T value) {
+  atomicAdd(reinterpret_cast<Atom<T>*>(target), static_cast<Atom<T>>(value));
+}
+
+template <class Bits>
+__device__ Bits compare_and_swap(Bits* target, Bits expected, Bits value) {
+  return atomicCAS(reinterpret_cast<Atom<Bits>*>(target), Atom<Bits>{expected}, Atom<Bits>{value});
+}
 
 template <class Body>
 __global__ void __launch_bounds__(threads_per_block)

@@ -29,9 +29,7 @@ class SparseMatrix {
     const Tensor heads = from_values({rows}, heads_, device);
     const std::size_t bytes = runs_.size() * sizeof(SparseProduct::Run);
     const Tensor runs = empty({static_cast<std::int64_t>(bytes)}, Dtype::uint8, device);
-    if (bytes > 0) {
-      driver(device).transfer(runs.data(), runs_.data(), bytes);
-    }
+    driver(device).upload({runs.data(), runs_.data(), bytes});
     for_each_position(device, target.dtype(), target.numel(),
                       SparseProduct{{}, target, source, heads, runs, rows, columns, inner},
                       1 + entries_ / rows);
