@@ -7,10 +7,13 @@ assay_part(cli
     conformance_commands.cpp
     file_arguments.cpp
     gate_commands.cpp
+    list_command.cpp
     new_command.cpp
+    repro_command.cpp
+    run_command.cpp
   USES
     assay_callgrind
-    assay_conformance
+    assay_conformance_run
     assay_perf
     assay_platform
     CLI11::CLI11)

@@ -3,12 +3,14 @@
 
 #include "assay/cli/commands.h"
 #include "assay/cli/file_arguments.h"
+#include "assay/cli/workers.h"
 #include "assay/perf/bench/command.h"
 
 namespace assay::cli {
 
 void add_bench_command(CLI::App& app, int& status) {
   const auto options = std::make_shared<perf::BenchOptions>();
+  options->worker = worker_settings({}, 600);
   CLI::App& command = *app.add_subcommand("bench", "Time a backend's kernels, beside another's");
   command.footer(
       "Example:\n  assay bench --backend cpu --vs torch --threads 1\n"
@@ -33,15 +35,18 @@ void add_bench_command(CLI::App& app, int& status) {
       ->type_name("N")
       ->check(at_least(1))
       ->capture_default_str();
-  command.add_option("--timeout", options->timeout, "The time that one timing or check may take")
+  command
+      .add_option("--timeout", options->worker.timeout,
+                  "The time that one timing or check may take")
       ->type_name("SECONDS")
       ->check(at_least(0.001))
       ->capture_default_str();
   command.add_option("--json", options->json, "Write the medians as JSON too")->type_name("FILE");
   command.callback([options, &status] {
-    require_distinct_files({{"--json", options->json}}, {{"--backend", options->backend.files()},
-                                                         {"--vs", options->vs.files()},
-                                                         {"--trace", options->traces}});
+    require_distinct_files({{"--json", options->json}},
+                           {{"--backend", options->backend.files(own_installation())},
+                            {"--vs", options->vs.files(own_installation())},
+                            {"--trace", options->traces}});
     status = perf::bench_command(*options);
   });
 }

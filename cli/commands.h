@@ -6,7 +6,7 @@
 #include <CLI/App.hpp>
 #include <cmath>
 
-#include "assay/conformance/backend_spec.h"
+#include "assay/conformance/worker/backend_spec.h"
 
 namespace assay::cli {
 

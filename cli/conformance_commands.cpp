@@ -2,8 +2,8 @@
 #include <memory>
 
 #include "assay/cli/commands.h"
+#include "assay/cli/conformance_options.h"
 #include "assay/cli/file_arguments.h"
-#include "assay/conformance/commands.h"
 
 namespace assay::cli {
 namespace {
@@ -32,8 +32,8 @@ void check_files(const RunOptions& options) {
   std::vector<FileArgument> outputs = outputs_of(options.files);
   refuse_overwriting(outputs, {{"--expect", options.expect}});
   outputs.emplace_back("--write-expect", options.write_expect);
-  require_distinct_files(outputs,
-                         {{"--backend", options.backend.files()}, {"--trace", options.traces}});
+  require_distinct_files(outputs, {{"--backend", options.backend.files(own_installation())},
+                                   {"--trace", options.traces}});
 }
 
 void add_list(CLI::App& app, int& status) {
@@ -46,7 +46,7 @@ void add_list(CLI::App& app, int& status) {
       ->type_name("FILE");
   command.callback([options, &status] {
     require_distinct_files({{"--json", options->json}, {"--markdown", options->markdown}},
-                           {{"--backend", options->backend.files()}});
+                           {{"--backend", options->backend.files(own_installation())}});
     status = list_command(*options);
   });
 }

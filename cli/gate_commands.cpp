@@ -107,10 +107,11 @@ std::vector<FileArgument> outputs_of(const Arguments& arguments) {
 
 /// Reads the settings, and finds out before any long work whether the results can be written.
 Settings prepare(Arguments& arguments) {
-  require_distinct_files(outputs_of(arguments), {{"--settings", arguments.settings},
-                                                 {"--program", arguments.program},
-                                                 {"--from", arguments.from},
-                                                 {"--backend", arguments.backend.files()}});
+  require_distinct_files(outputs_of(arguments),
+                         {{"--settings", arguments.settings},
+                          {"--program", arguments.program},
+                          {"--from", arguments.from},
+                          {"--backend", arguments.backend.files(own_installation())}});
   for (const std::string& output : {arguments.json, arguments.markdown}) {
     if (!output.empty()) {
       check_writable(output);
@@ -165,7 +166,7 @@ int show(const Document& document, const Arguments& arguments) {
 
 int run_count(Arguments& arguments) {
   if (chooses_nothing(arguments)) {
-    arguments.program = library_directory() / dispatch_cases;
+    arguments.program = own_installation().libraries() / dispatch_cases;
   }
   const Settings settings = prepare(arguments);
   const Counts counts = count_chosen(arguments, "");

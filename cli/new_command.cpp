@@ -50,11 +50,11 @@ void make_empty_folder(const fs::path& folder) {
 }
 
 void write_project(const fs::path& folder) {
-  const fs::path source = share_directory() / "template";
+  const fs::path source = own_installation().share() / "template";
   if (!fs::is_directory(source)) {
     throw UserError("this Assay is incomplete: {} is missing", source.string());
   }
-  const std::string prefix = share_directory().parent_path().parent_path();
+  const std::string prefix = own_installation().root;
   if (prefix.find("]==]") != std::string::npos) {
     throw UserError("CMake cannot quote the ]==] in {}; move Assay to another folder", prefix);
   }

@@ -1,14 +1,26 @@
 # assay_part(<name> [SOURCES <file>...] [USES <target>...] [PRECOMPILE <header>...])
 #
-# Makes the current folder the static library assay_<name>, whose headers are included as
-# "assay/<name>/...". Each part has an include root of its own that holds only a link to its
-# folder, so including a part that is not in USES fails to compile. PRECOMPILE names headers that
+# Makes a folder the static library assay_<name>, whose headers are included as "assay/<name>/...".
+# Each part has an include root of its own that holds only a link to its folder, so including a part
+# that is not in USES, or among what those use, fails to compile. PRECOMPILE names headers that
 # nearly all of its sources include.
-function(assay_part name)
+#
+# The folder is the current one. A name such as conformance/judge means the subfolder judge, with all
+# of its .cpp files unless SOURCES are given, and makes the library assay_conformance_judge.
+function(assay_part path)
   cmake_parse_arguments(PARSE_ARGV 1 part "" "" "SOURCES;USES;PRECOMPILE")
+  string(REPLACE / _ name ${path})
+  set(folder ${CMAKE_CURRENT_SOURCE_DIR})
+  if(path MATCHES "/(.+)")
+    string(APPEND folder /${CMAKE_MATCH_1})
+    if(NOT part_SOURCES)
+      file(GLOB part_SOURCES CONFIGURE_DEPENDS ${folder}/*.cpp)
+    endif()
+  endif()
   set(root ${PROJECT_BINARY_DIR}/parts/${name})
-  file(MAKE_DIRECTORY ${root}/assay)
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/assay/${name} SYMBOLIC)
+  cmake_path(GET path PARENT_PATH parent)
+  file(MAKE_DIRECTORY ${root}/assay/${parent})
+  file(CREATE_LINK ${folder} ${root}/assay/${path} SYMBOLIC)
   add_library(assay_${name} STATIC ${part_SOURCES})
   target_include_directories(assay_${name} PUBLIC $<BUILD_INTERFACE:${root}>)
   target_link_libraries(assay_${name} PUBLIC ${part_USES})

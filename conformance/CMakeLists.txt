@@ -1,13 +1,27 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp)
-list(FILTER sources EXCLUDE REGEX /worker/serve.cpp$)
-assay_part(conformance
-  SOURCES ${sources}
-  USES assay_opinfo nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS}
+# The layers, lowest first. docs/architecture.md says what each is for.
+assay_part(conformance/case
+  USES assay_opinfo
   PRECOMPILE <algorithm> <filesystem> <map> <set> <fmt/core.h> <assay/opinfo/opinfo.h>)
+assay_part(conformance/plugin USES assay_conformance_case ${CMAKE_DL_LIBS})
+assay_part(conformance/model USES assay_conformance_plugin)
+assay_part(conformance/judge USES assay_conformance_model)
+assay_part(conformance/checks USES assay_conformance_judge)
+file(GLOB worker_sources CONFIGURE_DEPENDS worker/*.cpp)
+list(FILTER worker_sources EXCLUDE REGEX /worker_main.cpp$)
+assay_part(conformance/worker SOURCES ${worker_sources} USES assay_conformance_checks)
+assay_part(conformance/findings USES assay_conformance_worker)
+assay_part(conformance/expectations USES assay_conformance_findings)
+assay_part(conformance/trace
+  USES assay_conformance_findings nlohmann_json::nlohmann_json ZLIB::ZLIB)
+assay_part(conformance/report USES assay_conformance_trace)
+assay_part(conformance/run
+  USES assay_conformance_expectations assay_conformance_report Threads::Threads)
 
-set_source_files_properties(run_command.cpp PROPERTIES
-                            COMPILE_DEFINITIONS ASSAY_VERSION="${PROJECT_VERSION}")
-
+if(ASSAY_PRECOMPILE)
+  foreach(layer plugin model judge checks worker findings expectations trace report run)
+    target_precompile_headers(assay_conformance_${layer} REUSE_FROM assay_conformance_case)
+  endforeach()
+endif()
 
 # The HTML report's page is compiled in as a string literal.
 foreach(part html css js)
@@ -20,8 +34,8 @@ set_source_files_properties(report/html.cpp PROPERTIES
                             INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 # A worker is this library, loaded by assay-host or by the user's Python.
-add_library(assay_worker MODULE worker/serve.cpp)
-target_link_libraries(assay_worker PRIVATE assay_conformance)
+add_library(assay_worker MODULE worker/worker_main.cpp)
+target_link_libraries(assay_worker PRIVATE assay_conformance_worker)
 
 add_executable(assay_host worker/host.c)
 target_link_libraries(assay_host PRIVATE ${CMAKE_DL_LIBS})

@@ -1,12 +1,8 @@
 #include "assay/opinfo/opinfo.h"
 
 #include <algorithm>
-#include <array>
-#include <unordered_map>
 
 namespace assay::opinfo {
-
-#include "topics.inc"
 
 namespace {
 
@@ -26,38 +22,6 @@ Dtype dtype_of_factory(const Call& call) {
 }
 
 }  // namespace
-
-const OpInfo& opinfo_of(std::string_view family) {
-  static const auto by_family = [] {
-    std::unordered_map<std::string_view, OpInfo> table;
-    for (const auto topic : topics) {
-      for (const OpInfo& entry : topic()) {
-        table.emplace(entry.family, entry);
-      }
-    }
-    return table;
-  }();
-  const auto found = by_family.find(family);
-  if (found == by_family.end()) {
-    throw std::logic_error("the family " + std::string(family) + " has no OpInfo");
-  }
-  return found->second;
-}
-
-const OpInfo& opinfo_of(const Schema& schema) {
-  static const std::vector<const OpInfo*> by_place = [] {
-    std::vector<const OpInfo*> table;
-    table.reserve(schemas().size());
-    for (const Schema& each : schemas()) {
-      const OpInfo& info = opinfo_of(each.family);
-      const auto other = std::ranges::find_if(
-          info.borrowed, [&](const auto& entry) { return entry.first == each.name; });
-      table.push_back(other == info.borrowed.end() ? &info : &opinfo_of(other->second));
-    }
-    return table;
-  }();
-  return *by_place[&schema - schemas().data()];
-}
 
 std::size_t Expected::returned_count(const Schema& schema) const {
   const auto returned = [](const Result& result) { return result.updates.empty(); };

@@ -10,11 +10,11 @@ assay_part(perf
     bench/warm_heap.cpp
     bench/workloads.cpp
     operator_subject.cpp
-  USES assay_callgrind assay_conformance benchmark::benchmark)
+  USES assay_callgrind assay_conformance_run benchmark::benchmark)
 
 # Loaded beside a plug-in, by assay-host or by the user's Python.
 add_library(assay_operator_cases MODULE operator_cases.cpp)
-target_link_libraries(assay_operator_cases PRIVATE assay_case assay_conformance)
+target_link_libraries(assay_operator_cases PRIVATE assay_case assay_conformance_worker)
 # In any build type, the measured body must have the harness's part of a call inlined.
 target_compile_options(assay_operator_cases PRIVATE -O2)
 add_dependencies(assay_perf assay_operator_cases assay_host)

@@ -5,9 +5,9 @@
 #include <deque>
 #include <fstream>
 
-#include "assay/conformance/backend_spec.h"
 #include "assay/conformance/judge/support.h"
-#include "assay/conformance/staging.h"
+#include "assay/conformance/plugin/staging.h"
+#include "assay/conformance/worker/backend_spec.h"
 #include "assay/opinfo/samples/draw.h"
 #include "assay/platform/error.h"
 
@@ -34,7 +34,7 @@ std::optional<Dtype> choose_dtype(conformance::Support& support, const Schema& s
 
 void write_survey(const conformance::HostArguments& arguments) {
   Backend backend(arguments.plugin, arguments.options);
-  conformance::Support support(backend, conformance::Probing::plain_call);
+  conformance::Support support(backend);
   std::ofstream survey(arguments.rest.at(0));
   survey << std::unitbuf << arguments.plugin << '\n'
          << backend.info().name << '\n'

@@ -21,7 +21,7 @@ using conformance::BackendSpec;
 /// A survey may begin with compiling the PyTorch adapter.
 constexpr double survey_allowance = 10;
 
-fs::path case_library() { return library_directory() / "libassay_operator_cases.so"; }
+constexpr const char* case_library = "libassay_operator_cases.so";
 
 void require_cpu(std::string_view device) {
   if (device != "cpu") {
@@ -45,7 +45,8 @@ Survey survey(const BackendSpec& backend, const std::vector<std::string>& overlo
   std::vector<std::string> arguments = {scratch.path() / "survey"};
   arguments.insert(arguments.end(), overloads.begin(), overloads.end());
   write_file(arguments.front(), "");
-  Command command = host_command(backend, case_library(), "assay_survey_operators", arguments);
+  Command command =
+      host_command(own_installation(), backend, case_library, "assay_survey_operators", arguments);
   command.directory = directory;
   const Captured run = capture(command, timeout_seconds);
 
@@ -113,14 +114,15 @@ callgrind::Subject operator_subject(BackendSpec backend, const callgrind::CountO
       {"options", fmt::format("{}", fmt::join(backend.recorded_options(), " "))},
       {"compiler", callgrind::compilers_of(found.plugin)},
       {"flags", "unknown"},
-      {"harness", callgrind::build_id(case_library())}};
+      {"harness", callgrind::build_id(own_installation().libraries() / case_library)}};
   if (backend.is_torch()) {
     // The host would import these on its main thread, and a dispatch mode belongs to one thread.
     const auto is_import = [](const std::string& option) { return option.starts_with("import="); };
     std::ranges::copy_if(backend.options, std::back_inserter(arguments), is_import);
     std::erase_if(backend.options, is_import);
   }
-  Command command = host_command(backend, case_library(), "assay_count_operators", arguments);
+  Command command =
+      host_command(own_installation(), backend, case_library, "assay_count_operators", arguments);
   command.directory = directory;
   if (backend.runs_in_python()) {
     command.words.front() = real_python(command.words.front(), directory);

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "assay/callgrind/count.h"
-#include "assay/conformance/backend_spec.h"
+#include "assay/conformance/worker/backend_spec.h"
 
 namespace assay::perf {
 

@@ -15,8 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path prefix() { return fs::read_symlink("/proc/self/exe").parent_path().parent_path(); }
-
 fs::path from_environment(const char* variable) {
   const char* const value = std::getenv(variable);
   return value == nullptr ? "" : value;
@@ -37,9 +35,9 @@ fs::path cache_location() {
 
 }  // namespace
 
-fs::path library_directory() { return prefix() / "lib/assay"; }
-
-fs::path share_directory() { return prefix() / "share/assay"; }
+Installation own_installation() {
+  return {fs::read_symlink("/proc/self/exe").parent_path().parent_path()};
+}
 
 fs::path cache_directory() {
   fs::path directory = fs::absolute(cache_location());

@@ -5,11 +5,17 @@
 
 namespace assay {
 
-/// lib/assay beside the running program's folder: plug-ins and helper programs.
-std::filesystem::path library_directory();
+struct Installation {
+  std::filesystem::path root;
 
-/// share/assay: the sources and scripts that are used on the user's machine.
-std::filesystem::path share_directory();
+  /// Plug-ins and helper programs.
+  std::filesystem::path libraries() const { return root / "lib/assay"; }
+  /// The sources and scripts that are used on the user's machine.
+  std::filesystem::path share() const { return root / "share/assay"; }
+};
+
+/// The one whose bin/ holds the running program.
+Installation own_installation();
 
 /// ASSAY_CACHE, else assay under XDG_CACHE_HOME or ~/.cache. Created if it is missing.
 std::filesystem::path cache_directory();

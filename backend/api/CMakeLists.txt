@@ -1,4 +1,4 @@
-assay_part(api SOURCES schema.cpp schema_parser.cpp)
+assay_part(api SOURCES schema.cpp)
 
 # The table is compiled in as a string literal.
 file(GLOB groups CONFIGURE_DEPENDS schemas/*.txt)
@@ -11,6 +11,6 @@ file(CONFIGURE OUTPUT generated/schemas.inc CONTENT "@table@" @ONLY)
 target_include_directories(assay_api PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 # Plug-ins that are compiled on the user's machine need these.
-assay_share(include/assay/api abi.h dtype.h kernels.h plugin.h value.h)
+assay_share(include/assay/api abi.h dtype.h kernels.h plugin.h schema.h schema_parser.h value.h)
 file(GLOB helpers CONFIGURE_DEPENDS kernels/*.h)
 assay_share(include/assay/api/kernels ${helpers} ${CMAKE_CURRENT_BINARY_DIR}/generated/schemas.inc)

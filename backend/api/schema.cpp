@@ -1,8 +1,10 @@
 #include "assay/api/schema.h"
 
-#include <algorithm>
 #include <sstream>
+#include <stdexcept>
 #include <unordered_map>
+
+#include "assay/api/schema_parser.h"
 
 namespace assay {
 namespace {
@@ -13,7 +15,7 @@ constexpr const char* table_text =
 
 std::vector<Schema> parse_table() {
   constexpr std::string_view core_mark = "core ";
-  std::vector<Schema> table;
+  std::vector<Schema> parsed;
   std::string family;
   std::istringstream lines(table_text);
   for (std::string line; std::getline(lines, line);) {
@@ -21,41 +23,53 @@ std::vector<Schema> parse_table() {
       family = line.substr(1, line.size() - 2);
     } else if (!line.empty() && !line.starts_with('#')) {
       const bool core = line.starts_with(core_mark);
-      Schema& schema = table.emplace_back(parse_schema(line.substr(core ? core_mark.size() : 0)));
+      Schema& schema = parsed.emplace_back(parse_schema(line.substr(core ? core_mark.size() : 0)));
       schema.family = family;
       schema.core = core;
     }
   }
-  return table;
+  return parsed;
+}
+
+struct Table {
+  Table() {
+    schemas.reserve(most);
+    for (const Schema& schema : schemas) {
+      by_name.emplace(schema.name, &schema);
+    }
+  }
+
+  std::vector<Schema> schemas = parse_table();
+  const std::size_t most = schemas.size() + most_added_schemas;
+  std::unordered_map<std::string_view, const Schema*> by_name;
+};
+
+Table& table() {
+  static Table instance;
+  return instance;
 }
 
 }  // namespace
 
-std::string_view Schema::operator_name() const {
-  return std::string_view(name).substr(0, name.find('.'));
-}
+std::span<const Schema> schemas() { return table().schemas; }
 
-std::optional<std::size_t> Schema::index_of(std::string_view parameter) const {
-  const auto found = std::ranges::find(parameters, parameter, &Parameter::name);
-  if (found == parameters.end()) {
-    return std::nullopt;
+const Schema& add_schema(Schema schema) {
+  Table& all = table();
+  if (all.by_name.contains(schema.name)) {
+    throw std::invalid_argument("there already is an overload named " + schema.name);
   }
-  return found - parameters.begin();
-}
-
-std::span<const Schema> schemas() {
-  static const std::vector<Schema> table = parse_table();
-  return table;
+  if (all.schemas.size() == all.most) {
+    throw std::invalid_argument("the limit is " + std::to_string(most_added_schemas) +
+                                " added overloads");
+  }
+  schema.added = true;
+  const Schema& added = all.schemas.emplace_back(std::move(schema));
+  all.by_name.emplace(added.name, &added);
+  return added;
 }
 
 const Schema* find_schema(std::string_view name) {
-  static const auto by_name = [] {
-    std::unordered_map<std::string_view, const Schema*> index;
-    for (const Schema& schema : schemas()) {
-      index.emplace(schema.name, &schema);
-    }
-    return index;
-  }();
+  const auto& by_name = table().by_name;
   const auto found = by_name.find(name);
   return found == by_name.end() ? nullptr : found->second;
 }

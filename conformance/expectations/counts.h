@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "assay/conformance/cases/case.h"
+#include "assay/conformance/case/case.h"
 
 namespace assay::conformance {
 

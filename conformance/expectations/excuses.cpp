@@ -2,12 +2,8 @@
 
 #include <algorithm>
 
-#include "assay/opinfo/opinfo.h"
-
 namespace assay::conformance {
 namespace {
-
-constexpr int random_draws = 12;
 
 /// Enough that a race which strikes every other call is hardly ever taken for a steady failure.
 constexpr int reruns = 20;
@@ -20,16 +16,6 @@ bool excuses_outright(const Expectation& entry, const Defect& defect) {
 }
 
 }  // namespace
-
-Verdict judge_thoroughly(Worker& worker, const Case& item) {
-  const std::string id = to_id(item);
-  Verdict verdict = worker.judge(id);
-  for (int draws = opinfo::opinfo_of(*item.call.schema).random ? random_draws : 1;
-       --draws > 0 && verdict.outcome == Outcome::passed;) {
-    verdict = worker.judge(id);
-  }
-  return verdict;
-}
 
 void Excuser::for_each_cover(
     const Failed& failed,

@@ -2,13 +2,9 @@
 #pragma once
 
 #include "assay/conformance/expectations/expectations.h"
-#include "assay/conformance/worker/worker.h"
+#include "assay/conformance/findings/findings.h"
 
 namespace assay::conformance {
-
-/// The verdict on a case. A fault of a random operator need not show in every draw, so that has
-/// several.
-Verdict judge_thoroughly(Worker& worker, const Case& item);
 
 /// The defects of a failure, by the entries that excuse them.
 using Excuses = std::map<const Expectation*, std::vector<Defect>>;
@@ -23,6 +19,10 @@ class Excuser {
 
   /// Empty unless every defect is excused. `failed` is then left with those that are not.
   Excuses excuse(Failed& failed);
+  /// The same for `Findings`. It refers to this object.
+  IsKnown recognizer() {
+    return [this](Failed& failed) { return !excuse(failed).empty(); };
+  }
   /// Whether the entry has covered some defects of a failure that had others too.
   bool has_covered_in_part(const Expectation* entry) const { return in_part_.contains(entry); }
 

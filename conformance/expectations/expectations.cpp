@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "assay/conformance/cases/variations.h"
+#include "assay/conformance/case/variations.h"
+#include "assay/conformance/checks/checks.h"
 #include "assay/conformance/expectations/terms.h"
 #include "assay/opinfo/opinfo.h"
 #include "assay/platform/names.h"
@@ -57,7 +58,7 @@ const Expectation* forbidding(std::span<const Expectation* const> entries, const
       return entry->matches(part, features_of(part));
     };
     if (!entry->runs && (entry->matches(item, features_of(item)) ||
-                         (item.check == Check::repeat &&
+                         (procedure_of(item.check) == Procedure::sequence &&
                           std::ranges::any_of(repeat_sequence(item.call), is_covered)))) {
       return entry;
     }

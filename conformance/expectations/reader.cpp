@@ -5,7 +5,7 @@
 #include <csignal>
 #include <utility>
 
-#include "assay/conformance/cases/limits.h"
+#include "assay/conformance/checks/limits.h"
 #include "assay/conformance/expectations/expectations.h"
 #include "assay/conformance/expectations/terms.h"
 #include "assay/platform/error.h"

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "assay/conformance/capabilities.h"
-#include "assay/conformance/cases/scope.h"
+#include "assay/conformance/checks/checks.h"
+#include "assay/conformance/plugin/capabilities.h"
 #include "assay/opinfo/samples/draw.h"
 #include "assay/platform/names.h"
 #include "assay/platform/numbers.h"

@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "assay/conformance/cases/generate.h"
+#include "assay/conformance/case/selection.h"
 #include "assay/conformance/worker/worker.h"
 
 namespace assay::conformance {

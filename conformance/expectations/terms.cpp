@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "assay/conformance/cases/variations.h"
+#include "assay/conformance/case/variations.h"
 #include "assay/platform/error.h"
 #include "assay/platform/names.h"
 #include "assay/platform/numbers.h"

@@ -4,10 +4,11 @@
 
 #include <algorithm>
 
-#include "assay/conformance/cases/scope.h"
-#include "assay/conformance/cases/variations.h"
+#include "assay/conformance/case/properties.h"
+#include "assay/conformance/case/variations.h"
+#include "assay/conformance/case/words.h"
+#include "assay/conformance/checks/checks.h"
 #include "assay/conformance/expectations/excuses.h"
-#include "assay/conformance/report/describe.h"
 #include "assay/opinfo/opinfo.h"
 #include "assay/platform/names.h"
 #include "assay/platform/terminal.h"
@@ -138,7 +139,7 @@ Expectation parse_entry(const std::string& text) {
 
 /// The best example has the entry's fault alone, in one call, which is small.
 auto complexity_of(const Case& item, bool shared) {
-  const bool several_calls = item.check == Check::repeat || item.check == Check::programs;
+  const bool several_calls = makes_other_calls(procedure_of(item.check));
   std::string id = to_id(item);
   return std::tuple(shared, several_calls, largest_count(item.call) > 64, id.size(), std::move(id));
 }

@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "assay/conformance/cases/variations.h"
+#include "assay/conformance/case/variations.h"
+#include "assay/conformance/checks/checks.h"
 #include "assay/conformance/model/gradient.h"
 #include "assay/opinfo/call_text.h"
 #include "assay/opinfo/fill.h"
@@ -259,7 +260,7 @@ Features features_of(const Case& item) {
   for (std::size_t i = 0; i < item.call.arguments.size(); ++i) {
     tag_argument(item.call, i, features.tags);
   }
-  if (item.check == Check::grad || item.check == Check::gradgrad) {
+  if (takes_gradient(procedure_of(item.check))) {
     const Tagger tag(features.tags, "cotangent");
     const std::vector<Array> results = results_of(item.call);
     tag.when(cotangent_layout(item.call.seed) != Layout::contiguous, "noncontiguous");

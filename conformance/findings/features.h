@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "assay/conformance/cases/case.h"
+#include "assay/conformance/case/case.h"
 
 namespace assay::conformance {
 

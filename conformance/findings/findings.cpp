@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "assay/conformance/cases/variations.h"
+#include "assay/conformance/case/variations.h"
 #include "assay/opinfo/opinfo.h"
 
 namespace assay::conformance {
@@ -13,6 +13,8 @@ constexpr int max_investigations = 24;
 
 /// A failure must come back this often before it is shrunk, or chance would steer the shrinking.
 constexpr int reruns = 3;
+
+constexpr int random_draws = 12;
 
 /// The failing probes that shrinking may spend. A crash costs a restart, and a hang a wait too.
 int shrinking_budget(Symptom symptom) {
@@ -74,6 +76,16 @@ void include(Finding& finding, const Failed& failed, const Case& culprit,
 
 }  // namespace
 
+Verdict judge_thoroughly(Worker& worker, const Case& item) {
+  const std::string id = to_id(item);
+  Verdict verdict = worker.judge(id);
+  for (int draws = opinfo::opinfo_of(*item.call.schema).random ? random_draws : 1;
+       --draws > 0 && verdict.outcome == Outcome::passed;) {
+    verdict = worker.judge(id);
+  }
+  return verdict;
+}
+
 std::set<Check> checks_like(const std::set<Check>& seen) {
   using enum Check;
   for (const std::set<Check>& kind : std::initializer_list<std::set<Check>>{
@@ -91,7 +103,7 @@ std::optional<Failure> Findings::fails_alike(const Case& item, const Failure& li
     return std::nullopt;
   }
   Failed failed{item, std::move(verdict.failure)};
-  const bool alike = excuser_.excuse(failed).empty() && is_alike(failed.failure, like);
+  const bool alike = !is_known_(failed) && is_alike(failed.failure, like);
   return alike ? std::optional(std::move(failed.failure)) : std::nullopt;
 }
 

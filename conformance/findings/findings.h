@@ -1,9 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <set>
 #include <vector>
 
-#include "assay/conformance/expectations/excuses.h"
 #include "assay/conformance/findings/pins.h"
 #include "assay/conformance/findings/shrink.h"
 #include "assay/conformance/findings/size_pattern.h"
@@ -47,13 +47,20 @@ inline constexpr std::size_t dtypes_that_show_all = 3;
 /// check, but to a kind of them. Empty if that kind is all of them.
 std::set<Check> checks_like(const std::set<Check>& seen);
 
+/// The verdict on a case. A fault of a random operator need not show in every draw, so that has
+/// several.
+Verdict judge_thoroughly(Worker& worker, const Case& item);
+
+/// Whether all defects of a failure are known ones. If not, it is left with those that are new.
+using IsKnown = std::function<bool(Failed&)>;
+
 /// Sorts one overload's failures into findings. A failure that meets a finding's condition joins
 /// it; any other is run again and shrunk first, which tells whether it has a cause of its own.
 class Findings {
  public:
-  /// Shrinking avoids the failures that `excuser` knows. `earlier` are findings to go on from.
-  Findings(Worker& worker, Excuser& excuser, std::vector<Finding> earlier = {})
-      : worker_(worker), excuser_(excuser), findings_(std::move(earlier)) {}
+  /// Shrinking avoids the failures that are known. `earlier` are findings to go on from.
+  Findings(Worker& worker, IsKnown is_known, std::vector<Finding> earlier = {})
+      : worker_(worker), is_known_(std::move(is_known)), findings_(std::move(earlier)) {}
 
   /// Returns the finding that the failure has joined, which is valid until the next is added.
   const Finding& add(const Failed& failed);
@@ -68,7 +75,7 @@ class Findings {
   bool fails_alone(const Failed& failed);
 
   Worker& worker_;
-  Excuser& excuser_;
+  IsKnown is_known_;
   std::vector<Finding> findings_;
   int investigated_ = 0;
 };

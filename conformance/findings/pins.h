@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "assay/conformance/cases/failure.h"
+#include "assay/conformance/case/failure.h"
 #include "assay/conformance/findings/features.h"
 #include "assay/conformance/findings/text_patterns.h"
 

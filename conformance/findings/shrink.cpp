@@ -4,9 +4,10 @@
 #include <unordered_set>
 #include <utility>
 
-#include "assay/conformance/cases/cost.h"
-#include "assay/conformance/cases/scope.h"
-#include "assay/conformance/cases/variations.h"
+#include "assay/conformance/case/cost.h"
+#include "assay/conformance/case/properties.h"
+#include "assay/conformance/case/variations.h"
+#include "assay/conformance/checks/checks.h"
 #include "assay/conformance/findings/reshaping.h"
 #include "assay/opinfo/call_text.h"
 #include "assay/opinfo/fill.h"
@@ -40,7 +41,7 @@ class Shrinker {
   }
 
   Failed run() && {
-    if (best_.item.check == Check::repeat || best_.item.check == Check::programs) {
+    if (makes_other_calls(procedure_of(best_.item.check))) {
       attempt({Check::values, call()});
     }
     for (int before = -1; std::exchange(before, accepted_) != accepted_;) {
@@ -64,10 +65,10 @@ class Shrinker {
   bool attempt(Case candidate) {
     if (failures_left_ <= 0 || tried_.size() > max_probes ||
         !tried_.insert(to_id(candidate)).second || !admits(candidate) ||
-        is_advisory(candidate) != is_advisory(best_.item)) {
+        is_advisory(candidate.call) != is_advisory(call())) {
       return false;
     }
-    candidate.sampled = best_.item.sampled && is_dear(candidate.call);
+    candidate.sampled = best_.item.sampled && is_expensive(candidate.call);
     std::optional<Failure> failure = probe_(candidate);
     if (failure) {
       best_ = {std::move(candidate), std::move(*failure)};
@@ -119,9 +120,10 @@ class Shrinker {
   /// A crash or refusal does not say which that is, so then each is tried.
   void isolate_element() {
     const Symptom symptom = best_.failure.symptom();
+    const Procedure procedure = procedure_of(best_.item.check);
     if (!opinfo_of(*call().schema).pointwise || list_length(call()) > 1 ||
-        best_.item.check == Check::errors || symptom == Symptom::gradient ||
-        best_.item.check == Check::programs || !best_.failure.culprit.empty()) {
+        procedure == Procedure::invalid_call || symptom == Symptom::gradient ||
+        procedure == Procedure::program || !best_.failure.culprit.empty()) {
       return;
     }
     const Call original = call();

@@ -3,8 +3,8 @@
 #include <functional>
 #include <optional>
 
-#include "assay/conformance/cases/case.h"
-#include "assay/conformance/judge/verdict.h"
+#include "assay/conformance/case/case.h"
+#include "assay/conformance/case/verdict.h"
 
 namespace assay::conformance {
 

@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "assay/conformance/judge/call.h"
+#include "assay/conformance/judge/preflight.h"
 #include "assay/opinfo/samples/draw.h"
 
 namespace assay::conformance {
@@ -24,7 +26,7 @@ Aftermath::Aftermath(Subject& subject, const opinfo::Call& call) : subject_(subj
   const auto [known, fresh] =
       subject.plain_verdicts.try_emplace({call.schema, dtype}, Verdict{Outcome::inapplicable});
   if (fresh) {
-    known->second = judge(subject, *plain_);
+    known->second = verdict_on_call(subject, *plain_);
   }
   const Verdict& before = known->second;
   passed_before_ = before.outcome == Outcome::passed;
@@ -41,8 +43,8 @@ void Aftermath::check(Evidence& evidence) const {
   const auto is_worse = [&](const Verdict& verdict) {
     return passed_before_ ? verdict.outcome == Outcome::failed : verdict.shows(Symptom::refused);
   };
-  if (const Verdict next = judge(subject_, *plain_); is_worse(next)) {
-    const bool lasts = is_worse(judge(subject_, *plain_));
+  if (const Verdict next = verdict_on_call(subject_, *plain_); is_worse(next)) {
+    const bool lasts = is_worse(verdict_on_call(subject_, *plain_));
     evidence.add(
         broken_rule(lasts ? Symptom::device : next.failure.symptom(),
                     fmt::format("{}: {}\nin call   {}",

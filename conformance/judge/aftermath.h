@@ -1,7 +1,7 @@
 // An error must leave nothing behind: neither a flag that stays set nor a device that is lost.
 #pragma once
 
-#include "assay/conformance/judge/judge.h"
+#include "assay/conformance/judge/subject.h"
 
 namespace assay::conformance {
 

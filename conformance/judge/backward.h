@@ -1,8 +1,8 @@
 // What the checks that run a backward pass share.
 #pragma once
 
-#include "assay/conformance/backend.h"
 #include "assay/conformance/judge/evidence.h"
+#include "assay/conformance/plugin/backend.h"
 #include "assay/opinfo/oracle/array.h"
 
 namespace assay::conformance {

@@ -1,188 +1,96 @@
-// The checks that make a single call.
+#include "assay/conformance/judge/call.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "assay/conformance/judge/aftermath.h"
 #include "assay/conformance/judge/choices.h"
 #include "assay/conformance/judge/compare.h"
 #include "assay/conformance/judge/elements.h"
-#include "assay/conformance/judge/prediction.h"
 #include "assay/conformance/judge/stray_writes.h"
+#include "assay/conformance/judge/trial.h"
 
 namespace assay::conformance {
 namespace {
 
 using namespace opinfo;
 
-class CallCheck {
+class CallJudge {
  public:
-  CallCheck(Subject& subject, const Case& item, Evidence& evidence)
-      : backend_(subject.backend),
-        evidence_(evidence),
-        check_(item.check),
-        prediction_(subject, item) {
-    if (check_ == Check::strides) {
-      subject.support.require(ASSAY_CAN_STRIDED, "strided operands");
-    }
-    if (expected_.may_refuse) {
-      aftermath_.emplace(subject, item.call);
+  CallJudge(Backend& backend, Trial& trial, Evidence& evidence)
+      : backend_(backend), trial_(trial), evidence_(evidence) {
+    for (AssayTensor* tensor : staged_.tensors()) {
+      before_.push_back(backend_.describe(tensor));
     }
   }
 
-  void run() {
-    const StagedCall staged(backend_, memory_);
-    for (AssayTensor* tensor : staged.tensors()) {
-      before_.push_back(backend_.describe(tensor));
-    }
-    dirty_allocator();
-    std::optional<Scalar> number;
-    std::vector<Tensor> returned;
-    try {
-      if (returns_number(*memory_.call().schema)) {
-        number = invoke_for_number(backend_, memory_.call(), staged.tensors());
-      } else {
-        returned = invoke(backend_, memory_.call(), staged.tensors());
-      }
-    } catch (const BackendError& error) {
-      judge_error(error, staged);
+  void run() && {
+    if (!trial_.call(evidence_)) {
+      check_memory_after_error();
       return;
     }
-    evidence_.attempt([&] { number ? check_number(*number) : check_results(staged, returned); });
-    if (!evidence_.is_clean()) {
-      evidence_.failure.context = show_operands(
-          memory_, expected_.results.empty() ? Shape() : expected_.results.front().sizes,
-          evidence_.failure.element());
-    }
-    if (judges_everything()) {
-      check_memory(staged);
-      check_arguments(staged);
-    }
-    if (expected_.stepwise) {
-      evidence_.worst = {};
-    }
+    evidence_.attempt([&] { trial_.number() ? check_number() : check_results(); });
+    trial_.show_context(evidence_);
+    check_memory();
+    check_arguments();
   }
 
  private:
-  /// `strides` and `zero-sign` are matters of their own, so that they can be left out.
-  bool judges_everything() const { return check_ != Check::strides && check_ != Check::zero_sign; }
+  void check_memory() { evidence_.add(find_stray_writes(backend_, memory_, staged_, targets_)); }
 
-  void judge_error(const BackendError& error, const StagedCall& staged) {
-    // Only a backend that declares validation promises to tell a refusal from a failure.
-    const bool permitted = expected_.may_refuse && (error.status() == ASSAY_INVALID_ARGUMENT ||
-                                                    !backend_.info().has(ASSAY_CAN_VALIDATE));
-    if (permitted) {
-      aftermath_->check(evidence_);
-    } else {
-      evidence_.add(refusal_of(error));
-    }
+  void check_memory_after_error() {
     try {
-      if (judges_everything()) {
-        check_memory(staged);
-      }
+      check_memory();
     } catch (const BackendError& next) {
       evidence_.add(find_lost_device(backend_).value_or(refusal_of(next)));
     }
   }
 
-  void check_memory(const StagedCall& staged) {
-    evidence_.add(find_stray_writes(backend_, memory_, staged, targets_));
-  }
-
-  /// Frees poisoned blocks of the results' sizes, so that an element left unwritten is not a
-  /// lucky zero or the previous call's right answer.
-  void dirty_allocator() {
-    if (check_ == Check::values && std::ranges::none_of(operands_, [](const Operand& operand) {
-          return operand.count() == 0;
-        })) {
-      return;
-    }
-    for (const Result& result :
-         std::span(expected_.results).first(std::min(expected_.results.size(), 4UL))) {
-      if (!result.view && result.count() > 0 && !result.target) {
-        Bytes junk(result.count() * element_size(result.dtype));
-        poison(junk, result.dtype, 1);
-        backend_.upload(backend_.allocate(junk.size(), 0), 0, junk);
-      }
-    }
-  }
-
-  void check_number(const Scalar& scalar) {
+  void check_number() {
     const Result& result = expected_.results.front();
-    const Bytes element = element_of(scalar, result);
-    if (check_ == Check::zero_sign) {
-      check_zero_signs("result", result, element);
-    } else {
-      ElementJudge(evidence_, "result", result, element).judge_all();
-    }
+    ElementJudge(evidence_, "result", result, element_of(*trial_.number(), result)).judge_all();
   }
 
-  void check_zero_signs(std::string_view name, const Result& result, const Bytes& elements) {
-    ElementJudge(evidence_, name, result, elements, Symptom::zero_sign).judge_zero_signs();
-  }
-
-  void check_results(const StagedCall& staged, const std::vector<Tensor>& returned) {
-    compare_count(returned, expected_.returned_count(*memory_.call().schema));
-    const Handles results = result_handles(expected_, staged.tensors(), returned);
-    if (judges_everything()) {
-      read_ahead(staged, results);
-      follow_choices(backend_, expected_, results);
-    }
-    for (std::size_t i = 0; i < expected_.results.size(); ++i) {
+  void check_results() {
+    const Handles results = trial_.results();
+    const std::vector<Tensor>& returned = trial_.returned();
+    read_ahead(results);
+    follow_choices(backend_, expected_, results);
+    for (std::size_t i = 0; i < results.size(); ++i) {
       const Result& result = expected_.results[i];
       AssayTensor* const came_back = i < returned.size() ? returned[i].get() : nullptr;
       if (!result.opaque) {
-        const std::string name = result.target          ? memory_.slots()[*result.target].name()
-                                 : returned.size() == 1 ? "result"
-                                                        : fmt::format("results[{}]", i);
-        evidence_.attempt([&] { check_result(name, result, results[i], came_back); });
+        evidence_.attempt([&] { check_result(trial_.name_of(i), result, results[i], came_back); });
       }
     }
     // The rules about several elements take for granted that each is possible.
     const auto is_about_place = [](const Defect& defect) {
       return defect.symptom == Symptom::alias;
     };
-    if (judges_everything() && std::ranges::all_of(evidence_.failure.defects, is_about_place)) {
+    if (std::ranges::all_of(evidence_.failure.defects, is_about_place)) {
       check_together(backend_, expected_, results);
     }
   }
 
-  void read_ahead(const StagedCall& staged, Handles results) {
+  void read_ahead(Handles results) {
     for (std::size_t i = 0; i < results.size(); ++i) {
       results[i] = expected_.results[i].opaque ? nullptr : results[i];
     }
-    backend_.read_ahead(results, staged.guarded());
+    backend_.read_ahead(results, staged_.guarded());
   }
 
   void check_result(const std::string& name, const Result& result, AssayTensor* tensor,
                     AssayTensor* came_back) {
     const Description got = backend_.describe(tensor);
-    if (!judges_everything()) {
-      check_detail(name, result, tensor, got);
-      return;
-    }
     compare_metadata(name, result, got);
     evidence_.attempt([&] { check_placement(name, result, got); });
-    prediction_.compare(evidence_, name, result, backend_.read(tensor, got));
+    trial_.prediction().compare(evidence_, name, result, backend_.read(tensor, got));
     if (result.target && came_back != nullptr) {
       const Description same = backend_.describe(came_back);
       if (same.geometry != got.geometry ||
           (result.count() > 0 && same.storage_id != got.storage_id)) {
         throw broken_rule(Symptom::alias, fmt::format("the tensor that came back is not {}", name));
       }
-    }
-  }
-
-  void check_detail(std::string_view name, const Result& result, AssayTensor* tensor,
-                    const Description& got) {
-    if (got.geometry.sizes != result.sizes || got.dtype != result.dtype) {
-      return;
-    }
-    if (check_ == Check::zero_sign) {
-      check_zero_signs(name, result, backend_.read(tensor, got));
-    } else if (result.strides && !got.geometry.has_strides(*result.strides)) {
-      throw wrong_property(Symptom::strides, name, "strides", show(*result.strides),
-                           show(got.geometry.strides));
     }
   }
 
@@ -243,9 +151,9 @@ class CallCheck {
   }
 
   /// Inputs keep their geometry and version, and each target's version grows.
-  void check_arguments(const StagedCall& staged) {
+  void check_arguments() {
     for (int i = 0; i < std::ssize(before_); ++i) {
-      const Description now = backend_.describe(staged.tensors()[i]);
+      const Description now = backend_.describe(staged_.tensors()[i]);
       const Result* const received = result_for(i);
       // A schema that does not declare a write promises nothing about the version.
       const bool undeclared = !memory_.slots()[i].parameter->type.written;
@@ -270,21 +178,37 @@ class CallCheck {
   }
 
   Backend& backend_;
+  Trial& trial_;
   Evidence& evidence_;
-  Check check_;
-  Prediction prediction_;
-  const Memory& memory_ = prediction_.memory();
-  const std::vector<Operand>& operands_ = prediction_.operands();
-  const Expected& expected_ = prediction_.expected();
+  const StagedCall& staged_ = trial_.staged();
+  const Memory& memory_ = trial_.prediction().memory();
+  const std::vector<Operand>& operands_ = trial_.prediction().operands();
+  const Expected& expected_ = trial_.prediction().expected();
   std::vector<Target> targets_ = targets_of(memory_, expected_.results);
   std::vector<Description> before_;
-  std::optional<Aftermath> aftermath_;  ///< If the call may be refused.
 };
 
 }  // namespace
 
-void check_call(Subject& subject, const Case& item, Evidence& evidence) {
-  CallCheck(subject, item, evidence).run();
+void judge_call(Subject& subject, const Case& item, Evidence& evidence) {
+  Trial trial(subject, item);
+  trial.dirty_allocator();
+  CallJudge(subject.backend, trial, evidence).run();
+}
+
+void judge_values(Subject& subject, const Case& item, Evidence& evidence) {
+  Trial trial(subject, item);
+  const auto is_empty = [](const Operand& operand) { return operand.count() == 0; };
+  if (std::ranges::any_of(trial.prediction().operands(), is_empty)) {
+    trial.dirty_allocator();
+  }
+  CallJudge(subject.backend, trial, evidence).run();
+  evidence.reports_error = !trial.prediction().expected().stepwise;
+}
+
+Verdict verdict_on_call(Subject& subject, const Case& item, double further_ulps) {
+  const auto check = [&](Evidence& evidence) { judge_values(subject, item, evidence); };
+  return verdict_of(check, further_ulps);
 }
 
 }  // namespace assay::conformance

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "assay/conformance/judge/compare.h"
-#include "assay/conformance/staging.h"
+#include "assay/conformance/plugin/staging.h"
 #include "assay/opinfo/oracle/variates.h"
 
 namespace assay::conformance {
@@ -102,20 +102,20 @@ void check_together(Backend& backend, const Expected& expected, const Handles& r
   });
 }
 
-void check_seeding(Subject& subject, const Case& item) {
-  const Memory memory(item.call);
-  const Expected expected = expect(item.call, operands_of(memory));
+void check_seeding(Backend& backend, const Call& original) {
+  const Memory memory(original);
+  const Expected expected = expect(original, operands_of(memory));
   if (!expected.variates || expected.may_refuse) {
     return;
   }
-  Call call = item.call;
-  const Arrays first = results_of_call(subject.backend, call, expected);
-  Arrays second = results_of_call(subject.backend, call, expected);
+  Call call = original;
+  const Arrays first = results_of_call(backend, call, expected);
+  Arrays second = results_of_call(backend, call, expected);
   const std::optional<std::size_t> place = call.schema->index_of("generator");
   if (auto* const seed = place ? std::get_if<Token>(&call.arguments[*place]) : nullptr) {
     require_equal(first.front(), second.front());
     ++seed->value;
-    second = results_of_call(subject.backend, call, expected);
+    second = results_of_call(backend, call, expected);
   }
   explaining(second, [&] {
     const Variates earlier = expected.variates(first);

@@ -1,7 +1,8 @@
 // Judges results that the backend chooses or draws. What is wrong throws Defect.
 #pragma once
 
-#include "assay/conformance/judge/judge.h"
+#include "assay/conformance/plugin/backend.h"
+#include "assay/opinfo/opinfo.h"
 
 namespace assay::conformance {
 
@@ -17,6 +18,6 @@ void check_together(Backend& backend, const opinfo::Expected& expected, const Ha
 
 /// A random call gives the same results again if it has a seed. Without one, or with another, it
 /// gives independent ones.
-void check_seeding(Subject& subject, const Case& item);
+void check_seeding(Backend& backend, const opinfo::Call& original);
 
 }  // namespace assay::conformance

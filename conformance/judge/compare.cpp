@@ -28,14 +28,6 @@ std::string show_part(Dtype dtype, Real value) {
 
 }  // namespace
 
-std::string show(const Shape& sizes) {
-  std::string text = "[";
-  for (const std::int64_t size : sizes) {
-    text += (text.size() > 1 ? ", " : "") + std::to_string(size);
-  }
-  return text + "]";
-}
-
 std::string show(Dtype dtype, const Parts& value) {
   if (!is_complex(dtype)) {
     return show_part(dtype, value.re);

@@ -4,13 +4,13 @@
 
 #include <string>
 
-#include "assay/conformance/backend.h"
-#include "assay/conformance/cases/failure.h"
+#include "assay/conformance/case/failure.h"
+#include "assay/conformance/case/words.h"
+#include "assay/conformance/plugin/backend.h"
 #include "assay/opinfo/opinfo.h"
 
 namespace assay::conformance {
 
-std::string show(const opinfo::Shape& sizes);
 std::string show(Dtype dtype, const opinfo::Parts& value);
 
 /// A labelled line with a few elements around `focus`, starting with a newline.

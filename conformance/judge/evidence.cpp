@@ -62,7 +62,7 @@ Verdict verdict_of(const std::function<void(Evidence&)>& check, double further_u
   if (!evidence.is_clean()) {
     verdict.outcome = Outcome::failed;
     verdict.failure = std::move(evidence.failure);
-  } else if (verdict.outcome == Outcome::passed) {
+  } else if (verdict.outcome == Outcome::passed && evidence.reports_error) {
     verdict.error = evidence.worst;
   }
   return verdict;

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "assay/conformance/judge/verdict.h"
+#include "assay/conformance/case/verdict.h"
 
 namespace assay::conformance {
 
@@ -13,6 +13,7 @@ struct Evidence {
 
   Failure failure;
   UlpError worst;
+  bool reports_error = false;  ///< Whether `worst` says something of the kernel's accuracy.
   ElementCount elements;
 
   bool is_clean() const { return failure.defects.empty(); }

@@ -45,7 +45,7 @@ Prediction::Prediction(Subject& subject, const Case& item)
   allow_declared_precision(operands_, *item.call.schema, subject.backend.info());
   expected_ = expect(item.call, operands_);
   allow_declared_precision(expected_, subject.backend.info());
-  subject.support.require(item, expected_);
+  subject.support.require(item.call, expected_);
 }
 
 void Prediction::compare(Evidence& evidence, std::string_view name, const Result& result,

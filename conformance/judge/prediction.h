@@ -1,9 +1,9 @@
 // What one valid call must do on one backend.
 #pragma once
 
-#include "assay/conformance/cases/cost.h"
+#include "assay/conformance/case/cost.h"
 #include "assay/conformance/judge/elements.h"
-#include "assay/conformance/judge/judge.h"
+#include "assay/conformance/judge/subject.h"
 
 namespace assay::conformance {
 

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "assay/conformance/judge/evidence.h"
-#include "assay/conformance/staging.h"
+#include "assay/conformance/plugin/staging.h"
 #include "assay/opinfo/opinfo.h"
 
 namespace assay::conformance {

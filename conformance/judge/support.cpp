@@ -5,22 +5,14 @@
 #include <algorithm>
 #include <utility>
 
-#include "assay/conformance/cases/generate.h"
+#include "assay/conformance/case/properties.h"
 #include "assay/conformance/model/precision.h"
-#include "assay/conformance/staging.h"
+#include "assay/conformance/plugin/staging.h"
 #include "assay/opinfo/samples/draw.h"
 
 namespace assay::conformance {
 
 using namespace opinfo;
-
-bool is_ordinary(const Call& call) {
-  return std::ranges::all_of(call.tensors(), [&](const auto& slot) {
-    return slot.spec->geometry.count() > 0 &&
-           (slot.parameter->is_out() || !is_data(*call.schema, *slot.parameter) ||
-            slot.spec->dtype == dtype_of(call));
-  });
-}
 
 std::optional<std::string> Support::refusal(const Call& call) {
   try {
@@ -73,19 +65,18 @@ void Support::try_other_calls(const Schema& schema) {
     return;
   }
   Answers& answers = answers_[&schema];
-  for_each_case(schema, {.level = Level::smoke, .checks = {Check::values}}, [&](const Case& item) {
-    const auto place = static_cast<std::size_t>(dtype_of(item.call));
-    if (answers.by_dtype[place] == Answer::no && is_ordinary(item.call) && !refusal(item.call)) {
+  for (const Call& call : other_calls_(schema)) {
+    const auto place = static_cast<std::size_t>(dtype_of(call));
+    if (answers.by_dtype[place] == Answer::no && is_ordinary(call) && !refusal(call)) {
       answers.by_dtype[place] = Answer::yes;
     }
-    return true;
-  });
+  }
 }
 
 Support::Answer Support::answer(const Schema& schema, Dtype dtype) {
   const auto place = static_cast<std::size_t>(dtype);
   Answers& answers = answers_[&schema];
-  if (first_answer(schema, dtype) == Answer::no && probing_ == Probing::other_calls &&
+  if (first_answer(schema, dtype) == Answer::no && other_calls_ != nullptr &&
       !answers.refusals[place].empty() && !std::exchange(answers.tried_other_calls, true)) {
     try_other_calls(schema);
   }
@@ -123,23 +114,19 @@ void Support::require_geometry(Dtype dtype, const Geometry& geometry) const {
   }
 }
 
-void Support::require(const Case& item, const Expected& expected) {
-  const Schema& schema = *item.call.schema;
+void Support::require(const Call& call, const Expected& expected) {
+  const Schema& schema = *call.schema;
   // An operand may have a dtype that is only specified beside another, like an integer divisor.
   const auto require_dtype = [&](Dtype dtype) {
     if (answer(schema, dtype) == Answer::no) {
       throw Undeclared{fmt::format("{} in {}", schema.name, name(dtype))};
     }
   };
-  if (backend_.info().has(ASSAY_FLUSHES_SUBNORMALS) && has_subnormal_number(item.call)) {
+  if (backend_.info().has(ASSAY_FLUSHES_SUBNORMALS) && has_subnormal_number(call)) {
     throw Undeclared{"subnormal numbers"};
   }
-  // Where no tensor is ever viewed or written, no program can depend on a result's strides.
-  if (item.check == Check::strides && !backend_.info().has(ASSAY_CAN_VIEWS)) {
-    require(ASSAY_CAN_MUTATE, "views or mutation");
-  }
   bool anchored = false;
-  for (const auto& slot : item.call.tensors()) {
+  for (const auto& slot : call.tensors()) {
     require_geometry(slot.spec->dtype, slot.spec->geometry);
     if (is_data(schema, *slot.parameter)) {
       require_dtype(slot.spec->dtype);
@@ -150,7 +137,7 @@ void Support::require(const Case& item, const Expected& expected) {
     }
   }
   // A bool result needs no declaring below, since comparisons give one, but `dtype=bool` does.
-  for (const Argument& argument : item.call.arguments) {
+  for (const Argument& argument : call.arguments) {
     if (const Dtype* const asked = std::get_if<Dtype>(&argument)) {
       require_dtype(*asked);
     }
@@ -171,7 +158,7 @@ void Support::require(const Case& item, const Expected& expected) {
     }
   }
   if (!anchored) {
-    require_dtype(item.call.tensors().empty() ? dtype_of(item.call) : Dtype::float32);
+    require_dtype(call.tensors().empty() ? dtype_of(call) : Dtype::float32);
   }
 }
 

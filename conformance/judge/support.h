@@ -3,8 +3,8 @@
 #include <array>
 #include <unordered_map>
 
-#include "assay/conformance/backend.h"
-#include "assay/conformance/cases/case.h"
+#include "assay/conformance/case/case.h"
+#include "assay/conformance/plugin/backend.h"
 #include "assay/opinfo/opinfo.h"
 
 namespace assay::conformance {
@@ -14,25 +14,21 @@ struct Undeclared {
   std::string what;
 };
 
-/// How to find the dtypes of an overload for which the plug-in declares none.
-enum class Probing : std::uint8_t {
-  plain_call,   ///< Those in which a plain call is not refused as unsupported.
-  other_calls,  ///< If that leaves none, those in which any of the `smoke` calls is not.
-};
-
-/// An ordinary call has elements and one dtype, so that no shortcut of a kernel can serve it.
-bool is_ordinary(const opinfo::Call& call);
+/// An overload for which the plug-in declares no dtypes has those in which a plain call is not
+/// refused as unsupported. If that leaves none, it has those in which one of these calls is not.
+using OtherCalls = std::vector<opinfo::Call> (*)(const Schema&);
 
 /// What a backend declares, asked once and remembered.
 class Support {
  public:
-  Support(Backend& backend, Probing probing) : backend_(backend), probing_(probing) {}
+  explicit Support(Backend& backend, OtherCalls other_calls = nullptr)
+      : backend_(backend), other_calls_(other_calls) {}
 
   /// False too for a dtype that the overload is not specified for.
   bool takes(const Schema& schema, Dtype dtype);
 
-  /// Throws Undeclared unless the backend offers all that the case needs.
-  void require(const Case& item, const opinfo::Expected& expected);
+  /// Throws Undeclared unless the backend offers all that the call needs.
+  void require(const opinfo::Call& call, const opinfo::Expected& expected);
   /// The same for an overload that a check uses on the side.
   void require(std::string_view overload, Dtype dtype);
   void require(std::uint64_t capability, std::string_view what) const;
@@ -54,7 +50,7 @@ class Support {
   void require_geometry(Dtype dtype, const opinfo::Geometry& geometry) const;
 
   Backend& backend_;
-  Probing probing_;
+  OtherCalls other_calls_;
   std::unordered_map<const Schema*, Answers> answers_;
 };
 

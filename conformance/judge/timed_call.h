@@ -2,7 +2,7 @@
 #pragma once
 
 #include "assay/conformance/judge/prediction.h"
-#include "assay/conformance/staging.h"
+#include "assay/conformance/plugin/staging.h"
 
 namespace assay::conformance {
 

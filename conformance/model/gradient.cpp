@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "assay/conformance/cases/scope.h"
+#include "assay/conformance/model/differentiable.h"
 #include "assay/conformance/model/precision.h"
 
 namespace assay::conformance {

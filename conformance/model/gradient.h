@@ -1,8 +1,8 @@
 // What the gradients of one call must be, and the tensors that go into asking for them.
 #pragma once
 
-#include "assay/conformance/backend.h"
 #include "assay/conformance/model/differences.h"
+#include "assay/conformance/plugin/backend.h"
 #include "assay/opinfo/opinfo.h"
 #include "assay/opinfo/samples/layouts.h"
 

@@ -1,7 +1,7 @@
 // What a backend may lose by the arithmetic that it declares: flushed subnormals, and TF32.
 #pragma once
 
-#include "assay/conformance/backend.h"
+#include "assay/conformance/plugin/backend.h"
 #include "assay/opinfo/opinfo.h"
 
 namespace assay::conformance {

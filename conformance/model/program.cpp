@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "assay/conformance/cases/scope.h"
+#include "assay/conformance/model/differentiable.h"
 #include "assay/conformance/model/precision.h"
 
 namespace assay::conformance {
@@ -130,7 +130,7 @@ void Program::plan_backward(const std::vector<int>& candidates) {
                      : 0;
   for (int alias = 0; alias < aliases_.size(); ++alias) {
     const Operand tensor = aliases_.operand(alias);
-    if (!is_tame(tensor)) {
+    if (!is_well_conditioned(tensor)) {
       return;
     }
     epsilon = std::max(epsilon, limits(tensor.dtype).epsilon);

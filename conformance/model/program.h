@@ -1,8 +1,8 @@
 #pragma once
 
-#include "assay/conformance/backend.h"
 #include "assay/conformance/model/aliases.h"
 #include "assay/conformance/model/gradient.h"
+#include "assay/conformance/plugin/backend.h"
 #include "assay/opinfo/random.h"
 
 namespace assay::conformance {

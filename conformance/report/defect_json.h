@@ -1,7 +1,7 @@
 // A defect as an item of a finding's "symptoms".
 #pragma once
 
-#include "assay/conformance/cases/failure.h"
+#include "assay/conformance/case/failure.h"
 #include "assay/platform/json.h"
 
 namespace assay::conformance {

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "assay/conformance/capabilities.h"
-#include "assay/conformance/cases/scope.h"
+#include "assay/conformance/checks/checks.h"
+#include "assay/conformance/plugin/capabilities.h"
 #include "assay/conformance/report/defect_json.h"
 #include "assay/conformance/trace/json.h"
 

@@ -1,7 +1,7 @@
 // Reads a run's JSON back. Keys that format 1 did not have from its start may be absent.
 #include <algorithm>
 
-#include "assay/conformance/capabilities.h"
+#include "assay/conformance/plugin/capabilities.h"
 #include "assay/conformance/report/defect_json.h"
 #include "assay/conformance/report/json.h"
 #include "assay/conformance/trace/json.h"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "assay/conformance/capabilities.h"
+#include "assay/conformance/plugin/capabilities.h"
 #include "assay/platform/error.h"
 
 namespace assay::conformance {

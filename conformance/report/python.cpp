@@ -4,10 +4,11 @@
 
 #include <algorithm>
 
-#include "assay/conformance/cases/limits.h"
-#include "assay/conformance/cases/scope.h"
-#include "assay/conformance/cases/variations.h"
+#include "assay/conformance/case/variations.h"
+#include "assay/conformance/checks/checks.h"
+#include "assay/conformance/checks/limits.h"
 #include "assay/conformance/judge/compare.h"
+#include "assay/conformance/model/differentiable.h"
 #include "assay/conformance/model/program.h"
 #include "assay/conformance/report/python_text.h"
 #include "assay/platform/error.h"
@@ -179,7 +180,7 @@ constexpr const char* backward_function = R"(def backward(outputs, cotangents, i
 )";
 
 bool awaits_choice(const Expected& expected) {
-  return expected.follow && !std::ranges::all_of(expected.results, is_tame);
+  return expected.follow && !std::ranges::all_of(expected.results, is_well_conditioned);
 }
 
 std::string gradient_script(const Call& call, bool second_order) {
@@ -271,24 +272,25 @@ std::string program_script(const Call& call) {
 }
 
 std::string body_of(const Case& item) {
-  switch (item.check) {
-    case Check::errors:
-      return refusal_script(item.call);
-    case Check::grad:
-    case Check::gradgrad:
-      return gradient_script(item.call, item.check == Check::gradgrad);
-    case Check::programs:
-      return program_script(item.call);
-    case Check::repeat: {
-      std::string text;
-      for (const Call& call : repeat_sequence(item.call)) {
-        text += call_script(call, Check::values) + "\n";
-      }
-      return text;
-    }
-    default:
+  switch (procedure_of(item.check)) {
+    case Procedure::one_call:
       return call_script(item.call, item.check);
+    case Procedure::invalid_call:
+      return refusal_script(item.call);
+    case Procedure::backward:
+      return gradient_script(item.call, false);
+    case Procedure::double_backward:
+      return gradient_script(item.call, true);
+    case Procedure::program:
+      return program_script(item.call);
+    case Procedure::sequence:
+      break;
   }
+  std::string text;
+  for (const Call& call : repeat_sequence(item.call)) {
+    text += call_script(call, Check::values) + "\n";
+  }
+  return text;
 }
 
 /// A module's name may be one that `import` cannot spell, such as my-kernels.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "assay/conformance/backend_spec.h"
-#include "assay/conformance/cases/case.h"
+#include "assay/conformance/case/case.h"
+#include "assay/conformance/worker/backend_spec.h"
 
 namespace assay::conformance {
 

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "assay/conformance/backend.h"
-#include "assay/conformance/cases/case.h"
-#include "assay/conformance/judge/verdict.h"
+#include "assay/conformance/case/case.h"
+#include "assay/conformance/case/verdict.h"
+#include "assay/conformance/plugin/backend.h"
 #include "assay/conformance/trace/coverage.h"
 
 namespace assay::conformance {

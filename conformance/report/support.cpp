@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "assay/conformance/cases/scope.h"
+#include "assay/conformance/model/differentiable.h"
 
 namespace assay::conformance {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "assay/conformance/backend.h"
-#include "assay/conformance/backend_spec.h"
+#include "assay/conformance/plugin/backend.h"
+#include "assay/conformance/worker/backend_spec.h"
 
 namespace assay::conformance {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "assay/conformance/capabilities.h"
+#include "assay/conformance/plugin/capabilities.h"
 #include "assay/conformance/trace/summary.h"
 #include "assay/platform/names.h"
 #include "assay/platform/terminal.h"

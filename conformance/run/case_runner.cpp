@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "assay/conformance/case/properties.h"
 #include "assay/conformance/report/text.h"
 
 namespace assay::conformance {
@@ -79,7 +80,7 @@ void CaseRunner::flush(double timeout_factor) {
     std::ranges::transform(rest.first(losses_.any() ? 1 : rest.size()), std::back_inserter(ids),
                            &CaseResult::id);
     try {
-      for (Verdict& verdict : worker_.judge(ids, {.patience = timeout_factor})) {
+      for (Verdict& verdict : worker_.judge(ids, {.timeout_factor = timeout_factor})) {
         finish(rest.front(), std::move(verdict));
         rest = rest.subspan(1);
       }

@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "assay/conformance/findings/findings.h"
+#include "assay/conformance/expectations/excuses.h"
 
 namespace assay::conformance {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "assay/conformance/expectations/staleness.h"
 #include "assay/conformance/run/excused_cases.h"
+#include "assay/conformance/run/staleness.h"
 
 namespace assay::conformance {
 namespace {
@@ -79,7 +79,7 @@ class Recorder {
 
   /// Failures that `excuser` does not know join the findings.
   void run_cases(const Selection& selection, Excuser& excuser, CaseRunner::Listener listener) {
-    Findings findings(worker_, known_, std::move(notes_.findings));
+    Findings findings(worker_, known_.recognizer(), std::move(notes_.findings));
     CaseRunner runner(shared_, worker_, excuser, findings);
     runner.run(schema_, selection, std::move(listener));
     notes_.findings = findings.all();

@@ -6,9 +6,9 @@
 #include <chrono>
 #include <thread>
 
-#include "assay/conformance/expectations/staleness.h"
 #include "assay/conformance/report/text.h"
 #include "assay/conformance/run/recording.h"
+#include "assay/conformance/run/staleness.h"
 #include "assay/platform/interrupt.h"
 #include "assay/platform/terminal.h"
 
@@ -115,7 +115,9 @@ class Run {
   void run_one(Worker& worker, OverloadResult& result) {
     run_overload(shared_, worker, result);
     const std::scoped_lock lock(mutex_);
-    observer_(result.report);
+    if (observer_) {
+      observer_(result.report);
+    }
     hung_ += result.only_hung ? 1 : 0;
     answered_ = answered_ || (!result.only_hung && result.report.tally.ran() > 0);
     if (hung_ >= max_hung_overloads && !answered_) {
@@ -141,7 +143,7 @@ class Run {
   /// Hands the overloads out to the jobs, of which the calling thread is the first.
   void share_out(Worker& first, const Task& task) {
     next_ = 0;
-    const int most = report_.backend.max_workers;
+    const int most = settings_.worker.in_process != nullptr ? 1 : report_.backend.max_workers;
     const int jobs = std::min(
         {settings_.jobs, static_cast<int>(results_.size()), most > 0 ? most : settings_.jobs});
     std::vector<std::jthread> threads;
@@ -196,6 +198,12 @@ class Run {
 }  // namespace
 
 RunResult run(const RunSettings& settings, const Observer& observer) {
+  for (const Schema* schema : settings.overloads) {
+    if (schema->added && settings.worker.in_process == nullptr) {
+      throw UserError("{} is registered in this process only, so no worker can judge it",
+                      schema->name);
+    }
+  }
   return Run(settings, observer).run();
 }
 

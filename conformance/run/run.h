@@ -1,4 +1,4 @@
-// A whole run: overloads are handed to workers, and their results gathered.
+// The front door of the library: settings in, report out. It parses no text and prints none.
 #pragma once
 
 #include <exception>
@@ -21,6 +21,6 @@ struct RunResult {
 using Observer = std::function<void(const OverloadReport&)>;
 
 /// Throws UserError if the backend cannot be started.
-RunResult run(const RunSettings& settings, const Observer& observer);
+RunResult run(const RunSettings& settings, const Observer& observer = {});
 
 }  // namespace assay::conformance

@@ -1,8 +1,17 @@
 #include "assay/conformance/run/settings.h"
 
+#include <algorithm>
+
 #include "assay/platform/interrupt.h"
 
 namespace assay::conformance {
+
+double RunSettings::default_memory_limit() const {
+  constexpr double large_runtime = 6 * 0x1p30;
+  const double machine = physical_memory();
+  return std::min(std::max(machine / 2 / jobs, large_runtime), machine * 0.75) +
+         selection.huge_memory.value_or(0);
+}
 
 std::vector<const Schema*> RunSettings::overloads_of_shard() const {
   std::vector<const Schema*> chosen;

@@ -5,7 +5,7 @@
 #include <functional>
 #include <mutex>
 
-#include "assay/conformance/cases/generate.h"
+#include "assay/conformance/checks/generate.h"
 #include "assay/conformance/expectations/expectations.h"
 #include "assay/conformance/report/report.h"
 #include "assay/conformance/worker/worker.h"
@@ -36,6 +36,8 @@ struct RunSettings {
   /// If set, it is told of each case that is counted, from the thread that runs its overload.
   std::function<void(const Case&, Ending)> on_ending;
 
+  /// Half of the machine for the workers together, but enough for each to hold a large runtime.
+  double default_memory_limit() const;
   /// Neighbours in the table cost about the same, so the shards take turns.
   std::vector<const Schema*> overloads_of_shard() const;
   CaseSource case_source() const { return cases ? cases : for_each_case; }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "assay/conformance/cases/cost.h"
+#include "assay/conformance/case/cost.h"
 #include "assay/opinfo/patterns/windows.h"
 #include "assay/opinfo/samples/draw.h"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "assay/conformance/cases/cost.h"
-#include "assay/conformance/cases/scope.h"
+#include "assay/conformance/case/cost.h"
+#include "assay/conformance/checks/checks.h"
 #include "assay/conformance/trace/binding.h"
 #include "assay/conformance/trace/filling.h"
 #include "assay/conformance/trace/operators.h"
@@ -222,7 +222,7 @@ std::vector<Case> cases_of(const SizedCall& sized, const Selection& selection) {
   const auto is_selected = [&](Check check) {
     return applies(check, schema) && allows(selection.checks, check);
   };
-  const bool sampled = sized.cost > dear_cost;
+  const bool sampled = sized.cost > expensive_cost;
   std::vector<Case> cases;
   const std::vector<Check> checks = checks_of_results(call);
   if (const auto check = std::ranges::find_if(checks, is_selected); check != checks.end()) {
@@ -232,7 +232,8 @@ std::vector<Case> cases_of(const SizedCall& sized, const Selection& selection) {
       cases.push_back({*check, std::move(*whole), sampled});
     }
   }
-  if (is_selected(Check::strides) && has_defined_strides(Rehearsal(sized.call).expected())) {
+  if (is_selected(Check::strides) &&
+      check_record(Check::strides).admits(sized.call, Rehearsal(sized.call).expected())) {
     cases.push_back({Check::strides, call});
   }
   // The model's own backward pass is in the trace; the derivatives of that are not its concern.

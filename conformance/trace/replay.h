@@ -1,7 +1,7 @@
 // Turns traces into calls, and those into cases.
 #pragma once
 
-#include "assay/conformance/cases/generate.h"
+#include "assay/conformance/case/selection.h"
 #include "assay/conformance/trace/recording.h"
 #include "assay/conformance/trace/sizing.h"
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "assay/conformance/cases/cost.h"
-#include "assay/conformance/cases/generate.h"
+#include "assay/conformance/case/cost.h"
+#include "assay/conformance/case/properties.h"
 #include "assay/conformance/findings/reshaping.h"
 #include "assay/conformance/trace/filling.h"
 #include "assay/conformance/trace/inputs.h"
@@ -63,7 +63,7 @@ Weighed weigh(const Call& call) {
     weighed.sized.cost = rehearsal.cost();
     // Then even the least sample goes through much of an operand.
     const double gone_through =
-        rehearsal.has_dear_elements() ? static_cast<double>(largest_count(call)) : 0;
+        rehearsal.has_expensive_elements() ? static_cast<double>(largest_count(call)) : 0;
     weighed.excess =
         std::max(weighed.sized.cost / most_cost, gone_through / most_elements_together);
     return weighed;
@@ -147,9 +147,9 @@ SizedCall size_call(const Call& call) try {
   while (weighed.excess > 1) {
     std::tie(unfilled, weighed) = scale_down(unfilled, weighed.excess);
   }
-  weighed.sized.treatment = scaled                           ? Treatment::scaled
-                            : weighed.sized.cost > dear_cost ? Treatment::sampled
-                                                             : Treatment::whole;
+  weighed.sized.treatment = scaled                                ? Treatment::scaled
+                            : weighed.sized.cost > expensive_cost ? Treatment::sampled
+                                                                  : Treatment::whole;
   return std::move(weighed.sized);
 } catch (const Invalid& invalid) {
   throw Skipped(fmt::format("as recorded, the call is invalid: {}", invalid.what()));

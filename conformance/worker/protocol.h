@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "assay/conformance/backend.h"
-#include "assay/conformance/judge/verdict.h"
+#include "assay/conformance/case/verdict.h"
+#include "assay/conformance/plugin/backend.h"
 
 namespace assay::conformance {
 

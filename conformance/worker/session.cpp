@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-#include "assay/conformance/cases/case.h"
+#include "assay/conformance/case/case.h"
 #include "assay/conformance/worker/nursery.h"
 #include "assay/platform/error.h"
 #include "assay/platform/installation.h"
@@ -53,7 +53,9 @@ bool can_fork(const WorkerSettings& settings) {
 }  // namespace
 
 Session::Session(const WorkerSettings& settings)
-    : attached_(settings.attached), memory_limit_(settings.memory_limit) {
+    : attached_(settings.attached),
+      memory_limit_(settings.memory_limit),
+      on_notice_(settings.on_notice) {
   const Descriptor shared(::memfd_create("assay-progress", MFD_CLOEXEC));
   void* const mapped =
       shared && ::ftruncate(shared.get(), sizeof(Progress)) == 0
@@ -71,7 +73,7 @@ Session::Session(const WorkerSettings& settings)
   if (settings.lists_its_overloads()) {
     flags.emplace_back("--listed");
   }
-  Command command = host_command(settings.backend, library_directory() / "libassay_worker.so",
+  Command command = host_command(settings.installation, settings.backend, "libassay_worker.so",
                                  "assay_serve", flags);
   command.words.insert(command.words.begin(), settings.wrap.begin(), settings.wrap.end());
   command.foreground = attached_;
@@ -224,7 +226,9 @@ bool Session::pass_on_notice() {
   if (end == std::string::npos) {
     return false;
   }
-  fmt::print(stderr, "{}\n", printable(printed_.substr(start, end - start)));
+  if (on_notice_) {
+    on_notice_(printable(printed_.substr(start, end - start)));
+  }
   printed_.erase(0, end);
   return true;
 }

@@ -3,34 +3,21 @@
 #include <chrono>
 #include <memory>
 
-#include "assay/conformance/worker/worker.h"
+#include "assay/conformance/worker/executor.h"
 
 namespace assay::conformance {
 
-/// A worker died, stopped moving or outgrew its memory.
-struct Lost {
-  Symptom symptom;
-  LostProcess how;
-  std::uint32_t finished;  ///< The items of its request that it got through.
-};
-
-/// One life of a worker process, or of a nursery with its children. Its functions throw Lost if the
-/// worker makes no progress for `timeout` seconds or is otherwise lost, and Interrupted.
-class Session {
+/// One life of a worker process, or of a nursery with its children.
+class Session final : public Executor {
  public:
   explicit Session(const WorkerSettings& settings);
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
-  ~Session();
+  ~Session() override;
 
-  Greeting greeting(double timeout);
-  Reply ask(const Request& request, double timeout);
-
+  Greeting greeting(double timeout) override;
+  Reply ask(const Request& request, double timeout) override;
   /// Has the nursery replace its child. False if there is none, or that goes wrong.
-  bool renew(double timeout);
-
-  /// The end of what the process has written to its standard streams during this request.
-  std::string_view printed() const;
+  bool renew(double timeout) override;
+  std::string_view printed() const override;
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -50,6 +37,7 @@ class Session {
 
   bool attached_;
   double memory_limit_;
+  std::function<void(std::string_view)> on_notice_;
   Clock::time_point memory_watched_;
   std::unique_ptr<Progress, Unmap> progress_;
   std::optional<Process> process_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "assay/conformance/worker/session.h"
 #include "assay/platform/error.h"
 
 namespace assay::conformance {
@@ -41,12 +40,10 @@ void mask_secrets(Verdict& verdict, const BackendSpec& backend) {
 
 Worker::Worker(WorkerSettings settings) : settings_(std::move(settings)) {}
 
-Worker::~Worker() = default;
-
 void Worker::restart() {
   suspect_ = false;
-  if (session_ && !session_->renew(settings_.timeout)) {
-    session_.reset();
+  if (executor_ && !executor_->renew(settings_.timeout)) {
+    executor_.reset();
   }
 }
 
@@ -56,11 +53,11 @@ void Worker::restart_if_suspect() {
   }
 }
 
-Session& Worker::session() {
-  if (session_) {
-    return *session_;
+Executor& Worker::executor() {
+  if (executor_) {
+    return *executor_;
   }
-  auto fresh = std::make_unique<Session>(settings_);
+  std::unique_ptr<Executor> fresh = start_executor(settings_);
   try {
     greeting_ = fresh->greeting(settings_.timeout + start_allowance(settings_.backend));
   } catch (const Lost& lost) {
@@ -80,19 +77,19 @@ Session& Worker::session() {
   if (!greeting_.error.empty()) {
     throw UserError("{}", greeting_.error);
   }
-  session_ = std::move(fresh);
+  executor_ = std::move(fresh);
   suspect_ = false;
-  return *session_;
+  return *executor_;
 }
 
 const Greeting& Worker::greeting() {
-  session();
+  executor();
   return greeting_;
 }
 
-Reply Worker::ask(Request request, double patience) {
+Reply Worker::ask(Request request, double timeout_factor) {
   try {
-    Reply reply = session().ask(request, settings_.timeout * patience);
+    Reply reply = executor().ask(request, settings_.timeout * timeout_factor);
     for (Verdict& verdict : reply.verdicts) {
       mask_secrets(verdict, settings_.backend);
     }
@@ -103,14 +100,14 @@ Reply Worker::ask(Request request, double patience) {
     return reply;
   } catch (const Lost& lost) {
     Defect defect{.symptom = lost.symptom, .detail = lost.how};
-    if (!session_->printed().empty()) {
-      defect.excerpt = fmt::format("\nprinted   {}", session_->printed());
+    if (!executor_->printed().empty()) {
+      defect.excerpt = fmt::format("\nprinted   {}", executor_->printed());
     }
-    lost.symptom == Symptom::crash ? restart() : session_.reset();
+    lost.symptom == Symptom::crash ? restart() : executor_.reset();
     // The answers before it went down with the process.
     const std::size_t finished = std::min<std::size_t>(lost.finished, request.items.size() - 1);
     request.items.resize(finished);
-    Reply reply = finished == 0 ? Reply() : ask(std::move(request), patience);
+    Reply reply = finished == 0 ? Reply() : ask(std::move(request), timeout_factor);
     if (reply.verdicts.size() == finished) {
       Verdict& verdict = reply.verdicts.emplace_back(Verdict{Outcome::failed});
       verdict.failure.defects.push_back(std::move(defect));
@@ -121,7 +118,8 @@ Reply Worker::ask(Request request, double patience) {
 }
 
 std::vector<Verdict> Worker::judge(std::span<const std::string> ids, Leeway leeway) {
-  return ask({.items = {ids.begin(), ids.end()}, .ulps = leeway.ulps}, leeway.patience).verdicts;
+  return ask({.items = {ids.begin(), ids.end()}, .ulps = leeway.ulps}, leeway.timeout_factor)
+      .verdicts;
 }
 
 Worker::Timing Worker::time(const std::string& id, std::int64_t calls) {

@@ -3,44 +3,21 @@
 #include <memory>
 #include <span>
 
-#include "assay/conformance/backend_spec.h"
-#include "assay/conformance/worker/protocol.h"
-#include "assay/platform/error.h"
+#include "assay/conformance/worker/executor.h"
 
 namespace assay::conformance {
 
-struct WorkerSettings {
-  BackendSpec backend;
-  double timeout = 30;    ///< Seconds for one case.
-  int threads = 2;        ///< For the backend's kernels, unless OMP_NUM_THREADS says otherwise.
-  bool attached = false;  ///< Shares our terminal and has no time limit, for debugging.
-  std::vector<std::string> wrap;  ///< Words to put before its command, such as a debugger's.
-  double memory_limit = 0;        ///< The bytes that the process may hold; 0 for no limit.
-
-  /// A Python file names each of its overloads, whereas a plug-in may claim any that it is asked
-  /// for.
-  bool lists_its_overloads() const { return backend.runs_in_python() && !backend.is_torch(); }
-};
-
 /// What cases are allowed beyond the usual.
 struct Leeway {
-  double patience = 1;  ///< Multiplies the time limit.
-  double ulps = 0;      ///< Loosens the bound of each inexact element.
+  double timeout_factor = 1;  ///< Multiplies the time limit.
+  double ulps = 0;            ///< Loosens the bound of each inexact element.
 };
 
-class Session;
-
-/// Thrown out of a worker's functions when the user interrupts the run.
-struct Interrupted : UserError {
-  Interrupted() : UserError("interrupted") {}
-};
-
-/// A process that judges cases, replaced whenever it dies or hangs. It is started and used by one
+/// Judges cases in an executor, which it replaces whenever that dies or hangs. It is used by one
 /// thread. Its functions throw UserError if the backend cannot be started.
 class Worker {
  public:
   explicit Worker(WorkerSettings settings);
-  ~Worker();
 
   const Greeting& greeting();
 
@@ -71,12 +48,12 @@ class Worker {
   void restart_if_suspect();
 
  private:
-  Session& session();
+  Executor& executor();
   /// The verdicts on the first items, of which the last is a failure if the worker was lost at it.
-  Reply ask(Request request, double patience = 1);
+  Reply ask(Request request, double timeout_factor = 1);
 
   WorkerSettings settings_;
-  std::unique_ptr<Session> session_;
+  std::unique_ptr<Executor> executor_;
   Greeting greeting_;
   int hangs_in_a_row_ = 0;
   bool suspect_ = false;  ///< The heap of this process may be damaged.

@@ -45,7 +45,9 @@ struct Contest {
     keep_worker_heaps_warm();
     for (const conformance::BackendSpec& spec : {options.backend, options.vs}) {
       if (!spec.name.empty()) {
-        workers.push_back(&owned.emplace_back(conformance::WorkerSettings{spec, options.timeout}));
+        conformance::WorkerSettings settings = options.worker;
+        settings.backend = spec;
+        workers.push_back(&owned.emplace_back(std::move(settings)));
         report.backends.push_back(workers.back()->greeting().info);
       }
     }

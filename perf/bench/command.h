@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "assay/conformance/backend_spec.h"
+#include "assay/conformance/worker/executor.h"
 
 namespace assay::perf {
 
@@ -15,7 +15,7 @@ struct BenchOptions {
   std::vector<std::string> traces;
   int threads = 0;  ///< 0: one for each core.
   int repetitions = 9;
-  double timeout = 600;
+  conformance::WorkerSettings worker;  ///< For each side, but for its backend.
   std::string json;
 };
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "assay/conformance/cases/cost.h"
+#include "assay/conformance/case/cost.h"
 #include "assay/perf/bench/warm_heap.h"
 
 namespace assay::perf {

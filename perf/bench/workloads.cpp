@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "assay/conformance/cases/case.h"
+#include "assay/conformance/case/case.h"
 #include "assay/opinfo/opinfo.h"
 
 namespace assay::perf {

@@ -42,16 +42,17 @@ class Workspace : public testing::Test {
 
   /// In the script, `assay` is the one that was built, and $BUILD is its build tree.
   Captured shell(const std::string& script) const {
-    return capture({.words = {"bash", "-ec", "PATH=\"$BUILD/bin:$PATH\"\n" + script},
-                    .directory = folder_.path(),
-                    .environment = {{"BUILD", library_directory().parent_path().parent_path()},
-                                    {"SOURCE", ASSAY_SOURCE_DIR},
-                                    {"ASSAY_CACHE", path("cache")},
-                                    {"TMPDIR", path("tmp")},
-                                    {"GIT_CONFIG_GLOBAL", "/dev/null"},
-                                    {"GIT_AUTHOR_NAME", "test"},
-                                    {"GIT_COMMITTER_NAME", "test"},
-                                    {"EMAIL", "test@example.invalid"}}});
+    return capture(
+        {.words = {"bash", "-ec", "PATH=\"$BUILD/bin:$PATH\"\n" + script},
+         .directory = folder_.path(),
+         .environment = {{"BUILD", own_installation().libraries().parent_path().parent_path()},
+                         {"SOURCE", ASSAY_SOURCE_DIR},
+                         {"ASSAY_CACHE", path("cache")},
+                         {"TMPDIR", path("tmp")},
+                         {"GIT_CONFIG_GLOBAL", "/dev/null"},
+                         {"GIT_AUTHOR_NAME", "test"},
+                         {"GIT_COMMITTER_NAME", "test"},
+                         {"EMAIL", "test@example.invalid"}}});
   }
 
   /// Runs a script that ends with `assay count` and its options.

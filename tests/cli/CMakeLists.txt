@@ -5,7 +5,7 @@ target_compile_definitions(assay_indiscreet PRIVATE ASSAY_CPU="$<TARGET_FILE:ass
 file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
 assay_test(cli_test
   SOURCES ${tests}
-  USES assay_conformance
+  USES assay_conformance_run
   NEEDS assay assay_cpu assay_indiscreet)
 target_compile_definitions(cli_test PRIVATE
   ASSAY_COMMAND="$<TARGET_FILE:assay>"

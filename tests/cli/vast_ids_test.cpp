@@ -4,8 +4,8 @@
 
 #include <regex>
 
-#include "assay/conformance/cases/limits.h"
-#include "assay/conformance/cases/scope.h"
+#include "assay/conformance/checks/checks.h"
+#include "assay/conformance/checks/limits.h"
 #include "assay/opinfo/samples/dtypes.h"
 #include "assay/platform/error.h"
 #include "cli/shell.h"

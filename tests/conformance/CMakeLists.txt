@@ -8,7 +8,7 @@ target_compile_options(assay_unruly PRIVATE -O0)
 file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
 assay_test(conformance_test
   SOURCES ${tests}
-  USES assay_conformance
+  USES assay_conformance_run
   NEEDS assay assay_cpu assay_faults assay_hollow assay_unruly)
 target_compile_definitions(conformance_test PRIVATE
   ASSAY_COMMAND="$<TARGET_FILE:assay>"
@@ -18,9 +18,9 @@ target_compile_definitions(conformance_test PRIVATE
   ASSAY_UNRULY="$<TARGET_FILE:assay_unruly>"
   ASSAY_WORKER="$<TARGET_FILE:assay_worker>")
 
-assay_fuzzer(expectations assay_conformance)
-assay_fuzzer(report assay_conformance)
-assay_fuzzer(case_id assay_conformance)
-assay_fuzzer(trace assay_conformance)
+assay_fuzzer(expectations assay_conformance_run)
+assay_fuzzer(report assay_conformance_run)
+assay_fuzzer(case_id assay_conformance_run)
+assay_fuzzer(trace assay_conformance_run)
 
 add_subdirectory(trace)

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "assay/conformance/cases/generate.h"
-#include "assay/conformance/cases/scope.h"
-#include "assay/conformance/cases/variations.h"
+#include "assay/conformance/case/properties.h"
+#include "assay/conformance/case/variations.h"
+#include "assay/conformance/checks/checks.h"
+#include "assay/conformance/checks/generate.h"
 #include "assay/opinfo/oracle/variates.h"
 #include "assay/opinfo/random.h"
 #include "assay/platform/error.h"
@@ -93,7 +94,7 @@ TEST(Cases, OverlapThatPyTorchDoesNotPromiseIsOnlyMadeOnRequest) {
   const auto advisory = [](bool requested) {
     return std::ranges::count_if(
         id_set("mm.out", {.checks = {Check::overlap}, .advisory = requested}),
-        [](const std::string& id) { return is_advisory(parse_id(id)); });
+        [](const std::string& id) { return is_advisory(parse_id(id).call); });
   };
   EXPECT_EQ(advisory(false), 0);
   EXPECT_GT(advisory(true), 10);

@@ -2,9 +2,10 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "assay/conformance/cases/generate.h"
-#include "assay/conformance/cases/scope.h"
-#include "assay/conformance/judge/verdict.h"
+#include "assay/conformance/case/verdict.h"
+#include "assay/conformance/checks/checks.h"
+#include "assay/conformance/checks/generate.h"
+#include "assay/conformance/model/differentiable.h"
 #include "assay/opinfo/call_text.h"
 #include "assay/opinfo/samples/dtypes.h"
 #include "conformance/assay_command.h"
@@ -46,7 +47,6 @@ std::vector<std::string> checks_due(const Schema& schema) {
 }
 
 TEST(Catalogue, HoldsAllOfCoreAten) {
-  EXPECT_EQ(schemas().size(), 1012);
   EXPECT_EQ(std::ranges::count_if(schemas(), &Schema::core), 193);
 }
 

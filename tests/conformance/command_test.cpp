@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "assay/api/schema.h"
-#include "assay/conformance/cases/case.h"
+#include "assay/conformance/case/case.h"
 #include "conformance/run_unruly.h"
 
 namespace assay::conformance {

@@ -2,8 +2,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "assay/conformance/cases/generate.h"
-#include "assay/conformance/cases/scope.h"
+#include "assay/conformance/checks/checks.h"
+#include "assay/conformance/checks/generate.h"
 #include "assay/conformance/findings/features.h"
 #include "assay/opinfo/samples/draw.h"
 

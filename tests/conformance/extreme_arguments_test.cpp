@@ -1,9 +1,9 @@
 // The reference on arguments that no case id can hold: sizes that overflow or cannot be allocated.
 #include <gmock/gmock.h>
 
-#include "assay/conformance/backend.h"
-#include "assay/conformance/report/describe.h"
-#include "assay/conformance/staging.h"
+#include "assay/conformance/case/words.h"
+#include "assay/conformance/plugin/backend.h"
+#include "assay/conformance/plugin/staging.h"
 #include "assay/opinfo/samples/dtypes.h"
 
 namespace assay::conformance {

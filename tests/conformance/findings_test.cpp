@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "assay/conformance/cases/scope.h"
+#include "assay/conformance/checks/checks.h"
 #include "assay/conformance/findings/features.h"
 #include "assay/conformance/findings/shrink.h"
 

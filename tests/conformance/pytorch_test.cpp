@@ -1,7 +1,7 @@
 // The suite against the PyTorch that ASSAY_PYTHON names.
 #include <gmock/gmock.h>
 
-#include "assay/conformance/cases/generate.h"
+#include "assay/conformance/checks/generate.h"
 #include "conformance/assay_command.h"
 
 namespace assay::conformance {

@@ -162,7 +162,10 @@ TEST_F(Page, RanksSearchesAndFiltersThousandsOfFindings) {
     all("#first a")[0].click();
     seen.followed = texts("details[open] pre")[0];
     return seen;)");
-  EXPECT_EQ(seen["verdict"], "5,060 findings in 1,012 overloads");
+  const auto thousands = [](std::size_t n) { return fmt::format("{},{:03}", n / 1000, n % 1000); };
+  EXPECT_EQ(seen["verdict"],
+            fmt::format("{} findings in {} overloads", thousands(5 * schemas().size()),
+                        thousands(schemas().size())));
   EXPECT_THAT(seen["first"], HasSubstr("crashmm fault 4"));
   EXPECT_EQ(seen["rows"], schemas().size());
   EXPECT_EQ(seen["cells"][3], "failed");

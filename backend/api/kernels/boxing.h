@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "assay/api/kernels/signature.h"
+#include "assay/api/kernels/schemas.h"
 #include "assay/api/kernels/tensor.h"
 #include "assay/api/plugin.h"
 
@@ -83,14 +83,23 @@ struct NoOperand {
   static constexpr std::optional<Dtype> operand = std::nullopt;
 };
 
-inline bool is_plain(const Slot& slot, std::string_view base) {
-  return !slot.optional && !slot.list && slot.base == base;
+inline bool is_plain(const Type& type, BaseType base) {
+  return !type.optional && !type.list && type.base == base;
+}
+
+/// What an optional holds, or else a list.
+inline Type inner(Type type) {
+  if (!std::exchange(type.optional, false)) {
+    type.list = false;
+    type.optional = std::exchange(type.optional_items, false);
+  }
+  return type;
 }
 
 template <>
 struct Boxing<AnyTensor> : NoOperand {
   static std::string name() { return "AnyTensor"; }
-  static bool fits(const Slot& slot) { return is_plain(slot, "Tensor"); }
+  static bool fits(const Type& type) { return is_plain(type, BaseType::tensor); }
   static AnyTensor read(const AssayValue& value, Targets*) { return tensor_in(value); }
   static void write(const AnyTensor& tensor, Results<AnyTensor>& results) {
     tensor.storage()->check_guards();
@@ -102,8 +111,8 @@ template <Element T>
 struct Boxing<Tensor<T>> : Boxing<AnyTensor> {
   static constexpr std::optional<Dtype> operand = dtype_of<T>;
   static std::string name() { return "Tensor<" + std::string(assay::name(dtype_of<T>)) + ">"; }
-  static bool fits(const Slot& slot) {
-    return is_plain(slot, "Tensor") || is_plain(slot, "Scalar");
+  static bool fits(const Type& type) {
+    return is_plain(type, BaseType::tensor) || is_plain(type, BaseType::scalar);
   }
   static Tensor<T> read(const AssayValue& value, Targets* targets) {
     const AnyTensor given = tensor_in(value);
@@ -126,7 +135,7 @@ struct Boxing<Unpromoted<T>> : Boxing<AnyTensor> {
 template <>
 struct Boxing<Scalar> : NoOperand {
   static std::string name() { return "Scalar"; }
-  static bool fits(const Slot& slot) { return is_plain(slot, "Scalar"); }
+  static bool fits(const Type& type) { return is_plain(type, BaseType::scalar); }
   static Scalar read(const AssayValue& value, Targets*) { return Scalar(value); }
   static void write(const Scalar& scalar, Results<AnyTensor>& results) {
     results.add(scalar.value());
@@ -137,9 +146,11 @@ template <Element T>
 struct Boxing<T> : NoOperand {
   static constexpr Category kind = category(dtype_of<T>);
   static std::string name() { return std::string(assay::name(dtype_of<T>)); }
-  static bool fits(const Slot& slot) {
-    constexpr std::array bases = {"bool", "int", "float", "complex"};
-    return is_plain(slot, "Scalar") || is_plain(slot, bases[static_cast<std::size_t>(kind)]);
+  static bool fits(const Type& type) {
+    constexpr std::array bases = {BaseType::boolean, BaseType::integer, BaseType::real,
+                                  BaseType::scalar};
+    return is_plain(type, BaseType::scalar) ||
+           is_plain(type, bases[static_cast<std::size_t>(kind)]);
   }
   static T read(const AssayValue& value, Targets*) { return Scalar(value).to<T>(); }
   static void write(T number, Results<AnyTensor>& results) {
@@ -153,7 +164,7 @@ struct Boxing<T> : NoOperand {
 template <>
 struct Boxing<Dtype> : NoOperand {
   static std::string name() { return "Dtype"; }
-  static bool fits(const Slot& slot) { return is_plain(slot, "ScalarType"); }
+  static bool fits(const Type& type) { return is_plain(type, BaseType::dtype); }
   static Dtype read(const AssayValue& value, Targets*) {
     return dtype_from_abi(static_cast<AssayDtype>(value.as.integer)).value();
   }
@@ -162,14 +173,14 @@ struct Boxing<Dtype> : NoOperand {
 template <>
 struct Boxing<std::string_view> : NoOperand {
   static std::string name() { return "string_view"; }
-  static bool fits(const Slot& slot) { return is_plain(slot, "str"); }
+  static bool fits(const Type& type) { return is_plain(type, BaseType::string); }
   static std::string_view read(const AssayValue& value, Targets*) { return value.as.string; }
 };
 
 template <>
 struct Boxing<AssayValue> : NoOperand {
   static std::string name() { return "AssayValue"; }
-  static bool fits(const Slot&) { return true; }
+  static bool fits(const Type&) { return true; }
   static AssayValue read(const AssayValue& value, Targets*) { return value; }
 };
 
@@ -178,9 +189,7 @@ struct Boxing<std::optional<T>> {
   static constexpr std::optional<Dtype> operand = Boxing<T>::operand;
   static std::string name() { return "optional<" + Boxing<T>::name() + ">"; }
   /// A result may be absent, or an argument never, though the schema does not say so.
-  static bool fits(const Slot& slot) {
-    return Boxing<T>::fits(slot.optional ? slot.inner() : slot);
-  }
+  static bool fits(const Type& type) { return Boxing<T>::fits(type.optional ? inner(type) : type); }
   static std::optional<T> read(const AssayValue& value, Targets* targets) {
     return value.tag == ASSAY_TAG_NONE ? std::nullopt
                                        : std::optional(Boxing<T>::read(value, targets));
@@ -194,8 +203,8 @@ template <class T>
 struct Boxing<std::vector<T>> {
   static constexpr std::optional<Dtype> operand = Boxing<T>::operand;
   static std::string name() { return "vector<" + Boxing<T>::name() + ">"; }
-  static bool fits(const Slot& slot) {
-    return !slot.optional && slot.list && Boxing<T>::fits(slot.inner());
+  static bool fits(const Type& type) {
+    return !type.optional && type.list && Boxing<T>::fits(inner(type));
   }
   static std::vector<T> read(const AssayValue& value, Targets* targets) {
     const bool ints = value.tag == ASSAY_TAG_INT_LIST;

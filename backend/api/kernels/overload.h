@@ -14,7 +14,7 @@ namespace assay::kernels::detail {
 /// A parameter or result of a kernel.
 struct KernelSlot {
   std::string name;
-  bool (*fits)(const Slot&);
+  bool (*fits)(const Type&);
   std::optional<Dtype> operand;
 };
 
@@ -39,13 +39,12 @@ struct Kernel {
   explicit Kernel(std::function<Result(Parameters...)> function)
       : parameters(slots_of(std::type_identity<std::tuple<std::remove_cvref_t<Parameters>...>>())),
         results(slots_of(AsTuple<Result>())) {
-    run = [function = std::move(function)](const Signature& signature,
-                                           std::span<const AssayValue> values, Targets& targets,
-                                           Results<AnyTensor>& collected) {
+    run = [function = std::move(function)](const Schema& schema, std::span<const AssayValue> values,
+                                           Targets& targets, Results<AnyTensor>& collected) {
       auto arguments = [&]<std::size_t... i>(std::index_sequence<i...>) {
         return std::tuple<std::remove_cvref_t<Parameters>...>{
             Boxing<std::remove_cvref_t<Parameters>>::read(
-                values[i], signature.parameters[i].written ? &targets : nullptr)...};
+                values[i], schema.parameters[i].type.written ? &targets : nullptr)...};
       }(std::index_sequence_for<Parameters...>());
       if constexpr (std::is_void_v<Result>) {
         std::apply(function, arguments);
@@ -70,15 +69,15 @@ struct Kernel {
 
   std::vector<KernelSlot> parameters;
   std::vector<KernelSlot> results;
-  std::function<void(const Signature&, std::span<const AssayValue>, Targets&, Results<AnyTensor>&)>
+  std::function<void(const Schema&, std::span<const AssayValue>, Targets&, Results<AnyTensor>&)>
       run;
 };
 
 class Overload {
  public:
   explicit Overload(const std::string& name) {
-    if (std::optional<Signature> found = find_signature(name)) {
-      signature_ = std::move(*found);
+    if (std::optional<Schema> found = schema_of(name)) {
+      schema_ = std::move(*found);
       return;
     }
     std::string others;
@@ -92,9 +91,9 @@ class Overload {
 
   /// Without a dtype, the kernel serves that of its tensors.
   void add(std::optional<Dtype> dtype, Kernel kernel) {
-    match("parameter", signature_.parameters, kernel.parameters);
+    match("parameter", schema_.parameters, kernel.parameters);
     if (!returns_arguments()) {
-      match("result", signature_.results, kernel.results);
+      match("result", schema_.results, kernel.results);
     } else if (!kernel.results.empty()) {
       reject("must write into its arguments and return void");
     }
@@ -110,11 +109,11 @@ class Overload {
   bool supports(Dtype dtype) const { return kernels_.contains(dtype); }
 
   void call(std::span<const AssayValue> arguments, Results<AnyTensor>& results) const {
-    if (arguments.size() != signature_.parameters.size()) {
+    if (arguments.size() != schema_.parameters.size()) {
       reject("was called with " + std::to_string(arguments.size()) + " arguments");
     }
     Targets targets;
-    choose(arguments).run(signature_, arguments, targets, results);
+    choose(arguments).run(schema_, arguments, targets, results);
     for (const auto& [argument, written] : targets) {
       if (written.storage() != argument.storage()) {
         written.storage()->check_guards();
@@ -123,9 +122,9 @@ class Overload {
         argument.assign(written);
       }
     }
-    if (returns_arguments() && !signature_.results.empty()) {
+    if (returns_arguments() && !schema_.results.empty()) {
       for (std::size_t i = 0; i < arguments.size(); ++i) {
-        if (signature_.parameters[i].written && is_returned(signature_.parameters[i])) {
+        if (schema_.parameters[i].type.written && is_returned(schema_.parameters[i])) {
           results.add_tensor(tensor_in(arguments[i]));
         }
       }
@@ -134,28 +133,31 @@ class Overload {
 
  private:
   [[noreturn]] void reject(const std::string& reason) const {
-    throw std::logic_error("the kernel for " + std::string(signature_.text) + " " + reason);
+    throw std::logic_error("the kernel for " + schema_.text.substr(schema_.text.find("::") + 2) +
+                           " " + reason);
   }
 
-  void match(const std::string& kind, const std::vector<Slot>& wanted,
+  void match(const std::string& kind, const std::vector<Parameter>& wanted,
              const std::vector<KernelSlot>& given) const {
     if (given.size() != wanted.size()) {
       reject("has " + std::to_string(given.size()) + " " + kind + (given.size() == 1 ? "" : "s") +
              ", not " + std::to_string(wanted.size()));
     }
     for (std::size_t i = 0; i < given.size(); ++i) {
-      if (!given[i].fits(wanted[i])) {
+      if (!given[i].fits(wanted[i].type)) {
         reject("has " + given[i].name + " as " + kind + " " + std::to_string(i + 1) +
-               ", which does not fit `" + std::string(wanted[i].text) + "`");
+               ", which does not fit `" + wanted[i].text + "`");
       }
     }
   }
 
-  bool returns_arguments() const { return std::ranges::all_of(signature_.results, &Slot::written); }
+  bool returns_arguments() const {
+    return std::ranges::all_of(schema_.results, &Type::written, &Parameter::type);
+  }
 
   /// An out= overload may update other arguments, such as running statistics, and not return them.
-  bool is_returned(const Slot& written) const {
-    return written.out || std::ranges::none_of(signature_.parameters, &Slot::out);
+  bool is_returned(const Parameter& written) const {
+    return written.is_out() || schema_.form != Form::out;
   }
 
   static void gather(const AssayValue& value, Promotion& promotion) {
@@ -177,12 +179,12 @@ class Overload {
     Promotion operands;
     Promotion outs;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
-      const Slot& slot = signature_.parameters[i];
+      const Parameter& slot = schema_.parameters[i];
       if (slot.name == "dtype" && arguments[i].tag == ASSAY_TAG_DTYPE) {
         return Boxing<Dtype>::read(arguments[i], nullptr);
       }
       if (any.parameters[i].operand) {
-        gather(arguments[i], slot.out ? outs : operands);
+        gather(arguments[i], slot.is_out() ? outs : operands);
       }
     }
     return operands.result().value_or(outs.result().value_or(Dtype::float32));
@@ -201,7 +203,7 @@ class Overload {
     return kernels_.at(dtype);
   }
 
-  Signature signature_;
+  Schema schema_;
   std::map<Dtype, Kernel> kernels_;
 };
 

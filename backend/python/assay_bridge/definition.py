@@ -134,16 +134,16 @@ def operators_of(module: ModuleType) -> dict[str, Operator]:
             "the file must define OPERATORS, a dict from overload names to functions, "
             "such as {'exp': numpy.exp}"
         )
-    texts = schemas.read_texts()
+    table = schemas.read_table()
     for name, function in functions.items():
-        if name not in texts:
-            raise BridgeError(f"OPERATORS: {schemas.unknown_overload(name, sorted(texts))}")
+        if name not in table:
+            raise BridgeError(f"OPERATORS: {schemas.unknown_overload(name, sorted(table))}")
         if not callable(function):
             raise BridgeError(f"OPERATORS[{name!r}] is {type(function).__name__}, not a function")
     dtypes = dtypes_by_overload(module, list(functions))
     operators = {}
     for name, function in functions.items():
-        schema = schemas.parse(texts[name])
+        schema = table[name]
         unnamed = unnamed_keywords(schema, function)
         operators[name] = Operator(schema, function, unnamed, dtypes.get(name))
     return operators

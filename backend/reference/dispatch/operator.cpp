@@ -4,6 +4,7 @@
 #include <deque>
 #include <unordered_map>
 
+#include "assay/api/schema_parser.h"
 #include "assay/reference/core/factories.h"
 
 namespace assay::reference {

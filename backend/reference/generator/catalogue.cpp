@@ -6,6 +6,8 @@
 #include <fstream>
 #include <map>
 
+#include "assay/api/schema_parser.h"
+
 namespace assay::reference::generator {
 namespace {
 

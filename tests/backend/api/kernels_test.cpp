@@ -49,29 +49,11 @@ TEST(KernelElements, HalfTypesHoldEveryValueAndRoundEveryTieToEven) {
   expect_rounding_of_the_oracle<BFloat16>();
 }
 
-void expect_same_slot(const detail::Slot& slot, const Parameter& parameter) {
-  constexpr std::array bases = {"Tensor",     "Scalar", "int",    "float",        "bool",     "str",
-                                "ScalarType", "Layout", "Device", "MemoryFormat", "Generator"};
-  const Type& type = parameter.type;
-  EXPECT_EQ(std::tuple(slot.name, slot.base, slot.list, slot.optional, slot.optional_items,
-                       slot.written, slot.out),
-            std::tuple(parameter.name, bases.at(static_cast<std::size_t>(type.base)), type.list,
-                       type.optional, type.optional_items, type.written, parameter.is_out()));
-}
-
-TEST(KernelSignatures, AreReadAsTheSchemaParserReadsThem) {
+TEST(KernelSchemas, AreFoundWithoutTheLibrary) {
   for (const Schema& schema : schemas()) {
-    SCOPED_TRACE(schema.name);
-    const detail::Signature signature = detail::find_signature(schema.name).value();
-    ASSERT_EQ(signature.parameters.size(), schema.parameters.size());
-    ASSERT_EQ(signature.results.size(), schema.results.size());
-    for (std::size_t i = 0; i < schema.parameters.size(); ++i) {
-      expect_same_slot(signature.parameters[i], schema.parameters[i]);
-    }
-    for (std::size_t i = 0; i < schema.results.size(); ++i) {
-      expect_same_slot(signature.results[i], schema.results[i]);
-    }
+    EXPECT_EQ(detail::schema_of(schema.name).value().text, schema.text);
   }
+  EXPECT_FALSE(detail::schema_of("add"));
 }
 
 using Floats = Tensor<float>;

@@ -4,6 +4,8 @@
 
 #include <random>
 
+#include "assay/api/schema_parser.h"
+
 namespace assay {
 namespace {
 

@@ -100,13 +100,12 @@ TEST_F(PythonFile, AKeywordThatIsNotListedIsPassedOnlyWhenItMatters) {
 
 TEST_F(PythonFile, ReadsEverySchemaAsTheHarnessDoes) {
   const Captured run = capture({.words = {"python3", "-B", "-c", R"(
-from assay_bridge.schemas import parse, read_texts
-for name, text in read_texts().items():
-    schema = parse(text)
+from assay_bridge.schemas import read_table
+for name, schema in read_table().items():
     words = [f"{p.name}{'*' * p.keyword_only}{'!' * p.written}" for p in schema.parameters]
     print(name, *words, len(schema.results))
 )"},
-                                .directory = share_directory() / "python"});
+                                .directory = own_installation().share() / "python"});
   ASSERT_TRUE(run.status.ok()) << run.errors;
   const std::string lines = "\n" + run.output;
   for (const Schema& schema : schemas()) {

@@ -21,7 +21,7 @@ class WithMlx : public PythonBackend {
   }
 
   std::string python_ = variable("ASSAY_MLX_PYTHON");
-  std::filesystem::path adapter_ = share_directory() / "python/adapters/mlx";
+  std::filesystem::path adapter_ = own_installation().share() / "python/adapters/mlx";
 };
 
 using WithNumPy = WithMlx;
@@ -146,8 +146,8 @@ OPERATORS = {
 }
 
 TEST_F(WithMlx, ChainsOfCallsAreDifferentiated) {
-  const Captured run = capture({{python_, share_directory() / "python/host_file.py",
-                                 library_directory() / "libassay_python.so",
+  const Captured run = capture({{python_, own_installation().share() / "python/host_file.py",
+                                 own_installation().libraries() / "libassay_python.so",
                                  adapter_ / "mlx_backend.py", TAPE_TESTS, "run_tests"}});
   EXPECT_TRUE(run.status.ok()) << run.output << run.errors;
 }

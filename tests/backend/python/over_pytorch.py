@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from assay_bridge.schemas import read_texts
+from assay_bridge.schemas import read_table
 
 CAPABILITIES = ["strided", "views", "validate"]
 from_dlpack = torch.from_dlpack
@@ -39,4 +39,4 @@ def vjp(function: Callable[..., Any], primals: list[Any], cotangents: list[Any])
     return torch.func.vjp(function, *primals)[1](cotangents)
 
 
-OPERATORS = {name: function_for(name) for name in read_texts()}
+OPERATORS = {name: function_for(name) for name in read_table()}

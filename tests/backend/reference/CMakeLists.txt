@@ -20,7 +20,7 @@ set_target_properties(assay_emulated_cuda PROPERTIES
 assay_test(emulated_cuda_test
   SOURCES cuda_test.cpp cuda_kernels_test.cpp cuda_launches_test.cpp cuda_plans_test.cpp
           cuda_transfers_test.cpp ${PROJECT_SOURCE_DIR}/backend/reference/plugin/cuda.cpp
-  USES emulated_gpu assay_conformance)
+  USES emulated_gpu assay_conformance_checks)
 target_compile_definitions(emulated_cuda_test PRIVATE CUDA_SUITE=EmulatedCuda)
 
 add_test(NAME EmulatedCuda.PassesTheSmokeSuite

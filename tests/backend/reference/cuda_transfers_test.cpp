@@ -1,8 +1,9 @@
 // The harness on the CUDA plug-in: how often its copies wait, as the emulated GPU counts it.
 #include <gmock/gmock.h>
 
-#include "assay/conformance/cases/generate.h"
-#include "assay/conformance/judge/judge.h"
+#include "assay/conformance/checks/checks.h"
+#include "assay/conformance/checks/generate.h"
+#include "assay/conformance/judge/preflight.h"
 #include "emulated_launch.h"
 
 namespace assay::conformance {

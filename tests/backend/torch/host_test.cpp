@@ -37,7 +37,7 @@ class TorchHost : public testing::Test {
   }
 
   static Captured host(Words words, const Environment& environment = {}) {
-    words.insert(words.begin(), share_directory() / "torch/host.py");
+    words.insert(words.begin(), own_installation().share() / "torch/host.py");
     return python(words, environment);
   }
 
@@ -97,7 +97,8 @@ TEST_F(TorchHost, CompilesOnceForEachCompiler) {
 
 TEST_F(TorchHost, CompilesAgainOnlyForAHeaderThatTheAdapterIncludes) {
   const std::filesystem::path share = folder_.path() / "share";
-  std::filesystem::copy(share_directory(), share, std::filesystem::copy_options::recursive);
+  std::filesystem::copy(own_installation().share(), share,
+                        std::filesystem::copy_options::recursive);
   const Environment quick = compiler("1", "for output; do :; done; echo >\"$output\"");
   const auto adapter = [&] { return python({share / "torch/host.py", cache_}, quick).output; };
   const std::string first = adapter();

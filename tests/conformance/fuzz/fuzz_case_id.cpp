@@ -1,7 +1,7 @@
 #include <cstdlib>
 
 #include "assay/api/schema.h"
-#include "assay/conformance/cases/case.h"
+#include "assay/conformance/case/case.h"
 #include "assay/platform/error.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {

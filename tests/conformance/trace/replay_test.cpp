@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "assay/conformance/cases/scope.h"
+#include "assay/conformance/checks/checks.h"
 #include "assay/opinfo/samples/draw.h"
 #include "assay/opinfo/samples/dtypes.h"
 #include "conformance/trace/traces.h"

@@ -1,0 +1,42 @@
+// `assay list`.
+#include "assay/cli/conformance_options.h"
+#include "assay/cli/workers.h"
+#include "assay/conformance/report/json.h"
+#include "assay/conformance/report/support.h"
+#include "assay/conformance/worker/worker.h"
+#include "assay/opinfo/samples/dtypes.h"
+#include "assay/platform/files.h"
+
+namespace assay::cli {
+
+using namespace conformance;
+
+int list_command(const ListOptions& options) {
+  for (const std::string& path : {options.json, options.markdown}) {
+    if (!path.empty()) {
+      check_writable(path);
+    }
+  }
+  Worker worker(worker_settings(options.backend, WorkerSettings().timeout));
+  SupportTable taken;
+  for (const Schema& schema : schemas()) {
+    const std::vector<Dtype> specified = opinfo::specified_dtypes(schema);
+    if (options.backend.name.empty()) {
+      taken.push_back({specified});
+      fmt::print("{}\n", schema.text.substr(std::strlen("aten::")));
+    } else {
+      SupportEntry& entry = taken.emplace_back(SupportEntry{worker.dtypes(schema)});
+      entry.kernel = entry.dtypes.empty() ? std::nullopt : worker.kernel(schema);
+      fmt::print("{:<40} {}\n", schema.name, describe_support(specified, entry));
+    }
+  }
+  if (!options.json.empty()) {
+    write_file(options.json, list_json(taken));
+  }
+  if (!options.markdown.empty()) {
+    write_file(options.markdown, support_markdown(taken, options.backend));
+  }
+  return 0;
+}
+
+}  // namespace assay::cli

@@ -1,0 +1,29 @@
+// Which of an overload's cases a run takes.
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "assay/conformance/case/case.h"
+
+namespace assay::conformance {
+
+enum class Level : std::uint8_t { smoke, standard, deep };
+
+/// Whether a filter lets `item` through. An empty one lets everything through.
+template <class T>
+bool allows(const std::set<T>& filter, T item) {
+  return filter.empty() || filter.contains(item);
+}
+
+struct Selection {
+  Level level = Level::standard;
+  std::uint64_t seed = 0;
+  std::set<Check> checks;  ///< Empty means all, here and below.
+  std::set<Dtype> dtypes;
+  bool advisory = false;
+  /// Adds the huge cases that are estimated to need at most this many bytes.
+  std::optional<double> huge_memory;
+};
+
+}  // namespace assay::conformance

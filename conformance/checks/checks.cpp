@@ -1,0 +1,67 @@
+#include "assay/conformance/checks/checks.h"
+
+namespace assay::conformance {
+
+using namespace opinfo;
+
+const CheckRecord& check_record(Check check) {
+  switch (check) {
+    case Check::values:
+      return checks::values;
+    case Check::out:
+      return checks::out;
+    case Check::inplace:
+      return checks::inplace;
+    case Check::alias:
+      return checks::alias;
+    case Check::layout:
+      return checks::layout;
+    case Check::promotion:
+      return checks::promotion;
+    case Check::strides:
+      return checks::strides;
+    case Check::zero_sign:
+      return checks::zero_sign;
+    case Check::overlap:
+      return checks::overlap;
+    case Check::bounds:
+      return checks::bounds;
+    case Check::foreach:
+      return checks::foreach;
+    case Check::errors:
+      return checks::errors;
+    case Check::grad:
+      return checks::grad;
+    case Check::gradgrad:
+      return checks::gradgrad;
+    case Check::programs:
+      return checks::programs;
+    case Check::repeat:
+      return checks::repeat;
+  }
+  throw std::logic_error("no check has this number");
+}
+
+bool admits(const Case& item) {
+  const CheckRecord& record = check_record(item.check);
+  if (!record.applies(*item.call.schema)) {
+    return false;
+  }
+  try {
+    const Memory memory(item.call);
+    return record.admits(item.call, expect(item.call, operands_of(memory)));
+  } catch (const Invalid&) {
+    return record.procedure == Procedure::invalid_call;
+  } catch (const Unspecified&) {
+    return false;
+  }
+}
+
+Verdict judge(Subject& subject, const Case& item, double further_ulps) {
+  const auto check = [&](Evidence& evidence) {
+    check_record(item.check).judge(subject, item, evidence);
+  };
+  return verdict_of(check, further_ulps);
+}
+
+}  // namespace assay::conformance

@@ -1,0 +1,34 @@
+// The check `grad`: the gradient for each input, against that of the oracle.
+#include "assay/conformance/checks/gradients.h"
+#include "assay/conformance/checks/record.h"
+#include "assay/conformance/model/differentiable.h"
+
+namespace assay::conformance::checks {
+namespace {
+
+Recipes recipes(const Schema&) {
+  const Groups groups = {{float64}, {float32}, {float16, bfloat16, complex64, complex128}};
+  const Plan longer = differentiable({long_16, long_256, area_256, long_1024}, 4, 120);
+  Plan mixed = differentiable({small}, 2, 6);
+  mixed.layouts = false;
+  mixed.promotion = true;
+  return {
+      {.groups = groups,
+       .plan = differentiable({small, with_ones, square, empty}, 5, 24),
+       .smoke_rows = 4},
+      {.groups = {{float32, float64}}, .plan = longer, .rows = 16},
+      {.groups = {{float32, float64, float16, complex64}}, .plan = mixed, .smoke_rows = 2},
+  };
+}
+
+}  // namespace
+
+const CheckRecord grad = {
+    .procedure = Procedure::backward,
+    .applies = is_differentiable,
+    .admits = admits_gradient,
+    .recipes = recipes,
+    .judge = judge_gradient,
+};
+
+}  // namespace assay::conformance::checks

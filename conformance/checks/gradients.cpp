@@ -1,0 +1,269 @@
+#include "assay/conformance/checks/gradients.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "assay/conformance/case/properties.h"
+#include "assay/conformance/case/variations.h"
+#include "assay/conformance/checks/checks.h"
+#include "assay/conformance/checks/generate.h"
+#include "assay/conformance/judge/backward.h"
+#include "assay/conformance/judge/call.h"
+#include "assay/conformance/judge/choices.h"
+#include "assay/conformance/judge/compare.h"
+#include "assay/conformance/judge/stray_writes.h"
+#include "assay/conformance/model/differentiable.h"
+#include "assay/conformance/model/gradient.h"
+#include "assay/opinfo/samples/draw.h"
+
+namespace assay::conformance::checks {
+namespace {
+
+using namespace opinfo;
+
+/// The calls, beside the plain one, that are tried before a backend is taken to lack a derivative.
+constexpr int trial_calls = 16;
+
+/// One case in a backend, from its leaves to its gradients. Each step throws BackendError.
+class Differentiation {
+ public:
+  Differentiation(Subject& subject, const Case& item, GradientModel& model)
+      : subject_(subject),
+        backend_(subject.backend),
+        model_(model),
+        second_order_(procedure_of(item.check) == Procedure::double_backward),
+        staged_(backend_, model.memory()),
+        cotangents_(backend_, model.cotangents().memory()) {
+    for (const int input : model.inputs()) {
+      inputs_.push_back(staged_.tensors()[input]);
+    }
+    leaves_ = inputs_;
+    if (second_order_) {
+      leaves_.insert(leaves_.end(), cotangents_.tensors().begin(), cotangents_.tensors().end());
+    }
+    for (AssayTensor* leaf : leaves_) {
+      backend_.require_grad(leaf);
+    }
+  }
+
+  void judge(Evidence& evidence) {
+    forward();
+    backend_.read_ahead(results_, staged_.guarded());
+    evidence.add(stray_writes("the call"));
+    const bool wrote_before = !evidence.is_clean();
+    const Snapshot snapshot(backend_, results_);
+    differentiate();
+    read_ahead(gradients_);
+    compare_all(evidence, "gradient", model_.gradients(), gradients_);
+    // The second derivative of a wrong first one would be no news.
+    if (second_order_ && evidence.is_clean()) {
+      differentiate_again();
+      read_ahead(second_gradients_);
+      compare_all(evidence, "second gradient", model_.second_gradients(), second_gradients_);
+      evidence.add(cotangent_writes(model_.directions(), *directions_));
+    }
+    if (!wrote_before) {
+      evidence.add(stray_writes("backward"));
+    }
+    evidence.add(cotangent_writes(model_.cotangents(), cotangents_));
+    if (snapshot.first_changed()) {
+      evidence.add(broken_rule(Symptom::memory, "backward changed a result of the call"));
+    }
+  }
+
+  /// Whether the backend gives any gradient of the case's order. Nothing is judged.
+  bool gives_gradient() {
+    forward();
+    differentiate();
+    if (second_order_) {
+      differentiate_again();
+    }
+    return std::ranges::any_of(second_order_ ? second_gradients_ : gradients_,
+                               [](const Tensor& gradient) { return gradient != nullptr; });
+  }
+
+ private:
+  /// A leaf cannot be written to, so an in-place form gets a clone.
+  Handles arguments() {
+    Handles tensors = staged_.tensors();
+    for (std::size_t i = 0; i < tensors.size(); ++i) {
+      const Slot<const TensorSpec>& slot = model_.memory().slots()[i];
+      if (slot.parameter->type.written && slot.parameter->name == "self") {
+        subject_.support.require("clone", slot.spec->dtype);
+        std::vector<Tensor> clone = invoke(backend_, call_of("clone"), {tensors[i]});
+        compare_count(clone, 1);
+        tensors[i] = held_.emplace_back(std::move(clone.front())).get();
+      }
+    }
+    return tensors;
+  }
+
+  void forward() {
+    const Call& call = model_.memory().call();
+    const Expected& expected = model_.expected();
+    const Handles tensors = arguments();
+    std::vector<Tensor> returned = invoke(backend_, call, tensors);
+    compare_count(returned, expected.returned_count(*call.schema));
+    const Handles all = result_handles(expected, tensors, returned);
+    std::ranges::move(returned, std::back_inserter(held_));
+    follow_choices(backend_, expected, all);
+    for (std::size_t i = 0; i < expected.results.size(); ++i) {
+      if (expected.results[i].carries_gradient()) {
+        results_.push_back(all[i]);
+        const Description got = backend_.describe(all[i]);
+        compare_metadata("result", expected.results[i], got);
+        if (got.requires_grad && opinfo_of(*call.schema).detaches) {
+          throw broken_rule(Symptom::gradient,
+                            "the result requires a gradient, but must have no history");
+        }
+      }
+    }
+  }
+
+  void differentiate() {
+    gradients_ = backward(backend_, results_, cotangents_.tensors(), inputs_, second_order_);
+  }
+
+  void differentiate_again() {
+    directions_.emplace(backend_, model_.directions().memory());
+    second_gradients_ =
+        backward(backend_, handles_of(gradients_), directions_->tensors(), leaves_, false);
+  }
+
+  /// The gradients, and all that backward must have left as it was.
+  void read_ahead(const std::vector<Tensor>& gradients) {
+    Handles tensors = handles_of(gradients);
+    tensors.insert(tensors.end(), results_.begin(), results_.end());
+    std::vector<BufferImage> buffers = staged_.guarded();
+    std::ranges::copy(cotangents_.guarded(), std::back_inserter(buffers));
+    if (directions_) {
+      std::ranges::copy(directions_->guarded(), std::back_inserter(buffers));
+    }
+    backend_.read_ahead(tensors, buffers);
+  }
+
+  std::vector<Defect> stray_writes(std::string_view writer) {
+    return find_stray_writes(backend_, model_.memory(), staged_,
+                             targets_of(model_.memory(), model_.expected().results), {writer});
+  }
+
+  std::vector<Defect> cotangent_writes(const Cotangents& cotangents, const StagedCall& staged) {
+    return find_stray_writes(backend_, cotangents.memory(), staged, {},
+                             {"backward", "a cotangent"});
+  }
+
+  void compare_all(Evidence& evidence, std::string_view what, const Arrays& expected,
+                   const std::vector<Tensor>& got) {
+    const std::vector<int>& inputs = model_.inputs();
+    for (std::size_t i = 0; i < expected.size(); ++i) {
+      const std::string input =
+          i < inputs.size() ? model_.memory().slots()[inputs[i]].name() : "the cotangent";
+      compare_gradient(backend_, evidence, fmt::format("the {} for {}", what, input), expected[i],
+                       got[i].get());
+      if (Failure& failure = evidence.failure; !evidence.is_clean() && failure.context.empty()) {
+        failure.context =
+            show_operands(model_.memory(), expected[i].sizes, failure.element()) +
+            show_line("cotangent", model_.cotangents().arrays().front(), failure.element());
+      }
+    }
+  }
+
+  Subject& subject_;
+  Backend& backend_;
+  GradientModel& model_;
+  bool second_order_;
+  StagedCall staged_;
+  StagedCall cotangents_;
+  std::optional<StagedCall> directions_;
+  Handles inputs_;
+  Handles leaves_;
+  std::vector<Tensor> held_;
+  Handles results_;  ///< Those that carry a gradient.
+  std::vector<Tensor> gradients_;
+  std::vector<Tensor> second_gradients_;
+};
+
+bool gives_gradient(Subject& subject, const Case& item) {
+  bool gives = false;
+  verdict_of([&](Evidence&) {
+    GradientModel model(item.call, subject.backend.info());
+    subject.support.require(item.call, model.expected());
+    gives = Differentiation(subject, item, model).gives_gradient();
+  });
+  return gives;
+}
+
+/// To give a derivative for one ordinary call is to declare it for that dtype.
+bool has_derivative(Subject& subject, const Schema& schema, Dtype dtype, Check order) {
+  const auto [known, fresh] = subject.derivatives.try_emplace({&schema, dtype, order}, false);
+  bool& found = known->second;
+  if (!fresh) {
+    return found;
+  }
+  if (const std::optional<Call> plain = plain_call(schema, dtype)) {
+    const Case item{order, *plain};
+    found = admits(item) && gives_gradient(subject, item);
+  }
+  int trials = 0;
+  for_each_case(schema, {.checks = {order}, .dtypes = {dtype}}, [&](const Case& item) {
+    if (!found && is_ordinary(item.call) && dtypes_used(item.call).size() == 1) {
+      found = gives_gradient(subject, item);
+      ++trials;
+    }
+    return !found && trials < trial_calls;
+  });
+  return found;
+}
+
+/// Throws Undeclared unless it is a fault to refuse this case's derivative as unsupported.
+void require_derivative(Subject& subject, const Case& item, const BackendError& refusal) {
+  const auto is_declared = [&](Dtype dtype) {
+    return is_exact(dtype) || has_derivative(subject, *item.call.schema, dtype, item.check);
+  };
+  // If the backend refuses the call itself, the other checks say so.
+  if (!std::ranges::all_of(dtypes_used(item.call), is_declared) ||
+      verdict_on_call(subject, {Check::values, item.call}).shows(Symptom::refused)) {
+    throw Undeclared{std::string("this derivative: ") + refusal.what()};
+  }
+}
+
+}  // namespace
+
+bool admits_gradient(const Call& call, const Expected& expected) {
+  // What is open only until the backend has chosen will be known by then.
+  const auto chosen = [](const Number& x) { return exactly(x.dtype, x.re, x.im); };
+  const auto is_ill_conditioned = [&](const Result& result) {
+    return result.carries_gradient() &&
+           !is_well_conditioned(expected.follow ? map(result.dtype, result, chosen)
+                                                : Array(result));
+  };
+  if (differentiable_inputs(call).empty() || shares_memory(call) || expected.may_refuse ||
+      std::ranges::none_of(expected.results, &Result::carries_gradient) ||
+      std::ranges::any_of(expected.results, is_ill_conditioned)) {
+    return false;
+  }
+  if (!opinfo_of(*call.schema).addresses_storage) {
+    return true;
+  }
+  // An in-place form runs on a clone, whose storage must then be the same.
+  const Geometry& self = call.tensors().front().spec->geometry;
+  return call.schema->form == Form::inplace ? self == Geometry::contiguous(self.sizes)
+                                            : !self.may_overlap_itself();
+}
+
+void judge_gradient(Subject& subject, const Case& item, Evidence& evidence) {
+  subject.support.require(ASSAY_CAN_AUTOGRAD, "autograd");
+  GradientModel model(item.call, subject.backend.info());
+  subject.support.require(item.call, model.expected());
+  try {
+    Differentiation(subject, item, model).judge(evidence);
+  } catch (const BackendError& error) {
+    if (error.status() == ASSAY_UNSUPPORTED) {
+      require_derivative(subject, item, error);
+    }
+    throw;
+  }
+}
+
+}  // namespace assay::conformance::checks

@@ -1,0 +1,58 @@
+// The check `layout`: operands with any strides and offset.
+#include "assay/conformance/case/properties.h"
+#include "assay/conformance/checks/record.h"
+#include "assay/conformance/judge/call.h"
+
+namespace assay::conformance::checks {
+namespace {
+
+/// Channels-last kernels are written apart from the others, and so is the way they add up.
+Recipes for_sums_in_images() {
+  const Plan clustered{
+      .values = {Values::clustered}, .min_rank = 4, .max_rank = 5, .layouts = true};
+  const Plan same_sign{.sizes = {long_4096},
+                       .values = {Values::positive},
+                       .min_rank = 4,
+                       .max_rank = 4,
+                       .cover = Cover::singles,
+                       .along_length = true,
+                       .layouts = true};
+  return {{.groups = {{float32}}, .plan = clustered}, {.groups = {{bfloat16}}, .plan = same_sign}};
+}
+
+Recipes recipes(const Schema& schema) {
+  const Plan some_large{.sizes = large, .values = {Values::normal, Values::small}, .layouts = true};
+  const Plan each_large{.sizes = {area_65536},
+                        .min_rank = 4,
+                        .max_rank = 4,
+                        .cover = Cover::singles,
+                        .layouts = true};
+  const Plan fast_paths{.sizes = {small, square, with_ones, long_16},
+                        .min_rank = 2,
+                        .max_rank = 4,
+                        .max_small_count = 24,
+                        .cover = Cover::near_plain,
+                        .layouts = true};
+  const std::vector varied = {Values::normal, Values::special, Values::negative, Values::spike};
+  const Recipes for_all = {
+      {.groups = by_kind,
+       .plan = {.sizes = up_to_1024, .values = varied, .layouts = true},
+       .smoke_rows = 6},
+      {.groups = by_kind, .plan = some_large, .rows = 12},
+      {.groups = {{float32}}, .plan = each_large},
+      {.groups = {{float32, bfloat16, float64, int64}}, .plan = fast_paths, .rows = 3000},
+  };
+  return opinfo::opinfo_of(schema).accumulates ? for_all + for_sums_in_images() : for_all;
+}
+
+}  // namespace
+
+const CheckRecord layout = {
+    .procedure = Procedure::one_call,
+    .applies = takes_tensor,
+    .admits = every_call,
+    .recipes = recipes,
+    .judge = judge_call,
+};
+
+}  // namespace assay::conformance::checks

@@ -1,0 +1,72 @@
+#include "assay/conformance/checks/limits.h"
+
+#include <algorithm>
+
+#include "assay/conformance/case/cost.h"
+#include "assay/conformance/checks/checks.h"
+#include "assay/opinfo/fill.h"
+#include "assay/opinfo/oracle/size_limits.h"
+#include "assay/platform/error.h"
+
+namespace assay::conformance {
+namespace {
+
+using namespace opinfo;
+
+constexpr double gibibyte = 0x1p30;
+
+/// These checks keep one of the oracle's numbers for every element.
+bool differentiates(Check check) {
+  return takes_gradient(procedure_of(check)) || procedure_of(check) == Procedure::program;
+}
+
+}  // namespace
+
+Footprint footprint_of(const Case& item) {
+  double elements = 0;
+  double storage_bytes = 0;
+  double pattern_elements = 0;
+  for (const auto& slot : item.call.tensors()) {
+    const Geometry& geometry = slot.spec->geometry;
+    elements += static_cast<double>(std::max(geometry.count(), geometry.extent()));
+    storage_bytes += static_cast<double>(geometry.extent() * element_size(slot.spec->dtype));
+    pattern_elements += static_cast<double>(fill_period(*slot.spec));
+  }
+
+  // Each tensor is held by the harness and by the backend.
+  double bytes = 2 * storage_bytes;
+  bool rehearsed = pattern_elements <= Footprint::most_small_elements;
+  try {
+    if (rehearsed) {
+      const Rehearsal rehearsal(item.call);
+      elements = rehearsal.elements();
+      bytes = storage_bytes + rehearsal.bytes();
+    }
+  } catch (const ListTooLong&) {
+    throw UserError("this call of {} is too large: the limit is {} tensors in its result",
+                    item.call.schema->name, max_list_length);
+  } catch (const ShapeTooLarge&) {
+    throw UserError("this call of {} is too large: the limit is 2^63 elements in a tensor",
+                    item.call.schema->name);
+  } catch (const ReadMeter::Exceeded&) {
+    rehearsed = false;
+  } catch (const Invalid&) {  // NOLINT(bugprone-empty-catch): such a call has no results to add.
+  } catch (const Unspecified&) {  // NOLINT(bugprone-empty-catch)
+  }
+  bytes += pattern_elements * sizeof(Parts);
+  bytes += differentiates(item.check) ? elements * sizeof(Number) : 0;
+  return {elements, bytes, rehearsed && elements <= Footprint::most_small_elements};
+}
+
+Footprint footprint_within(const Case& item, double memory) {
+  const Footprint footprint = footprint_of(item);
+  if (footprint.bytes > memory) {
+    throw UserError(
+        "this call of {} is too large: it needs at least {:.3g} GiB of memory, and the limit is "
+        "{:.3g} GiB",
+        item.call.schema->name, footprint.bytes / gibibyte, memory / gibibyte);
+  }
+  return footprint;
+}
+
+}  // namespace assay::conformance

@@ -1,0 +1,60 @@
+// The check `strides`: a new tensor has PyTorch's strides, where PyTorch defines them.
+#include <algorithm>
+
+#include "assay/conformance/checks/record.h"
+#include "assay/conformance/judge/compare.h"
+#include "assay/conformance/judge/trial.h"
+
+namespace assay::conformance::checks {
+namespace {
+
+using namespace opinfo;
+
+bool applies(const Schema& schema) {
+  return (schema.form == Form::functional || schema.form == Form::view) && !returns_number(schema);
+}
+
+bool admits(const Call&, const Expected& expected) {
+  return std::ranges::any_of(
+      expected.results, [](const Result& result) { return result.strides && result.count() > 1; });
+}
+
+Recipes recipes(const Schema&) {
+  return {
+      {.groups = {{float32}}, .plan = {.sizes = up_to_256, .layouts = true}, .smoke_rows = 6},
+      {.groups = {not_float32}, .plan = {.layouts = true, .promotion = true}, .smoke_rows = 6},
+  };
+}
+
+void compare_strides(std::string_view name, const Result& expected, AssayTensor*,
+                     const Description& got) {
+  if (expected.strides && !got.geometry.has_strides(*expected.strides)) {
+    throw wrong_property(Symptom::strides, name, "strides", show(*expected.strides),
+                         show(got.geometry.strides));
+  }
+}
+
+void judge_strides(Subject& subject, const Case& item, Evidence& evidence) {
+  // Where no tensor is ever viewed or written, no program can depend on a result's strides.
+  if (!subject.backend.info().has(ASSAY_CAN_VIEWS)) {
+    subject.support.require(ASSAY_CAN_MUTATE, "views or mutation");
+  }
+  subject.support.require(ASSAY_CAN_STRIDED, "strided operands");
+  Trial trial(subject, item);
+  if (trial.call(evidence)) {
+    judge_each_result(subject.backend, trial, evidence, compare_strides);
+    trial.show_context(evidence);
+  }
+}
+
+}  // namespace
+
+const CheckRecord strides = {
+    .procedure = Procedure::one_call,
+    .applies = applies,
+    .admits = admits,
+    .recipes = recipes,
+    .judge = judge_strides,
+};
+
+}  // namespace assay::conformance::checks

@@ -1,0 +1,63 @@
+// The check `zero-sign`: a zero has the sign that IEEE 754 gives it.
+#include <algorithm>
+
+#include "assay/conformance/checks/record.h"
+#include "assay/conformance/judge/compare.h"
+#include "assay/conformance/judge/trial.h"
+
+namespace assay::conformance::checks {
+namespace {
+
+using namespace opinfo;
+
+bool applies(const Schema& schema) { return schema.form != Form::view; }
+
+bool admits(const Call&, const Expected& expected) {
+  return std::ranges::any_of(expected.results,
+                             [](const Result& result) { return is_floating(result.dtype); });
+}
+
+Recipes recipes(const Schema&) {
+  const Plan zeros{
+      .values = {Values::special, Values::small}, .lengths = {1, 3, 67}, .hard_scalars = true};
+  return {
+      {.groups = one_each(floating), .plan = zeros, .smoke_rows = 2},
+      {.groups = one_each(floating),
+       .plan = {.values = {Values::grid}, .lengths = {1021}},
+       .rows = 12},
+  };
+}
+
+void judge_signs(Subject& subject, const Case& item, Evidence& evidence) {
+  const auto compare = [&](std::string_view name, const Result& expected, const Bytes& elements) {
+    ElementJudge(evidence, name, expected, elements, Symptom::zero_sign).judge_zero_signs();
+  };
+  Trial trial(subject, item);
+  trial.dirty_allocator();
+  if (!trial.call(evidence)) {
+    return;
+  }
+  if (const std::optional<Scalar>& number = trial.number()) {
+    const Result& expected = trial.prediction().expected().results.front();
+    evidence.attempt([&] { compare("result", expected, element_of(*number, expected)); });
+  } else {
+    judge_each_result(subject.backend, trial, evidence,
+                      [&](std::string_view name, const Result& expected, AssayTensor* tensor,
+                          const Description& got) {
+                        compare(name, expected, subject.backend.read(tensor, got));
+                      });
+  }
+  trial.show_context(evidence);
+}
+
+}  // namespace
+
+const CheckRecord zero_sign = {
+    .procedure = Procedure::one_call,
+    .applies = applies,
+    .admits = admits,
+    .recipes = recipes,
+    .judge = judge_signs,
+};
+
+}  // namespace assay::conformance::checks
