@@ -117,10 +117,13 @@ std::map<std::string, std::string> summary_of(const RunOptions& options,
 }
 
 int print_ids(const RunSettings& settings) {
-  const CaseSource source = settings.case_source();
+  const auto print = [](const Case& item) {
+    return std::puts(to_id(item).c_str()) >= 0 && !interrupted();
+  };
   for (const Schema* schema : settings.overloads_of_shard()) {
-    source(*schema, settings.selection,
-           [](const Case& item) { return std::puts(to_id(item).c_str()) >= 0 && !interrupted(); });
+    for (const CaseStream& stream : settings.streams(*schema, settings.selection)) {
+      stream(print);
+    }
   }
   return 0;
 }

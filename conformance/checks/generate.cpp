@@ -32,64 +32,18 @@ double memory_needed(const Call& call) {
   return bytes;
 }
 
-class Generator {
- public:
-  Generator(const Schema& schema, const Selection& selection,
-            const std::function<bool(Case)>& visit)
-      : schema_(schema), selection_(selection), visit_(visit) {}
-
-  void run(Check check) {
-    const CheckRecord& record = check_record(check);
-    if (!record.applies(schema_) || !allows(selection_.checks, check)) {
-      return;
-    }
-    const checks::Recipes recipes = record.recipes(schema_);
-    for (int round = 0; round < (selection_.level == Level::deep ? deep_rounds : 1); ++round) {
-      run(check, recipes, std::to_string(round));
-    }
-    if (record.sweeps != nullptr && selection_.level == Level::deep) {
-      run(check, record.sweeps(schema_), "sweep");
-    }
-    if (record.huge_recipes != nullptr && selection_.huge_memory) {
-      huge_ = true;
-      run(check, record.huge_recipes(schema_), "huge");
-      huge_ = false;
-    }
-  }
-
- private:
-  void run(Check check, const checks::Recipes& recipes, std::string_view round) {
-    std::uint64_t seed = hash(round, hash(name(check), hash(schema_.name, selection_.seed)));
-    for (const checks::Recipe& recipe : recipes) {
-      const int rows = selection_.level == Level::smoke ? recipe.smoke_rows : recipe.rows;
-      Plan plan = recipe.plan;
-      for (const checks::Dtypes& group : recipe.groups) {
-        plan.dtypes = group;
-        explore(check, plan, rows, ++seed);
-      }
-    }
-  }
-
-  bool is_selected(Dtype dtype) const { return allows(selection_.dtypes, dtype); }
-
-  void explore(Check check, const Plan& plan, int rows, std::uint64_t seed) {
-    // An overload without a tensor of data counts under the dtype of its mask.
-    const bool follows_plan = std::ranges::any_of(schema_.parameters, [&](const Parameter& slot) {
-      return slot.type.base == BaseType::tensor && is_data(schema_, slot);
-    });
-    if (follows_plan &&
-        std::ranges::none_of(plan.dtypes, [&](Dtype d) { return is_selected(d); })) {
-      return;
-    }
+/// The cases of one recipe in one group of dtypes.
+struct Exploration {
+  void operator()(const std::function<bool(Case)>& visit) const {
     Random random(seed);
     Pairs pairs(random.next(), plan.cover);
     // Without this, a plan that admits nothing would try every goal in vain. At smoke, such plans
     // would take longer than all the others.
     const bool hurried =
-        selection_.level == Level::smoke && procedure_of(check) != Procedure::invalid_call;
+        selection.level == Level::smoke && procedure_of(check) != Procedure::invalid_call;
     int attempts = hurried ? 40 : most_idle_draws;
-    while (going_ && rows > 0 && attempts-- > 0 && pairs.start_row()) {
-      std::optional<Call> call = Draw(schema_, plan, &pairs, random).finish();
+    for (int left = rows; left > 0 && attempts-- > 0 && pairs.start_row();) {
+      std::optional<Call> call = Draw(*schema, plan, &pairs, random).finish();
       if (!call) {
         continue;
       }
@@ -97,29 +51,88 @@ class Generator {
       if (!admits(item) || !pairs.accept_row()) {
         continue;
       }
-      --rows;
+      --left;
       attempts = most_idle_draws;
-      if (is_selected(dtype_of(item.call)) && (selection_.advisory || !is_advisory(item.call)) &&
-          (!huge_ || memory_needed(item.call) <= *selection_.huge_memory)) {
-        going_ = visit_(std::move(item));
+      if (is_selected(item.call) && !visit(std::move(item))) {
+        return;
       }
     }
   }
 
-  const Schema& schema_;
-  const Selection& selection_;
-  const std::function<bool(Case)>& visit_;
-  bool going_ = true;
-  bool huge_ = false;
+  bool is_selected(const Call& call) const {
+    return allows(selection.dtypes, dtype_of(call)) && (selection.advisory || !is_advisory(call)) &&
+           (!huge || memory_needed(call) <= *selection.huge_memory);
+  }
+
+  bool may_have_cases() const {
+    // An overload without a tensor of data counts under the dtype of its mask.
+    const bool follows_plan = std::ranges::any_of(schema->parameters, [&](const Parameter& slot) {
+      return slot.type.base == BaseType::tensor && is_data(*schema, slot);
+    });
+    const auto is_wanted = [&](Dtype dtype) { return allows(selection.dtypes, dtype); };
+    return rows > 0 && (!follows_plan || std::ranges::any_of(plan.dtypes, is_wanted));
+  }
+
+  const Schema* schema;
+  Selection selection;
+  Check check;
+  bool huge = false;
+  Plan plan;
+  int rows = 0;
+  std::uint64_t seed = 0;
 };
+
+/// `round` tells these recipes from the check's others, and from themselves in another round.
+void add_streams(std::vector<CaseStream>& streams, Exploration next, const checks::Recipes& recipes,
+                 std::string_view round) {
+  next.seed = hash(round, hash(name(next.check), hash(next.schema->name, next.selection.seed)));
+  for (const checks::Recipe& recipe : recipes) {
+    next.rows = next.selection.level == Level::smoke ? recipe.smoke_rows : recipe.rows;
+    next.plan = recipe.plan;
+    for (const checks::Dtypes& group : recipe.groups) {
+      next.plan.dtypes = group;
+      ++next.seed;
+      if (next.may_have_cases()) {
+        streams.emplace_back(next);
+      }
+    }
+  }
+}
 
 }  // namespace
 
+std::vector<CaseStream> case_streams(const Schema& schema, const Selection& selection) {
+  const bool deep = selection.level == Level::deep;
+  std::vector<CaseStream> streams;
+  for (std::size_t number = 0; number < check_names.size(); ++number) {
+    const auto check = static_cast<Check>(number);
+    const CheckRecord& record = check_record(check);
+    if (!record.applies(schema) || !allows(selection.checks, check)) {
+      continue;
+    }
+    const checks::Recipes recipes = record.recipes(schema);
+    for (int round = 0; round < (deep ? deep_rounds : 1); ++round) {
+      add_streams(streams, {&schema, selection, check}, recipes, std::to_string(round));
+    }
+    if (record.sweeps != nullptr && deep) {
+      add_streams(streams, {&schema, selection, check}, record.sweeps(schema), "sweep");
+    }
+    if (record.huge_recipes != nullptr && selection.huge_memory) {
+      add_streams(streams, {&schema, selection, check, /*huge=*/true}, record.huge_recipes(schema),
+                  "huge");
+    }
+  }
+  return streams;
+}
+
 void for_each_case(const Schema& schema, const Selection& selection,
                    const std::function<bool(Case)>& visit) {
-  Generator generator(schema, selection, visit);
-  for (std::size_t check = 0; check < check_names.size(); ++check) {
-    generator.run(static_cast<Check>(check));
+  bool going = true;
+  for (const CaseStream& stream : case_streams(schema, selection)) {
+    stream([&](Case item) { return going = visit(std::move(item)); });
+    if (!going) {
+      return;
+    }
   }
 }
 

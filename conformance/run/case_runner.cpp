@@ -10,17 +10,25 @@
 namespace assay::conformance {
 namespace {
 
-constexpr std::size_t batch_size = 64;
 constexpr std::int64_t huge_count = 1 << 24;
 
 }  // namespace
 
 void CaseRunner::run(const Schema& schema, const Selection& selection, Listener listener) {
   listener_ = std::move(listener);
-  shared_.settings.case_source()(schema, selection, [&](Case item) {
-    submit(std::move(item));
+  const auto may_run_ahead = [entries = excuser_.entries()](const Case& item) {
+    return forbidding(entries, item) == nullptr && largest_count(item.call) <= huge_count;
+  };
+  Backlog backlog(shared_.pool, shared_.settings.streams(schema, selection), may_run_ahead);
+  const auto take = [&](DrawnCase drawn) {
+    submit(std::move(drawn));
+    if (losses_.any()) {
+      backlog.stop_helping();
+    }
     return !shared_.should_stop();
-  });
+  };
+  while (backlog.visit_next(worker_, take)) {
+  }
   flush();
 }
 
@@ -30,10 +38,15 @@ std::string CaseRunner::shortfall(const Schema& schema) const {
                                       schema.name, losses_.description());
 }
 
-void CaseRunner::submit(Case item) {
-  CaseResult result;
-  result.id = to_id(item);
-  result.item = std::move(item);
+void CaseRunner::submit(DrawnCase drawn) {
+  CaseResult result{std::move(drawn.item), std::move(drawn.id)};
+  if (drawn.verdict) {
+    flush();
+    if (!leave_out(result)) {
+      finish(result, std::move(*drawn.verdict));
+    }
+    return;
+  }
   if (const Expectation* entry = forbidding(excuser_.entries(), result.item)) {
     result.ending = Ending::not_run;
     result.excuses.try_emplace(entry);

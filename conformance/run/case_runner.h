@@ -32,7 +32,7 @@ class CaseRunner {
   std::string shortfall(const Schema& schema) const;
 
  private:
-  void submit(Case item);
+  void submit(DrawnCase drawn);
   void flush(double timeout_factor = 1);
   bool leave_out(CaseResult& result);
   void finish(CaseResult& result, Verdict verdict);

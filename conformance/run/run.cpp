@@ -29,12 +29,14 @@ class Run {
 
   RunResult run() && {
     Worker first(settings_.worker);
+    const auto asked = std::chrono::steady_clock::now();
     try {
       greet(first.greeting());
     } catch (const Interrupted&) {
       shared_.stopping = true;
     }
     const auto start = std::chrono::steady_clock::now();
+    worker_start_ = start - asked;
     if (!broken_) {
       share_out(first, std::bind_front(&Run::run_one, this));
     }
@@ -126,12 +128,20 @@ class Run {
   }
 
   void work(Worker& worker, const Task& task) {
-    try {
+    const auto own_overloads = [&] {
       for (std::size_t i = next_++; i < results_.size() && !shared_.should_stop(); i = next_++) {
         // Or this overload would take the blame for a crash that an earlier one has caused.
         worker.restart_if_suspect();
         task(worker, results_[i]);
       }
+    };
+    stop_at_error(own_overloads);
+    stop_at_error([&] { shared_.pool.retire_and_help(worker); });
+  }
+
+  void stop_at_error(const std::function<void()>& step) {
+    try {
+      step();
     } catch (const Interrupted&) {
       shared_.stopping = true;
     } catch (const std::exception& error) {
@@ -144,8 +154,8 @@ class Run {
   void share_out(Worker& first, const Task& task) {
     next_ = 0;
     const int most = settings_.worker.in_process != nullptr ? 1 : report_.backend.max_workers;
-    const int jobs = std::min(
-        {settings_.jobs, static_cast<int>(results_.size()), most > 0 ? most : settings_.jobs});
+    const int jobs = most > 0 ? std::min(settings_.jobs, most) : settings_.jobs;
+    shared_.pool.begin(jobs, worker_start_);
     std::vector<std::jthread> threads;
     for (int job = 1; job < jobs; ++job) {
       threads.emplace_back([this, &task] {
@@ -187,6 +197,7 @@ class Run {
   std::vector<OverloadResult> results_;
   std::map<std::string, int> quiet_seeds_;
   std::atomic<std::size_t> next_ = 0;
+  std::chrono::steady_clock::duration worker_start_ = {};
   std::mutex mutex_;  ///< Guards what follows while the jobs run.
   RunReport report_;
   std::exception_ptr error_;

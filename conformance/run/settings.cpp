@@ -21,6 +21,13 @@ std::vector<const Schema*> RunSettings::overloads_of_shard() const {
   return chosen;
 }
 
+std::vector<CaseStream> RunSettings::streams(const Schema& schema, const Selection& chosen) const {
+  if (!cases) {
+    return case_streams(schema, chosen);
+  }
+  return {[this, &schema, chosen](const auto& visit) { cases(schema, chosen, visit); }};
+}
+
 Source RunSettings::source() const {
   return cases                             ? Source::trace
          : selection.level == Level::smoke ? Source::smoke

@@ -5,10 +5,9 @@
 #include <functional>
 #include <mutex>
 
-#include "assay/conformance/checks/generate.h"
 #include "assay/conformance/expectations/expectations.h"
 #include "assay/conformance/report/report.h"
-#include "assay/conformance/worker/worker.h"
+#include "assay/conformance/run/backlog.h"
 
 namespace assay::conformance {
 
@@ -40,7 +39,8 @@ struct RunSettings {
   double default_memory_limit() const;
   /// Neighbours in the table cost about the same, so the shards take turns.
   std::vector<const Schema*> overloads_of_shard() const;
-  CaseSource case_source() const { return cases ? cases : for_each_case; }
+  /// The generated cases of an overload, or those of `cases` as one stream.
+  std::vector<CaseStream> streams(const Schema& schema, const Selection& chosen) const;
   Source source() const;
 };
 
@@ -49,6 +49,7 @@ struct SharedRun {
   const RunSettings& settings;
   std::atomic<bool> stopping = false;
   std::mutex one_huge_case;
+  JobPool pool;
 
   bool should_stop() const;
 };

@@ -42,6 +42,8 @@ class Worker {
   /// Empty if the backend lacks the overload.
   std::optional<Kernel> kernel(const Schema& schema);
 
+  /// Whether its executor has started, and has no reason to be restarted.
+  bool is_ready() const { return executor_ && !suspect_; }
   /// The next case runs in a process that has seen no other.
   void restart();
   /// Restarts if the backend may have written outside its memory in this process.
