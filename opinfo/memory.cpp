@@ -33,6 +33,15 @@ std::uint64_t poison_bits(Dtype dtype, unsigned variant) {
   }
 }
 
+Geometry permuted(const Geometry& geometry, const Shape& order) {
+  Geometry result = geometry;
+  for (std::size_t axis = 0; axis < order.size(); ++axis) {
+    result.sizes[axis] = geometry.sizes[order[axis]];
+    result.strides[axis] = geometry.strides[order[axis]];
+  }
+  return result;
+}
+
 void write_values(const TensorSpec& tensor, std::uint32_t seed, int ordinal, std::byte* storage) {
   const std::size_t size = element_size(tensor.dtype);
   const Geometry& geometry = tensor.geometry;
@@ -47,11 +56,27 @@ void write_values(const TensorSpec& tensor, std::uint32_t seed, int ordinal, std
     repeat(target, encoded.size());
     return;
   }
-  std::size_t next = 0;
-  geometry.for_each_position([&](std::int64_t position) {
-    std::memcpy(storage + position * size, &encoded[next], size);
-    next = next + size == encoded.size() ? 0 : next + size;
-  });
+  // Going through the storage in order keeps a large transposed tensor in the cache. Where elements
+  // share memory the last one stays, so those are written in row-major order.
+  Geometry places = geometry;
+  Geometry indices = Geometry::contiguous(geometry.sizes);
+  if (!geometry.may_overlap_itself()) {
+    const Shape order = geometry.order();
+    places = permuted(places, order);
+    indices = permuted(indices, order);
+  }
+  const std::int64_t length = places.sizes.back();
+  const std::int64_t stride = places.strides.back();
+  const std::int64_t period = std::ssize(pattern);
+  const std::int64_t step = indices.strides.back() % period;
+  for (std::int64_t first = 0, count = places.count(); first < count; first += length) {
+    std::byte* const row = storage + places.position(first) * size;
+    std::int64_t phase = indices.position(first) % period;
+    for (std::int64_t i = 0; i < length; ++i) {
+      std::memcpy(row + i * stride * size, &encoded[phase * size], size);
+      phase += phase + step < period ? step : step - period;
+    }
+  }
 }
 
 }  // namespace
