@@ -88,21 +88,21 @@ Bits compare_and_swap(Bits* target, Bits expected, Bits value) {
 
 // Backwards, so that a body which relies on the order of threads goes wrong.
 template <class Body>
-void launch(std::int64_t count, const Body& on_host) {
+void launch(std::int64_t count, const Body& body) {
   const Access access;
-  const Body body = passed(on_host);
+  const Body on_device = passed(body);
   while (count-- > 0) {
-    body(count);
+    on_device(count);
   }
 }
 
 template <class Body>
-void launch_blocks(std::int64_t blocks, int threads, const Body& on_host) {
+void launch_blocks(std::int64_t blocks, int threads, const Body& body) {
   static_assert(sizeof(typename Body::Shared) <= 48 << 10);
   const Access access;
-  const Body body = passed(on_host);
+  const Body on_device = passed(body);
   typename Body::Shared shared;
-  const auto run = [&](const Thread& thread) { body(thread, shared); };
+  const auto run = [&](const Thread& thread) { on_device(thread, shared); };
   while (blocks-- > 0) {
     std::memset(static_cast<void*>(&shared), 0x7f, sizeof(shared));
     run_block(
