@@ -4,7 +4,7 @@
 #include "assay/conformance/report/json.h"
 #include "assay/conformance/report/support.h"
 #include "assay/conformance/worker/worker.h"
-#include "assay/opinfo/samples/dtypes.h"
+#include "assay/opinfo/registry/plain_calls.h"
 #include "assay/platform/files.h"
 
 namespace assay::cli {

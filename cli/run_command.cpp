@@ -11,7 +11,7 @@
 #include "assay/conformance/report/text.h"
 #include "assay/conformance/run/replayer.h"
 #include "assay/conformance/trace/summary.h"
-#include "assay/opinfo/random.h"
+#include "assay/opinfo/call/random.h"
 #include "assay/platform/error.h"
 #include "assay/platform/files.h"
 #include "assay/platform/installation.h"

@@ -1,7 +1,7 @@
 # The layers, lowest first. docs/architecture.md says what each is for.
 assay_part(conformance/case
-  USES assay_opinfo
-  PRECOMPILE <algorithm> <filesystem> <map> <set> <fmt/core.h> <assay/opinfo/opinfo.h>)
+  USES assay_opinfo_registry
+  PRECOMPILE <algorithm> <filesystem> <map> <set> <fmt/core.h> <assay/opinfo/registry/specification.h>)
 assay_part(conformance/plugin USES assay_conformance_case ${CMAKE_DL_LIBS})
 assay_part(conformance/model USES assay_conformance_plugin)
 assay_part(conformance/judge USES assay_conformance_model)

@@ -8,6 +8,7 @@
 #include "assay/conformance/judge/support.h"
 #include "assay/conformance/plugin/staging.h"
 #include "assay/conformance/worker/backend_spec.h"
+#include "assay/opinfo/registry/plain_calls.h"
 #include "assay/opinfo/samples/draw.h"
 #include "assay/platform/error.h"
 

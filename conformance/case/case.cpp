@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "assay/opinfo/call_text.h"
-#include "assay/opinfo/synonyms.h"
+#include "assay/opinfo/call/call_text.h"
+#include "assay/opinfo/call/synonyms.h"
 #include "assay/platform/error.h"
 #include "assay/platform/names.h"
 #include "assay/platform/numbers.h"

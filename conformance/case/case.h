@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "assay/opinfo/call.h"
+#include "assay/opinfo/call/call.h"
 
 namespace assay::conformance {
 

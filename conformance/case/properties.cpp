@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/registry/specification.h"
 
 namespace assay::conformance {
 

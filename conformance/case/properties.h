@@ -1,7 +1,7 @@
 // What can be said of a call without its oracle.
 #pragma once
 
-#include "assay/opinfo/call.h"
+#include "assay/opinfo/call/call.h"
 
 namespace assay::conformance {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "assay/opinfo/fill.h"
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/call/fill.h"
+#include "assay/opinfo/registry/specification.h"
 #include "assay/opinfo/samples/layouts.h"
 
 namespace assay::conformance {
@@ -24,7 +24,7 @@ std::vector<Scalar> other_scalars(const Scalar& scalar, BaseType type) {
     }
     return others;
   }
-  const auto real = static_cast<double>(to_number(scalar).re);
+  const double real = to_number(scalar).re;
   return {real + 1, -real, real + 0.25};
 }
 
@@ -94,34 +94,9 @@ std::vector<Call> neighbours(const Call& call) {
   return calls;
 }
 
-bool is_valid(const Call& call) {
-  try {
-    const Memory memory(call);
-    expect(call, operands_of(memory));
-    return true;
-  } catch (const Invalid&) {
-    return false;
-  } catch (const Unspecified&) {
-    return false;
-  }
-}
-
 }  // namespace
 
-std::vector<Array> results_of(const Call& call) {
-  try {
-    const Memory memory(call);
-    std::vector<Array> results;
-    for (const Result& result : expect_functional(call, operands_of(memory)).results) {
-      results.push_back({result.dtype, result.sizes});
-    }
-    return results;
-  } catch (const Invalid&) {
-    return {};
-  } catch (const Unspecified&) {
-    return {};
-  }
-}
+std::vector<Result> results_of(const Call& call) { return functional_meta(call).results; }
 
 std::set<Dtype> dtypes_used(const Call& call) {
   std::set<Dtype> dtypes;
@@ -130,7 +105,7 @@ std::set<Dtype> dtypes_used(const Call& call) {
       dtypes.insert(slot.spec->dtype);
     }
   }
-  for (const Array& result : results_of(call)) {
+  for (const Result& result : results_of(call)) {
     dtypes.insert(result.dtype);
   }
   return dtypes;
@@ -154,8 +129,8 @@ Call refit_outs(Call call, const Call& original) {
   if (call.schema->form != Form::out) {
     return call;
   }
-  const std::vector<Array> results = results_of(call);
-  const std::vector<Array> old_results = results_of(original);
+  const std::vector<Result> results = results_of(call);
+  const std::vector<Result> old_results = results_of(original);
   const std::vector old_slots = original.tensors();
   const auto old_out =
       std::ranges::find_if(old_slots, [](const auto& slot) { return slot.parameter->is_out(); });
@@ -180,7 +155,7 @@ Call refit_outs(Call call, const Call& original) {
 std::vector<Call> repeat_sequence(const Call& call) {
   std::vector<Call> sequence = {call};
   for (Call& other : neighbours(call)) {
-    if (is_valid(other)) {
+    if (meta_of(other).is_valid()) {
       sequence.push_back(std::move(other));
       sequence.push_back(call);
     }

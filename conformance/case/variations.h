@@ -4,13 +4,13 @@
 #include <set>
 #include <vector>
 
-#include "assay/opinfo/call.h"
-#include "assay/opinfo/oracle/array.h"
+#include "assay/opinfo/call/call.h"
+#include "assay/opinfo/oracle/meta.h"
 
 namespace assay::conformance {
 
 /// The shapes and dtypes of the functional results, or none if the call is not valid.
-std::vector<opinfo::Array> results_of(const opinfo::Call& call);
+std::vector<opinfo::Result> results_of(const opinfo::Call& call);
 
 /// The dtypes of the call's tensors of data and of its results.
 std::set<Dtype> dtypes_used(const opinfo::Call& call);

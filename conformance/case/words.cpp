@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "assay/opinfo/call_text.h"
+#include "assay/opinfo/call/call_text.h"
 #include "assay/opinfo/oracle/arguments.h"
 
 namespace assay::conformance {

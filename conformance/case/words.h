@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "assay/opinfo/call.h"
+#include "assay/opinfo/call/call.h"
 
 namespace assay::conformance {
 

@@ -47,14 +47,10 @@ bool admits(const Case& item) {
   if (!record.applies(*item.call.schema)) {
     return false;
   }
-  try {
-    const Memory memory(item.call);
-    return record.admits(item.call, expect(item.call, operands_of(memory)));
-  } catch (const Invalid&) {
-    return record.procedure == Procedure::invalid_call;
-  } catch (const Unspecified&) {
-    return false;
-  }
+  const Meta meta = meta_of(item.call);
+  return meta.is_valid()
+             ? record.admits(item.call, meta)
+             : meta.validity == Validity::invalid && record.procedure == Procedure::invalid_call;
 }
 
 Verdict judge(Subject& subject, const Case& item, double further_ulps) {

@@ -10,7 +10,7 @@ namespace {
 
 using namespace opinfo;
 
-bool no_valid_call(const Call&, const Expected&) { return false; }
+bool no_valid_call(const Call&, const Meta&) { return false; }
 
 Recipes recipes(const Schema&) {
   const Plan flawed{.sizes = up_to_16, .max_rank = 4, .layouts = true, .flawed = true};
@@ -35,7 +35,8 @@ WrongStatus ending_of(Backend& backend, const Call& call) {
 
 void judge_refusal(Subject& subject, const Case& item, Evidence& evidence) {
   const Call& call = item.call;
-  const std::string reason = reason_to_refuse(call);
+  const Meta meta = meta_of(call);
+  specified_if(meta.validity == Validity::invalid);
   subject.support.require(ASSAY_CAN_VALIDATE, "input validation");
   subject.support.require(call, {});
   const Aftermath aftermath(subject, call);
@@ -45,7 +46,7 @@ void judge_refusal(Subject& subject, const Case& item, Evidence& evidence) {
     throw Undeclared{fmt::format("{} in {}", call.schema->name, name(dtype_of(call)))};
   }
   if (status != ASSAY_INVALID_ARGUMENT) {
-    ending.broken_rule = reason;
+    ending.broken_rule = meta.reason;
     evidence.add(Defect{.symptom = Symptom::accepted, .detail = std::move(ending)});
   }
   if (status != ASSAY_OK) {

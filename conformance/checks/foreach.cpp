@@ -5,7 +5,7 @@
 namespace assay::conformance::checks {
 namespace {
 
-bool applies(const Schema& schema) { return schema.family.starts_with("_foreach_"); }
+bool applies(const Schema& schema) { return opinfo::opinfo_of(schema).maps_lists; }
 
 Recipes recipes(const Schema&) { return for_long_lists(); }
 

@@ -18,14 +18,13 @@ constexpr int most_idle_draws = 300;
 /// Each buffer lives in the harness and in the backend, which may also convert it to the result's
 /// dtype; each result is made there and read here.
 double memory_needed(const Call& call) {
-  const Memory memory(call);
   double bytes = 0;
   double result_size = 0;
-  for (const Result& result : expect(call, operands_of(memory)).results) {
+  for (const Result& result : meta_of(call).results) {
     bytes += 2.0 * result.count() * element_size(result.dtype);
     result_size = std::max<double>(result_size, element_size(result.dtype));
   }
-  for (const auto& slot : memory.slots()) {
+  for (const auto& slot : call.tensors()) {
     const auto size = static_cast<double>(element_size(slot.spec->dtype));
     bytes += slot.spec->geometry.extent() * (2 * size + (result_size > size ? result_size : 0));
   }
@@ -43,7 +42,7 @@ struct Exploration {
         selection.level == Level::smoke && procedure_of(check) != Procedure::invalid_call;
     int attempts = hurried ? 40 : most_idle_draws;
     for (int left = rows; left > 0 && attempts-- > 0 && pairs.start_row();) {
-      std::optional<Call> call = Draw(*schema, plan, &pairs, random).finish();
+      std::optional<Call> call = Draw(*schema, opinfo_of(*schema), plan, &pairs, random).finish();
       if (!call) {
         continue;
       }

@@ -15,6 +15,8 @@
 #include "assay/conformance/judge/stray_writes.h"
 #include "assay/conformance/model/differentiable.h"
 #include "assay/conformance/model/gradient.h"
+#include "assay/opinfo/registry/helper_calls.h"
+#include "assay/opinfo/registry/plain_calls.h"
 #include "assay/opinfo/samples/draw.h"
 
 namespace assay::conformance::checks {
@@ -25,6 +27,11 @@ using namespace opinfo;
 /// The calls, beside the plain one, that are tried before a backend is taken to lack a derivative.
 constexpr int trial_calls = 16;
 
+Tape::Order order_of(Check check) {
+  return procedure_of(check) == Procedure::double_backward ? Tape::Order::second
+                                                           : Tape::Order::first;
+}
+
 /// One case in a backend, from its leaves to its gradients. Each step throws BackendError.
 class Differentiation {
  public:
@@ -32,7 +39,7 @@ class Differentiation {
       : subject_(subject),
         backend_(subject.backend),
         model_(model),
-        second_order_(procedure_of(item.check) == Procedure::double_backward),
+        second_order_(order_of(item.check) == Tape::Order::second),
         staged_(backend_, model.memory()),
         cotangents_(backend_, model.cotangents().memory()) {
     for (const int input : model.inputs()) {
@@ -55,7 +62,7 @@ class Differentiation {
     const Snapshot snapshot(backend_, results_);
     differentiate();
     read_ahead(gradients_);
-    compare_all(evidence, "gradient", model_.gradients(), gradients_);
+    compare_all(evidence, "gradient", model_.gradients(expected_), gradients_);
     // The second derivative of a wrong first one would be no news.
     if (second_order_ && evidence.is_clean()) {
       differentiate_again();
@@ -90,8 +97,9 @@ class Differentiation {
     for (std::size_t i = 0; i < tensors.size(); ++i) {
       const Slot<const TensorSpec>& slot = model_.memory().slots()[i];
       if (slot.parameter->type.written && slot.parameter->name == "self") {
-        subject_.support.require("clone", slot.spec->dtype);
-        std::vector<Tensor> clone = invoke(backend_, call_of("clone"), {tensors[i]});
+        const Call copy = clone_call();
+        subject_.support.require(copy.schema->name, slot.spec->dtype);
+        std::vector<Tensor> clone = invoke(backend_, copy, {tensors[i]});
         compare_count(clone, 1);
         tensors[i] = held_.emplace_back(std::move(clone.front())).get();
       }
@@ -101,18 +109,19 @@ class Differentiation {
 
   void forward() {
     const Call& call = model_.memory().call();
-    const Expected& expected = model_.expected();
+    const Meta& meta = model_.meta();
     const Handles tensors = arguments();
     std::vector<Tensor> returned = invoke(backend_, call, tensors);
-    compare_count(returned, expected.returned_count(*call.schema));
-    const Handles all = result_handles(expected, tensors, returned);
+    compare_count(returned, meta.returned_count(*call.schema));
+    const Handles all = result_handles(meta, tensors, returned);
     std::ranges::move(returned, std::back_inserter(held_));
-    follow_choices(backend_, expected, all);
-    for (std::size_t i = 0; i < expected.results.size(); ++i) {
-      if (expected.results[i].carries_gradient()) {
+    follow_choices(backend_, meta, all,
+                   [&](std::span<const Array> choices) { expected_ = model_.eval(choices); });
+    for (std::size_t i = 0; i < meta.results.size(); ++i) {
+      if (meta.results[i].carries_gradient()) {
         results_.push_back(all[i]);
         const Description got = backend_.describe(all[i]);
-        compare_metadata("result", expected.results[i], got);
+        compare_metadata("result", meta.results[i], got);
         if (got.requires_grad && opinfo_of(*call.schema).detaches) {
           throw broken_rule(Symptom::gradient,
                             "the result requires a gradient, but must have no history");
@@ -145,7 +154,7 @@ class Differentiation {
 
   std::vector<Defect> stray_writes(std::string_view writer) {
     return find_stray_writes(backend_, model_.memory(), staged_,
-                             targets_of(model_.memory(), model_.expected().results), {writer});
+                             targets_of(model_.memory(), model_.meta().results), {writer});
   }
 
   std::vector<Defect> cotangent_writes(const Cotangents& cotangents, const StagedCall& staged) {
@@ -180,6 +189,7 @@ class Differentiation {
   Handles leaves_;
   std::vector<Tensor> held_;
   Handles results_;  ///< Those that carry a gradient.
+  Expected expected_;
   std::vector<Tensor> gradients_;
   std::vector<Tensor> second_gradients_;
 };
@@ -187,8 +197,8 @@ class Differentiation {
 bool gives_gradient(Subject& subject, const Case& item) {
   bool gives = false;
   verdict_of([&](Evidence&) {
-    GradientModel model(item.call, subject.backend.info());
-    subject.support.require(item.call, model.expected());
+    GradientModel model(item.call, order_of(item.check), subject.backend.info());
+    subject.support.require(item.call, model.meta());
     gives = Differentiation(subject, item, model).gives_gradient();
   });
   return gives;
@@ -230,17 +240,10 @@ void require_derivative(Subject& subject, const Case& item, const BackendError& 
 
 }  // namespace
 
-bool admits_gradient(const Call& call, const Expected& expected) {
-  // What is open only until the backend has chosen will be known by then.
-  const auto chosen = [](const Number& x) { return exactly(x.dtype, x.re, x.im); };
-  const auto is_ill_conditioned = [&](const Result& result) {
-    return result.carries_gradient() &&
-           !is_well_conditioned(expected.follow ? map(result.dtype, result, chosen)
-                                                : Array(result));
-  };
-  if (differentiable_inputs(call).empty() || shares_memory(call) || expected.may_refuse ||
-      std::ranges::none_of(expected.results, &Result::carries_gradient) ||
-      std::ranges::any_of(expected.results, is_ill_conditioned)) {
+bool admits_gradient(const Call& call, const Meta& meta) {
+  if (differentiable_inputs(call).empty() || shares_memory(call) || meta.may_refuse ||
+      std::ranges::none_of(meta.results, &Result::carries_gradient) ||
+      !has_well_conditioned_results(call)) {
     return false;
   }
   if (!opinfo_of(*call.schema).addresses_storage) {
@@ -254,8 +257,8 @@ bool admits_gradient(const Call& call, const Expected& expected) {
 
 void judge_gradient(Subject& subject, const Case& item, Evidence& evidence) {
   subject.support.require(ASSAY_CAN_AUTOGRAD, "autograd");
-  GradientModel model(item.call, subject.backend.info());
-  subject.support.require(item.call, model.expected());
+  GradientModel model(item.call, order_of(item.check), subject.backend.info());
+  subject.support.require(item.call, model.meta());
   try {
     Differentiation(subject, item, model).judge(evidence);
   } catch (const BackendError& error) {

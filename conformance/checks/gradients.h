@@ -5,7 +5,7 @@
 
 namespace assay::conformance::checks {
 
-bool admits_gradient(const opinfo::Call& call, const opinfo::Expected& expected);
+bool admits_gradient(const opinfo::Call& call, const opinfo::Meta& meta);
 
 /// First or second derivatives, as the case's check says.
 void judge_gradient(Subject& subject, const Case& item, Evidence& evidence);

@@ -4,8 +4,8 @@
 
 #include "assay/conformance/case/cost.h"
 #include "assay/conformance/checks/checks.h"
-#include "assay/opinfo/fill.h"
-#include "assay/opinfo/oracle/size_limits.h"
+#include "assay/opinfo/call/fill.h"
+#include "assay/opinfo/call/validity.h"
 #include "assay/platform/error.h"
 
 namespace assay::conformance {
@@ -26,34 +26,33 @@ Footprint footprint_of(const Case& item) {
   double elements = 0;
   double storage_bytes = 0;
   double pattern_elements = 0;
+  double pattern_bytes = 0;
+  double index_elements = 0;
   for (const auto& slot : item.call.tensors()) {
     const Geometry& geometry = slot.spec->geometry;
     elements += static_cast<double>(std::max(geometry.count(), geometry.extent()));
     storage_bytes += static_cast<double>(geometry.extent() * element_size(slot.spec->dtype));
     pattern_elements += static_cast<double>(fill_period(*slot.spec));
+    pattern_bytes += static_cast<double>(fill_period(*slot.spec) * element_size(slot.spec->dtype));
+    const bool is_index = !is_data(*item.call.schema, *slot.parameter);
+    index_elements += is_index ? static_cast<double>(geometry.count()) : 0;
   }
 
   // Each tensor is held by the harness and by the backend.
   double bytes = 2 * storage_bytes;
-  bool rehearsed = pattern_elements <= Footprint::most_small_elements;
-  try {
-    if (rehearsed) {
-      const Rehearsal rehearsal(item.call);
-      elements = rehearsal.elements();
-      bytes = storage_bytes + rehearsal.bytes();
+  // Describing the results may take reading every index and mask.
+  const bool rehearsed =
+      std::max(pattern_elements, index_elements) <= Footprint::most_small_elements;
+  if (rehearsed) {
+    const Rehearsal rehearsal(item.call);
+    if (rehearsal.meta().validity == Validity::too_large) {
+      throw UserError("this call of {} is too large: the limit is {}", item.call.schema->name,
+                      rehearsal.meta().reason);
     }
-  } catch (const ListTooLong&) {
-    throw UserError("this call of {} is too large: the limit is {} tensors in its result",
-                    item.call.schema->name, max_list_length);
-  } catch (const ShapeTooLarge&) {
-    throw UserError("this call of {} is too large: the limit is 2^63 elements in a tensor",
-                    item.call.schema->name);
-  } catch (const ReadMeter::Exceeded&) {
-    rehearsed = false;
-  } catch (const Invalid&) {  // NOLINT(bugprone-empty-catch): such a call has no results to add.
-  } catch (const Unspecified&) {  // NOLINT(bugprone-empty-catch)
+    elements = rehearsal.elements();
+    bytes = storage_bytes + rehearsal.bytes();
   }
-  bytes += pattern_elements * sizeof(Parts);
+  bytes += pattern_bytes;
   bytes += differentiates(item.check) ? elements * sizeof(Number) : 0;
   return {elements, bytes, rehearsed && elements <= Footprint::most_small_elements};
 }

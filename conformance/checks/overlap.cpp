@@ -6,7 +6,7 @@
 namespace assay::conformance::checks {
 namespace {
 
-bool admits(const opinfo::Call& call, const opinfo::Expected&) { return shares_memory(call); }
+bool admits(const opinfo::Call& call, const opinfo::Meta&) { return shares_memory(call); }
 
 Recipes recipes(const Schema&) {
   const Plan shared{.sizes = {small, square, long_16, long_1024},

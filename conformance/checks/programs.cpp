@@ -14,7 +14,8 @@
 #include "assay/conformance/judge/stray_writes.h"
 #include "assay/conformance/model/differentiable.h"
 #include "assay/conformance/model/program.h"
-#include "assay/opinfo/call_text.h"
+#include "assay/opinfo/call/call_text.h"
+#include "assay/opinfo/registry/helper_calls.h"
 
 namespace assay::conformance::checks {
 namespace {
@@ -22,12 +23,12 @@ namespace {
 using namespace opinfo;
 
 /// A program's model knows the shape of every tensor. It has no backward pass if a value is open.
-bool admits(const Call& call, const Expected& expected) {
+bool admits(const Call& call, const Meta& meta) {
   const auto is_unknown = [](const Result& result) {
     return result.opaque || !result.updates.empty();
   };
-  return !shares_memory(call) && !expected.may_refuse && is_floating(dtype_of(call)) &&
-         !expected.results.empty() && std::ranges::none_of(expected.results, is_unknown);
+  return !shares_memory(call) && !meta.may_refuse && is_floating(dtype_of(call)) &&
+         !meta.results.empty() && std::ranges::none_of(meta.results, is_unknown);
 }
 
 Recipes recipes(const Schema&) {
@@ -76,9 +77,8 @@ class Execution {
     }
     note_new_versions();
     // After a step that is wrong, the model no longer says what the next should give.
-    for (auto step = program_.steps().begin();
-         step != program_.steps().end() && evidence_.is_clean(); ++step) {
-      take(*step);
+    for (std::size_t step = 0; step < program_.steps().size() && evidence_.is_clean(); ++step) {
+      take(step);
     }
     if (evidence_.is_clean() && !program_.outputs().empty()) {
       differentiate();
@@ -105,29 +105,35 @@ class Execution {
     }
   }
 
-  void take(const Step& step) {
-    subject_.support.require(step.call, step.expected);
-    list(show_step(step));
-    std::vector<Tensor> returned = invoke(backend_, step.call, handles(step.arguments));
-    compare_count(returned, step.call.schema->results.empty() ? 0 : step.results.size());
-    follow_choices(backend_, step.expected,
-                   result_handles(step.expected, handles(step.arguments), returned));
+  void take(std::size_t number) {
+    const Step& planned = program_.steps()[number];
+    const Schema& schema = *planned.call.schema;
+    subject_.support.require(planned.call, planned.meta);
+    list(show_step(planned));
+    std::vector<Tensor> returned = invoke(backend_, planned.call, handles(planned.arguments));
+    compare_count(returned, schema.results.empty() ? 0 : planned.results.size());
+    if (planned.meta.follows_choices) {
+      // Following them makes the steps anew.
+      const Meta meta = planned.meta;
+      follow_choices(backend_, meta, result_handles(meta, handles(planned.arguments), returned),
+                     [&](std::span<const Array> choices) { program_.follow(choices); });
+    }
     for (Tensor& tensor : returned) {
-      if (step.call.schema->form != Form::inplace) {
+      if (schema.form != Form::inplace) {
         tensors_.push_back(owned_.emplace_back(std::move(tensor)).get());
       }
     }
     note_new_versions();
     backend_.read_ahead(tensors_);
     for (std::size_t i = 0; i < tensors_.size(); ++i) {
-      evidence_.attempt([&] { verify(i, step.after[i]); });
+      evidence_.attempt([&] { verify(i, program_.steps()[number].after[i]); });
     }
   }
 
   void verify(std::size_t number, const TensorState& expected) {
     const std::string name = fmt::format("t{}", number);
     const Description got = backend_.describe(tensors_[number]);
-    compare_metadata(name, expected.tensor, got);
+    compare_metadata(name, like(expected.tensor), got);
     if (expected.has_geometry) {
       evidence_.attempt([&] { compare_geometry(name, expected.tensor.geometry, got); });
     }
@@ -197,7 +203,7 @@ Verdict run_program(Subject& subject, const Call& call, std::uint64_t seed, bool
 
 /// Whether programs on these operands fail without the call too, and so through no fault of its.
 bool surroundings_fail(Subject& subject, const Call& call, double further_ulps) {
-  if (std::ranges::count(Program::vocabulary, call.schema->name) > 0) {
+  if (is_helper(*call.schema)) {
     return false;
   }
   for (std::uint64_t round = 0; round < 16; ++round) {

@@ -23,7 +23,7 @@ struct CheckRecord {
   /// Whether it has anything to say about the overload.
   bool (&applies)(const Schema&);
   /// Whether a valid call is one for it to judge.
-  bool (&admits)(const opinfo::Call&, const opinfo::Expected&);
+  bool (&admits)(const opinfo::Call&, const opinfo::Meta&);
   checks::Recipes (&recipes)(const Schema&);
   /// May end early, as `verdict_of` allows.
   void (&judge)(Subject&, const Case&, Evidence&);
@@ -36,7 +36,7 @@ struct CheckRecord {
 namespace checks {
 
 inline bool every_overload(const Schema&) { return true; }
-inline bool every_call(const opinfo::Call&, const opinfo::Expected&) { return true; }
+inline bool every_call(const opinfo::Call&, const opinfo::Meta&) { return true; }
 
 extern const CheckRecord values;
 extern const CheckRecord out;

@@ -14,9 +14,9 @@ bool applies(const Schema& schema) {
   return (schema.form == Form::functional || schema.form == Form::view) && !returns_number(schema);
 }
 
-bool admits(const Call&, const Expected& expected) {
+bool admits(const Call&, const Meta& meta) {
   return std::ranges::any_of(
-      expected.results, [](const Result& result) { return result.strides && result.count() > 1; });
+      meta.results, [](const Result& result) { return result.strides && result.count() > 1; });
 }
 
 Recipes recipes(const Schema&) {
@@ -24,14 +24,6 @@ Recipes recipes(const Schema&) {
       {.groups = {{float32}}, .plan = {.sizes = up_to_256, .layouts = true}, .smoke_rows = 6},
       {.groups = {not_float32}, .plan = {.layouts = true, .promotion = true}, .smoke_rows = 6},
   };
-}
-
-void compare_strides(std::string_view name, const Result& expected, AssayTensor*,
-                     const Description& got) {
-  if (expected.strides && !got.geometry.has_strides(*expected.strides)) {
-    throw wrong_property(Symptom::strides, name, "strides", show(*expected.strides),
-                         show(got.geometry.strides));
-  }
 }
 
 void judge_strides(Subject& subject, const Case& item, Evidence& evidence) {
@@ -42,7 +34,15 @@ void judge_strides(Subject& subject, const Case& item, Evidence& evidence) {
   subject.support.require(ASSAY_CAN_STRIDED, "strided operands");
   Trial trial(subject, item);
   if (trial.call(evidence)) {
-    judge_each_result(subject.backend, trial, evidence, compare_strides);
+    const auto compare = [&](std::string_view name, std::size_t result, AssayTensor*,
+                             const Description& got) {
+      const std::optional<Shape>& strides = trial.prediction().meta().results[result].strides;
+      if (strides && !got.geometry.has_strides(*strides)) {
+        throw wrong_property(Symptom::strides, name, "strides", show(*strides),
+                             show(got.geometry.strides));
+      }
+    };
+    judge_each_result(subject.backend, trial, evidence, compare);
     trial.show_context(evidence);
   }
 }

@@ -62,8 +62,7 @@ Recipes recipes(const Schema& schema) {
     // Enough draws that the far tails and rare outcomes of each distribution must show.
     recipes.push_back({{{float32}}, {.lengths = {1 << 18}, .cover = Cover::singles}});
   }
-  const bool joins_list =
-      schema.parameters.front().type.list && !schema.family.starts_with("_foreach_");
+  const bool joins_list = schema.parameters.front().type.list && !info.maps_lists;
   if (joins_list) {
     recipes = recipes + for_long_lists();
   }

@@ -12,8 +12,8 @@ using namespace opinfo;
 
 bool applies(const Schema& schema) { return schema.form != Form::view; }
 
-bool admits(const Call&, const Expected& expected) {
-  return std::ranges::any_of(expected.results,
+bool admits(const Call&, const Meta& meta) {
+  return std::ranges::any_of(meta.results,
                              [](const Result& result) { return is_floating(result.dtype); });
 }
 
@@ -29,23 +29,25 @@ Recipes recipes(const Schema&) {
 }
 
 void judge_signs(Subject& subject, const Case& item, Evidence& evidence) {
-  const auto compare = [&](std::string_view name, const Result& expected, const Bytes& elements) {
-    ElementJudge(evidence, name, expected, elements, Symptom::zero_sign).judge_zero_signs();
-  };
   Trial trial(subject, item);
   trial.dirty_allocator();
   if (!trial.call(evidence)) {
     return;
   }
+  const Expected expected = trial.prediction().eval();
+  const auto compare = [&](std::string_view name, std::size_t result, const Bytes& elements) {
+    ElementJudge(evidence, name, expected.results[result], elements, Symptom::zero_sign)
+        .judge_zero_signs();
+  };
   if (const std::optional<Scalar>& number = trial.number()) {
-    const Result& expected = trial.prediction().expected().results.front();
-    evidence.attempt([&] { compare("result", expected, element_of(*number, expected)); });
+    evidence.attempt([&] {
+      compare("result", 0, element_of(*number, trial.prediction().meta().results.front()));
+    });
   } else {
-    judge_each_result(subject.backend, trial, evidence,
-                      [&](std::string_view name, const Result& expected, AssayTensor* tensor,
-                          const Description& got) {
-                        compare(name, expected, subject.backend.read(tensor, got));
-                      });
+    judge_each_result(
+        subject.backend, trial, evidence,
+        [&](std::string_view name, std::size_t result, AssayTensor* tensor,
+            const Description& got) { compare(name, result, subject.backend.read(tensor, got)); });
   }
   trial.show_context(evidence);
 }

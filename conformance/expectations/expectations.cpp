@@ -5,7 +5,7 @@
 #include "assay/conformance/case/variations.h"
 #include "assay/conformance/checks/checks.h"
 #include "assay/conformance/expectations/terms.h"
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/registry/specification.h"
 #include "assay/platform/names.h"
 
 namespace assay::conformance {

@@ -6,6 +6,7 @@
 
 #include "assay/conformance/checks/checks.h"
 #include "assay/conformance/plugin/capabilities.h"
+#include "assay/opinfo/registry/plain_calls.h"
 #include "assay/opinfo/samples/draw.h"
 #include "assay/platform/names.h"
 #include "assay/platform/numbers.h"

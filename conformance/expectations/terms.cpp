@@ -77,7 +77,7 @@ std::optional<Comparison> parse_comparison(std::string_view term) {
 /// The sizes of a tensor or of the first result, a list of integers, or a single one.
 Shape integers_of(std::string_view subject, const Call& call) {
   if (subject == "result") {
-    const std::vector<Array> results = results_of(call);
+    const std::vector<Result> results = results_of(call);
     return results.empty() ? Shape() : results.front().sizes;
   }
   const std::optional<std::size_t> place = call.schema->index_of(subject);

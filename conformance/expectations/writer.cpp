@@ -9,7 +9,7 @@
 #include "assay/conformance/case/words.h"
 #include "assay/conformance/checks/checks.h"
 #include "assay/conformance/expectations/excuses.h"
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/registry/specification.h"
 #include "assay/platform/names.h"
 #include "assay/platform/terminal.h"
 

@@ -7,8 +7,8 @@
 #include "assay/conformance/case/variations.h"
 #include "assay/conformance/checks/checks.h"
 #include "assay/conformance/model/gradient.h"
-#include "assay/opinfo/call_text.h"
-#include "assay/opinfo/fill.h"
+#include "assay/opinfo/call/call_text.h"
+#include "assay/opinfo/call/fill.h"
 
 namespace assay::conformance {
 namespace {
@@ -87,25 +87,27 @@ class Tagger {
     when(geometry.rank() == 0, "0-dim");
   }
 
-  void values(Dtype dtype, const std::vector<Parts>& values) const {
+  void values(Dtype dtype, const std::vector<Number>& values) const {
     const auto any = [&](auto property) {
-      return std::ranges::any_of(values, [&](const Parts& value) {
+      return std::ranges::any_of(values, [&](const Number& value) {
         return property(value.re) || (value.im != 0 && property(value.im));
       });
     };
-    const Limits& range = limits(dtype);
-    const Real large = std::min<Real>(range.max / 2, 1 << 15);
-    when(any([](Real x) { return std::isnan(x); }), "nan");
-    when(any([](Real x) { return std::isinf(x); }), "inf");
-    when(dtype != Dtype::boolean && any([](Real x) { return x == 0; }), "zero");
-    when(any([](Real x) { return x == 0 && std::signbit(x); }), "negative-zero");
-    when(any([&](Real x) { return x != 0 && std::abs(x) < range.min_normal; }), "subnormal");
-    when(is_exact(dtype) && any([](Real x) { return x == -1; }), "minus-one");
-    when(is_exact(dtype) && any([&](Real x) { return x < 0 && x == range.lowest; }), "minimum");
+    const NumberFormat& range = format_of(dtype);
+    const double large = std::min<double>(range.max / 2, 1 << 15);
+    when(any([](double x) { return std::isnan(x); }), "nan");
+    when(any([](double x) { return std::isinf(x); }), "inf");
+    when(dtype != Dtype::boolean && any([](double x) { return x == 0; }), "zero");
+    when(any([](double x) { return x == 0 && std::signbit(x); }), "negative-zero");
+    when(any([&](double x) { return x != 0 && std::abs(x) < range.min_normal; }), "subnormal");
+    when(is_exact(dtype) && any([](double x) { return x == -1; }), "minus-one");
+    when(range.least_integer < 0 &&
+             std::ranges::count(values, range.least_integer, &Number::integer) > 0,
+         "minimum");
     when(dtype != Dtype::boolean &&
-             any([&](Real x) { return std::isfinite(x) && std::abs(x) >= large; }),
+             any([&](double x) { return std::isfinite(x) && std::abs(x) >= large; }),
          "large");
-    when(any([&](Real x) {
+    when(any([&](double x) {
            return std::abs(x) >= range.min_normal && x != 0 && std::abs(x) < 0x1p-12;
          }),
          "tiny");
@@ -118,7 +120,7 @@ class Tagger {
 
   void scalar(const Scalar& scalar) const {
     const Number number = to_number(scalar);
-    values(number.dtype, {{number.re, number.im}});
+    values(number.dtype, {number});
     when(number.re < 0, "negative");
     when(number.re == 1 && number.im == 0, "one");
     when(number.dtype == Dtype::boolean, "bool");
@@ -143,8 +145,8 @@ bool is_broadcast(const Call& call, const std::vector<Slot<const TensorSpec>>& s
 void tag_tensors(const Call& call, Features& features) {
   const std::vector slots = call.tensors();
   const Dtype dtype = dtype_of(call);
-  const std::vector<Array> results =
-      call.schema->form == Form::out ? results_of(call) : std::vector<Array>();
+  const std::vector<Result> results =
+      call.schema->form == Form::out ? results_of(call) : std::vector<Result>();
   auto next_result = results.begin();
   for (int i = 0; i < std::ssize(slots); ++i) {
     const TensorSpec& tensor = *slots[i].spec;
@@ -161,7 +163,7 @@ void tag_tensors(const Call& call, Features& features) {
     tag.when(!out && is_broadcast(call, slots, i), "broadcast");
     tag.when(slots[i].parameter->type.optional && slots[i].item < 0, "given");
     if (data && tensor.fill.kind != Values::poison) {
-      tag.values(tensor.dtype, fill_pattern(tensor, call.seed, i));
+      tag.values(tensor.dtype, fill_values(tensor, call.seed, i));
     }
     features.elements = std::max(features.elements, tensor.geometry.count());
     features.rank = std::max(features.rank, tensor.geometry.rank());
@@ -250,7 +252,7 @@ Features features_of(const Case& item) {
   Features features;
   tag_tensors(item.call, features);
   if (item.call.tensors().empty()) {
-    for (const Array& result : results_of(item.call)) {
+    for (const Result& result : results_of(item.call)) {
       features.elements = result.count();
       features.rank = result.rank();
     }
@@ -262,7 +264,7 @@ Features features_of(const Case& item) {
   }
   if (takes_gradient(procedure_of(item.check))) {
     const Tagger tag(features.tags, "cotangent");
-    const std::vector<Array> results = results_of(item.call);
+    const std::vector<Result> results = results_of(item.call);
     tag.when(cotangent_layout(item.call.seed) != Layout::contiguous, "noncontiguous");
     tag.when(!results.empty() && results.front().count() == 0, "empty");
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "assay/conformance/case/variations.h"
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/registry/specification.h"
 
 namespace assay::conformance {
 namespace {

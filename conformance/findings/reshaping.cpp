@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "assay/opinfo/call_text.h"
+#include "assay/opinfo/call/call_text.h"
 
 namespace assay::conformance {
 namespace {

@@ -9,8 +9,8 @@
 #include "assay/conformance/case/variations.h"
 #include "assay/conformance/checks/checks.h"
 #include "assay/conformance/findings/reshaping.h"
-#include "assay/opinfo/call_text.h"
-#include "assay/opinfo/fill.h"
+#include "assay/opinfo/call/call_text.h"
+#include "assay/opinfo/call/fill.h"
 #include "assay/opinfo/samples/layouts.h"
 
 namespace assay::conformance {
@@ -25,11 +25,6 @@ constexpr std::int64_t max_listed = 16;
 bool holds_data(const Call& call, const Slot<const TensorSpec>& slot) {
   return is_data(*call.schema, *slot.parameter) && slot.spec->fill.kind != Values::poison &&
          slot.spec->geometry.count() > 0;
-}
-
-Scalar scalar_at(const Array& array, std::int64_t index) {
-  const Number value = array.at(index);
-  return to_scalar(array.dtype, {value.re, value.im});
 }
 
 /// Each move only goes one way, from the less plain to the plainer, so shrinking ends.
@@ -129,9 +124,8 @@ class Shrinker {
     const Call original = call();
     const Memory memory(original);
     const std::vector<Operand> operands = operands_of(memory);
-    const Expected expected = expect(original, operands);
-    const Shape sizes =
-        expected.gives_indices ? operands.front().sizes : expected.results.front().sizes;
+    const Meta meta = meta_of(original);
+    const Shape sizes = meta.gives_indices ? operands.front().sizes : meta.sizes();
     const std::int64_t known = best_.failure.element();
     const bool blind =
         symptom == Symptom::crash || symptom == Symptom::timeout || symptom == Symptom::refused;
@@ -144,7 +138,7 @@ class Shrinker {
             list_length(original) > 0 && memory.slots()[i].item < 0 && operands[i].rank() > 0;
         if (memory.slots()[i].spec->fill.kind != Values::poison && !per_member) {
           changed.tensors()[i].spec->fill = {Values::listed,
-                                             {scalar_at(expand(operands[i], sizes), element)}};
+                                             {to_scalar(expand(operands[i], sizes)[element])}};
         }
       }
       if (to_id({best_.item.check, changed}) == to_id({best_.item.check, original}) ||
@@ -277,10 +271,10 @@ class Shrinker {
 
   bool keep_one_value(std::size_t index) {
     TensorSpec constant = tensor(index);
-    std::vector<Parts> values = fill_pattern(constant, call().seed, static_cast<int>(index));
-    values.resize(std::min<std::size_t>(values.size(), max_isolated));
-    return values.size() > 1 && std::ranges::any_of(values, [&](const Parts& value) {
-             constant.fill = {Values::listed, {to_scalar(constant.dtype, value)}};
+    const std::vector<Number> values =
+        fill_values(constant, call().seed, static_cast<int>(index), max_isolated);
+    return values.size() > 1 && std::ranges::any_of(values, [&](const Number& value) {
+             constant.fill = {Values::listed, {to_scalar(value)}};
              return attempt_tensor(index, constant);
            });
   }
@@ -293,7 +287,7 @@ class Shrinker {
       const Operand operand = operands_of(memory)[index];
       listed.fill = {Values::listed};
       for (std::int64_t k = 0; k < operand.count(); ++k) {
-        listed.fill.numbers.push_back(scalar_at(operand, k));
+        listed.fill.numbers.push_back(to_scalar(operand[k]));
       }
     }
     listed.fill.numbers.resize(

@@ -6,6 +6,7 @@
 
 #include "assay/conformance/judge/call.h"
 #include "assay/conformance/judge/preflight.h"
+#include "assay/opinfo/registry/plain_calls.h"
 #include "assay/opinfo/samples/draw.h"
 
 namespace assay::conformance {

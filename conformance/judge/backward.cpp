@@ -30,7 +30,7 @@ void compare_gradient(Backend& backend, Evidence& evidence, const std::string& n
   }
   const Description got = backend.describe(gradient);
   try {
-    compare_metadata(name, expected, got);
+    compare_metadata(name, like(expected), got);
   } catch (Defect& defect) {
     defect.symptom = Symptom::gradient;
     evidence.add(std::move(defect));

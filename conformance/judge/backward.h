@@ -3,7 +3,7 @@
 
 #include "assay/conformance/judge/evidence.h"
 #include "assay/conformance/plugin/backend.h"
-#include "assay/opinfo/oracle/array.h"
+#include "assay/opinfo/array/array.h"
 
 namespace assay::conformance {
 

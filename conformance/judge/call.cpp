@@ -47,20 +47,21 @@ class CallJudge {
   }
 
   void check_number() {
-    const Result& result = expected_.results.front();
-    ElementJudge(evidence_, "result", result, element_of(*trial_.number(), result)).judge_all();
+    const Expected expected = trial_.prediction().eval();
+    ElementJudge(evidence_, "result", expected.results.front(),
+                 element_of(*trial_.number(), meta_.results.front()))
+        .judge_all();
   }
 
   void check_results() {
     const Handles results = trial_.results();
     const std::vector<Tensor>& returned = trial_.returned();
     read_ahead(results);
-    follow_choices(backend_, expected_, results);
+    const Expected expected = trial_.prediction().eval(results);
     for (std::size_t i = 0; i < results.size(); ++i) {
-      const Result& result = expected_.results[i];
       AssayTensor* const came_back = i < returned.size() ? returned[i].get() : nullptr;
-      if (!result.opaque) {
-        evidence_.attempt([&] { check_result(trial_.name_of(i), result, results[i], came_back); });
+      if (!meta_.results[i].opaque) {
+        evidence_.attempt([&] { check_result(expected, i, results[i], came_back); });
       }
     }
     // The rules about several elements take for granted that each is possible.
@@ -68,23 +69,25 @@ class CallJudge {
       return defect.symptom == Symptom::alias;
     };
     if (std::ranges::all_of(evidence_.failure.defects, is_about_place)) {
-      check_together(backend_, expected_, results);
+      check_together(backend_, meta_, expected, results);
     }
   }
 
   void read_ahead(Handles results) {
     for (std::size_t i = 0; i < results.size(); ++i) {
-      results[i] = expected_.results[i].opaque ? nullptr : results[i];
+      results[i] = meta_.results[i].opaque ? nullptr : results[i];
     }
     backend_.read_ahead(results, staged_.guarded());
   }
 
-  void check_result(const std::string& name, const Result& result, AssayTensor* tensor,
+  void check_result(const Expected& expected, std::size_t place, AssayTensor* tensor,
                     AssayTensor* came_back) {
+    const std::string name = trial_.name_of(place);
+    const Result& result = meta_.results[place];
     const Description got = backend_.describe(tensor);
     compare_metadata(name, result, got);
     evidence_.attempt([&] { check_placement(name, result, got); });
-    trial_.prediction().compare(evidence_, name, result, backend_.read(tensor, got));
+    trial_.prediction().compare(evidence_, name, expected, place, backend_.read(tensor, got));
     if (result.target && came_back != nullptr) {
       const Description same = backend_.describe(came_back);
       if (same.geometry != got.geometry ||
@@ -139,15 +142,13 @@ class CallJudge {
 
   /// The result that a tensor receives, if any.
   const Result* result_for(int tensor) const {
-    const auto found = std::ranges::find(expected_.results, tensor, &Result::target);
-    return found == expected_.results.end() ? nullptr : &*found;
+    const auto found = std::ranges::find(meta_.results, tensor, &Result::target);
+    return found == meta_.results.end() ? nullptr : &*found;
   }
 
   /// False for a change of geometry, and for the likes of `empty`, which may leave `out` as it is.
-  bool must_write(const Result& result) const {
-    return !result.view && result.count() > 0 &&
-           (result.period != 1 || !result.at(0).is_open() ||
-            opinfo_of(*memory_.call().schema).random);
+  static bool must_write(const Result& result) {
+    return !result.view && result.count() > 0 && !result.uninitialised;
   }
 
   /// Inputs keep their geometry and version, and each target's version grows.
@@ -183,8 +184,8 @@ class CallJudge {
   const StagedCall& staged_ = trial_.staged();
   const Memory& memory_ = trial_.prediction().memory();
   const std::vector<Operand>& operands_ = trial_.prediction().operands();
-  const Expected& expected_ = trial_.prediction().expected();
-  std::vector<Target> targets_ = targets_of(memory_, expected_.results);
+  const Meta& meta_ = trial_.prediction().meta();
+  std::vector<Target> targets_ = targets_of(memory_, meta_.results);
   std::vector<Description> before_;
 };
 
@@ -203,7 +204,7 @@ void judge_values(Subject& subject, const Case& item, Evidence& evidence) {
     trial.dirty_allocator();
   }
   CallJudge(subject.backend, trial, evidence).run();
-  evidence.reports_error = !trial.prediction().expected().stepwise;
+  evidence.reports_error = !trial.prediction().meta().stepwise;
 }
 
 Verdict verdict_on_call(Subject& subject, const Case& item, double further_ulps) {

@@ -14,12 +14,13 @@ namespace {
 using namespace opinfo;
 using Arrays = std::vector<Array>;
 
-/// Arrays that own their elements. An opaque result is as it came, and lacks `at` if it is None.
-Arrays read_results(Backend& backend, const Expected& expected, const Handles& results) {
+/// Arrays that own their elements. An opaque result is as it came, and does not exist if it is
+/// None.
+Arrays read_results(Backend& backend, const Meta& meta, const Handles& results) {
   backend.read_ahead(results);
   Arrays arrays(results.size());
   for (std::size_t i = 0; i < results.size(); ++i) {
-    const Result& result = expected.results[i];
+    const Result& result = meta.results[i];
     if (result.opaque && results[i] == nullptr) {
       continue;
     }
@@ -27,11 +28,7 @@ Arrays read_results(Backend& backend, const Expected& expected, const Handles& r
     if (!result.opaque) {
       compare_metadata(results.size() == 1 ? "result" : fmt::format("results[{}]", i), result, got);
     }
-    const auto bytes = std::make_shared<Bytes>(backend.read(results[i], got));
-    arrays[i] = {got.dtype, got.geometry.sizes, [bytes, dtype = got.dtype](std::int64_t k) {
-                   const Parts value = decode(dtype, &(*bytes)[k * element_size(dtype)]);
-                   return exactly(dtype, value.re, value.im);
-                 }};
+    arrays[i] = array_of(got.dtype, got.geometry.sizes, backend.read(results[i], got));
   }
   return arrays;
 }
@@ -43,24 +40,23 @@ void explaining(const Arrays& got, const std::function<void()>& check) {
   } catch (const Violation& violation) {
     Defect defect = broken_rule(Symptom::values, violation.what());
     for (const Array& array : got) {
-      defect.excerpt += array.at ? show_line("got", array, 0) : "";
+      defect.excerpt += array.exists() ? show_line("got", array, 0) : "";
     }
     throw Defect(defect);
   }
 }
 
-Arrays results_of_call(Backend& backend, const Call& call, const Expected& expected) {
+Arrays results_of_call(Backend& backend, const Call& call, const Meta& meta) {
   const Memory memory(call);
   const StagedCall staged(backend, memory);
   const std::vector<Tensor> returned = invoke(backend, call, staged.tensors());
-  compare_count(returned, expected.returned_count(*call.schema));
-  return read_results(backend, expected, result_handles(expected, staged.tensors(), returned));
+  compare_count(returned, meta.returned_count(*call.schema));
+  return read_results(backend, meta, result_handles(meta, staged.tensors(), returned));
 }
 
 void require_equal(const Array& first, const Array& second) {
   for (std::int64_t i = 0, count = first.count(); i < count; ++i) {
-    const Number again = second.at(i);
-    if (!accepts(first.at(i), {again.re, again.im})) {
+    if (!accepts(first[i], second[i])) {
       throw broken_rule(Symptom::values, "two calls with the same seed give different results" +
                                              show_line("first", first, i) +
                                              show_line("second", second, i));
@@ -70,28 +66,28 @@ void require_equal(const Array& first, const Array& second) {
 
 }  // namespace
 
-Handles result_handles(const Expected& expected, const Handles& arguments,
+Handles result_handles(const Meta& meta, const Handles& arguments,
                        const std::vector<Tensor>& returned) {
-  Handles results(expected.results.size());
+  Handles results(meta.results.size());
   for (std::size_t i = 0; i < results.size(); ++i) {
-    const std::optional<int> target = expected.results[i].target;
+    const std::optional<int> target = meta.results[i].target;
     results[i] = target ? arguments[*target] : returned[i].get();
   }
   return results;
 }
 
-void follow_choices(Backend& backend, const Expected& expected, const Handles& results) {
-  if (expected.follow) {
-    const Arrays got = read_results(backend, expected, results);
-    explaining(got, [&] { expected.follow(got); });
-  }
+void follow_choices(Backend& backend, const Meta& meta, const Handles& results,
+                    const std::function<void(std::span<const Array>)>& follow) {
+  const Arrays got = meta.follows_choices ? read_results(backend, meta, results) : Arrays();
+  explaining(got, [&] { follow(got); });
 }
 
-void check_together(Backend& backend, const Expected& expected, const Handles& results) {
+void check_together(Backend& backend, const Meta& meta, const Expected& expected,
+                    const Handles& results) {
   if (!expected.verify && !expected.variates) {
     return;
   }
-  const Arrays got = read_results(backend, expected, results);
+  const Arrays got = read_results(backend, meta, results);
   explaining(got, [&] {
     if (expected.verify) {
       expected.verify(got);
@@ -104,18 +100,20 @@ void check_together(Backend& backend, const Expected& expected, const Handles& r
 
 void check_seeding(Backend& backend, const Call& original) {
   const Memory memory(original);
-  const Expected expected = expect(original, operands_of(memory));
-  if (!expected.variates || expected.may_refuse) {
+  Oracle oracle(original, operands_of(memory));
+  const Meta& meta = oracle.meta();
+  const Expected expected = oracle.eval();
+  if (!expected.variates || meta.may_refuse) {
     return;
   }
   Call call = original;
-  const Arrays first = results_of_call(backend, call, expected);
-  Arrays second = results_of_call(backend, call, expected);
+  const Arrays first = results_of_call(backend, call, meta);
+  Arrays second = results_of_call(backend, call, meta);
   const std::optional<std::size_t> place = call.schema->index_of("generator");
   if (auto* const seed = place ? std::get_if<Token>(&call.arguments[*place]) : nullptr) {
     require_equal(first.front(), second.front());
     ++seed->value;
-    second = results_of_call(backend, call, expected);
+    second = results_of_call(backend, call, meta);
   }
   explaining(second, [&] {
     const Variates earlier = expected.variates(first);

@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "assay/opinfo/fill.h"
+#include "assay/opinfo/call/fill.h"
+#include "assay/opinfo/number/codec.h"
 #include "assay/opinfo/oracle/arguments.h"
 
 namespace assay::conformance {
@@ -14,21 +15,22 @@ using namespace opinfo;
 
 constexpr std::int64_t shown_elements = 8;
 
-std::string show_part(Dtype dtype, Real value) {
-  if (is_exact(dtype)) {
-    return std::to_string(static_cast<std::int64_t>(value));
-  }
+std::string show_part(Dtype dtype, double value) {
   if (std::isnan(value)) {
     return "nan";
   }
-  const Real stored = round_to(dtype, value);
-  return limits(dtype).epsilon < 1e-9 ? fmt::format("{}", static_cast<double>(stored))
-                                      : fmt::format("{}", static_cast<float>(stored));
+  const double stored = round_to(dtype, value);
+  return needs_wide(dtype) ? fmt::format("{}", stored)
+                           : fmt::format("{}", static_cast<float>(stored));
 }
 
 }  // namespace
 
-std::string show(Dtype dtype, const Parts& value) {
+std::string show(const Number& value) {
+  const Dtype dtype = value.dtype;
+  if (is_exact(dtype)) {
+    return std::to_string(value.integer());
+  }
   if (!is_complex(dtype)) {
     return show_part(dtype, value.re);
   }
@@ -43,9 +45,9 @@ std::string show_line(std::string_view label, const Array& array, std::int64_t f
   const std::int64_t end = std::min(count, first + shown_elements);
   std::string text = fmt::format("\n{:<9} [{}", label, first > 0 ? "..., " : "");
   for (std::int64_t i = first; i < end; ++i) {
-    const Number value = array.at(i);
+    const Number value = array[i];
     text += i > first ? ", " : "";
-    text += value.is_open() ? "any" : show(array.dtype, {value.re, value.im});
+    text += value.is_open() ? "any" : show(value);
   }
   return text + (end < count ? ", ...]" : "]");
 }
@@ -75,7 +77,7 @@ void compare_count(const std::vector<Tensor>& returned, std::size_t expected) {
   }
 }
 
-void compare_metadata(std::string_view name, const Array& expected, const Description& got) {
+void compare_metadata(std::string_view name, const Result& expected, const Description& got) {
   if (got.geometry.sizes != expected.sizes) {
     throw wrong_property(Symptom::shape, name, "shape", show(expected.sizes),
                          show(got.geometry.sizes));
@@ -99,11 +101,11 @@ void compare_geometry(std::string_view name, const Geometry& expected, const Des
   }
 }
 
-Bytes element_of(const Scalar& number, const Array& expected) {
+Bytes element_of(const Scalar& number, const Result& expected) {
   const Number got = to_number(number);
   compare_metadata("result", expected, {got.dtype});
   Bytes element(element_size(got.dtype));
-  encode(got.dtype, {got.re, got.im}, element.data());
+  encode(got, element.data());
   return element;
 }
 

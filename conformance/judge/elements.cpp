@@ -4,18 +4,19 @@
 #include <cstring>
 
 #include "assay/conformance/judge/compare.h"
+#include "assay/opinfo/number/codec.h"
 
 namespace assay::conformance {
 namespace {
 
 using namespace opinfo;
 
-constexpr Real largest_figure = 1e30;
+constexpr double largest_figure = 1e30;
 
 /// How far outside its bound an element may lie for that to be called rounding: about an eighth of
 /// its value in the half types, and a thousandth in the others.
-Real rounding_ulps(Dtype dtype) {
-  return (is_half(dtype) ? 0x1p-3 : 0x1p-10) / limits(dtype).epsilon;
+double rounding_ulps(Dtype dtype) {
+  return (is_half(dtype) ? 0x1p-3 : 0x1p-10) / format_of(dtype).epsilon;
 }
 
 bool is_finite_when_stored(const Number& x) {
@@ -23,11 +24,13 @@ bool is_finite_when_stored(const Number& x) {
          (std::isfinite(round_to(x.dtype, x.re)) && std::isfinite(round_to(x.dtype, x.im)));
 }
 
-Real distance(const Number& wanted, const Parts& got) {
-  return std::max(std::abs(got.re - wanted.re), std::abs(got.im - wanted.im));
+/// Of the part that is further off.
+double error_of(const Number& wanted, const Number& got) {
+  return std::max(std::abs((got.re - wanted.re) + (got.re_tail - wanted.re_tail)),
+                  std::abs(got.im - wanted.im - wanted.im_tail));
 }
 
-bool accepts_within(Number wanted, const Parts& got, double further_ulps) {
+bool accepts_within(Number wanted, const Number& got, double further_ulps) {
   if (further_ulps == 0 || is_exact(wanted.dtype) || !wanted.is_finite()) {
     return false;
   }
@@ -35,10 +38,8 @@ bool accepts_within(Number wanted, const Parts& got, double further_ulps) {
   return accepts(wanted, got);
 }
 
-/// JSON has no infinity, which is what a long double may become as a double.
-double figure(Real x) {
-  return static_cast<double>(std::min<Real>(x, std::numeric_limits<double>::max()));
-}
+/// JSON has no infinity.
+double figure(double x) { return std::min(x, std::numeric_limits<double>::max()); }
 
 }  // namespace
 
@@ -49,34 +50,52 @@ ElementJudge::ElementJudge(Evidence& evidence, std::string_view subject, const A
       expected_(expected),
       elements_(elements),
       symptom_(symptom),
-      widest_bound_(limits(expected.dtype).max),
+      widest_bound_(format_of(expected.dtype).max),
       worst_ulps_(is_exact(expected.dtype) || elements.empty() ? -1 : 0) {}
 
-void ElementJudge::judge_all(const Signatures& signatures) && {
-  const std::int64_t size = element_size(expected_.dtype);
+template <class Note>
+void ElementJudge::judge_first(std::int64_t count, const Note& note) {
+  std::array<Number, 16> block;
+  Cursor wanted(expected_, {}, count);
+  for (std::int64_t first = 0; first < count; first += std::ssize(block)) {
+    const std::span got = std::span(block).first(std::min(std::ssize(block), count - first));
+    decode(expected_.dtype, &elements_[first * element_size(expected_.dtype)], 1, got);
+    for (std::int64_t k = 0; k < std::ssize(got); ++k) {
+      note(judge(first + k, wanted.next(), got[k]));
+    }
+  }
+}
+
+/// An element that has the bits of the one a period before it fares as that did.
+void ElementJudge::judge_repeating() {
   const std::int64_t total = expected_.count();
-  const std::int64_t period = expected_.period < total ? expected_.period : 0;
-  std::vector<Standing> last_period(period);
-  SeenSignatures seen;
-  const auto recall_or_judge = [&](std::int64_t i) {
-    if (signatures.empty()) {
-      return judge(i);
-    }
-    std::uint8_t& note = seen.note_for(mix(signatures[i], &elements_[i * size], size));
-    note = note != 0 ? note : static_cast<std::uint8_t>(judge(i));
-    return static_cast<Standing>(note);
+  const std::int64_t period = expected_.period();
+  const std::size_t size = element_size(expected_.dtype);
+  const auto repeats = [&](std::int64_t first, std::int64_t count) {
+    return std::memcmp(&elements_[first * size], &elements_[(first - period) * size],
+                       count * size) == 0;
   };
-  for (std::int64_t i = 0, phase = 0; i < total; ++i) {
-    if (period == 0) {
-      count(recall_or_judge(i));
-      continue;
-    }
-    const std::byte* const bytes = &elements_[i * size];
-    if (i < period || std::memcmp(bytes, bytes - period * size, size) != 0) {
-      last_period[phase] = recall_or_judge(i);
-    }
-    count(last_period[phase]);
+  if (repeats(period, total - period)) {
+    std::int64_t phase = 0;
+    judge_first(period, [&, rounds = total / period, rest = total % period](Standing standing) {
+      count(standing, rounds + (phase++ < rest ? 1 : 0));
+    });
+    return;
+  }
+  std::vector<Standing> latest;
+  judge_first(period, [&](Standing standing) { count(latest.emplace_back(standing)); });
+  for (std::int64_t i = period, phase = 0; i < total; ++i) {
+    latest[phase] = repeats(i, 1) ? latest[phase] : judge(i);
+    count(latest[phase]);
     phase = phase + 1 == period ? 0 : phase + 1;
+  }
+}
+
+void ElementJudge::judge_all() && {
+  if (expected_.period() < expected_.count()) {
+    judge_repeating();
+  } else {
+    judge_first(expected_.count(), [&](Standing standing) { count(standing); });
   }
   finish();
 }
@@ -91,11 +110,11 @@ void ElementJudge::judge_some(const std::function<std::optional<std::int64_t>()>
 void ElementJudge::judge_zero_signs() && {
   std::optional<WrongElements> wrong;
   for (std::int64_t i = 0; is_floating(expected_.dtype) && i < expected_.count(); ++i) {
-    const Real found = element(i).re;
+    const double found = element(i).re;
     if (found != 0) {
       continue;
     }
-    const Number wanted = expected_.at(i);
+    const Number wanted = expected_[i];
     if (wanted.re == 0 && !wanted.signless && !wanted.is_open() &&
         std::signbit(found) != std::signbit(wanted.re)) {
       wrong = wrong.value_or(WrongElements{.kind = Wrongness::rounding, .count = 0, .index = i});
@@ -107,30 +126,29 @@ void ElementJudge::judge_zero_signs() && {
   }
 }
 
-Parts ElementJudge::element(std::int64_t index) const {
+Number ElementJudge::element(std::int64_t index) const {
   return decode(expected_.dtype, &elements_[index * element_size(expected_.dtype)]);
 }
 
-ElementJudge::Standing ElementJudge::judge(std::int64_t index) {
-  const Number wanted = expected_.at(index);
-  const Parts got = element(index);
+ElementJudge::Standing ElementJudge::judge(std::int64_t index, const Number& wanted,
+                                           const Number& got) {
   const Standing passed = wanted.radius >= widest_bound_ ? Standing::unbounded : Standing::right;
-  if (got.re == wanted.re && got.im == wanted.im) {
-    return passed;
-  }
-  if (!accepts(wanted, got) && !accepts_within(wanted, got, evidence_.further_ulps)) {
+  const double error = error_of(wanted, got);
+  // Most elements pass without a look at how the ends of their interval round.
+  const bool within = error <= wanted.radius && !got.is_nan() && !wanted.is_nan();
+  if (!within && !accepts(wanted, got) && !accepts_within(wanted, got, evidence_.further_ulps)) {
     return note_wrong(index, wanted, got);
   }
-  if (const Real error = distance(wanted, got);
-      !is_exact(expected_.dtype) && !wanted.is_open() && std::isfinite(error)) {
-    const Real ulps = std::min(error / ulp(expected_.dtype, wanted.magnitude()), largest_figure);
-    worst_ulps_ = std::max(worst_ulps_, static_cast<float>(ulps));
+  if (error > 0 && !is_exact(wanted.dtype) && !wanted.is_open() && std::isfinite(error)) {
+    if (const double unit = ulp(wanted.dtype, wanted.magnitude()); error > worst_ulps_ * unit) {
+      worst_ulps_ = std::min(error / unit, largest_figure);
+    }
   }
   return passed;
 }
 
 ElementJudge::Standing ElementJudge::note_wrong(std::int64_t index, const Number& wanted,
-                                                const Parts& got) {
+                                                const Number& got) {
   const Dtype dtype = expected_.dtype;
   WrongElements wrong{.kind = Wrongness::non_finite,
                       .index = index,
@@ -139,10 +157,10 @@ ElementJudge::Standing ElementJudge::note_wrong(std::int64_t index, const Number
   Standing standing =
       wrong.expected_is_finite ? Standing::should_be_finite : Standing::should_not_be_finite;
   if (wrong.expected_is_finite && std::isfinite(got.re) && std::isfinite(got.im)) {
-    const Real error = distance(wanted, got);
-    const Real unit = is_exact(dtype) ? 1 : ulp(dtype, wanted.magnitude());
+    const double error = error_of(wanted, got);
+    const double unit = is_exact(dtype) ? 1 : ulp(dtype, wanted.magnitude());
     wrong.error = figure(error);
-    wrong.ulps = figure(std::clamp<Real>((error - wanted.radius) / unit, 0, largest_figure));
+    wrong.ulps = figure(std::clamp<double>((error - wanted.radius) / unit, 0, largest_figure));
     const bool close = !is_exact(dtype) && wrong.ulps <= rounding_ulps(dtype);
     wrong.kind = close ? Wrongness::rounding : Wrongness::gross;
     standing = close ? Standing::rounding : Standing::gross;
@@ -158,14 +176,11 @@ ElementJudge::Standing ElementJudge::note_wrong(std::int64_t index, const Number
 
 Defect ElementJudge::defect_at(std::int64_t index, WrongElements wrong) const {
   const Dtype dtype = expected_.dtype;
-  const Number wanted = expected_.at(index);
-  const Array got{dtype, expected_.sizes, [&](std::int64_t i) {
-                    const Parts value = element(i);
-                    return exactly(dtype, value.re, value.im);
-                  }};
+  const Number wanted = expected_[index];
+  const Array got = generate(dtype, expected_.sizes, [&](std::int64_t i) { return element(i); });
   wrong.coordinates = coordinates_of(index, expected_.sizes);
-  wrong.expected = show(dtype, {wanted.re, wanted.im});
-  wrong.actual = show(dtype, element(index));
+  wrong.expected = show(wanted);
+  wrong.actual = show(element(index));
   std::string excerpt = show_line("expected", expected_, index) + show_line("got", got, index);
   return {symptom_, std::string(subject_), std::move(wrong), std::move(excerpt)};
 }
@@ -184,7 +199,7 @@ void ElementJudge::finish() {
   // A sample may have drawn an element twice.
   evidence_.elements += {expected_.count(), std::min(judged, expected_.count())};
   if (worst_ulps_ > evidence_.worst.ulps) {
-    evidence_.worst = {expected_.dtype, worst_ulps_};
+    evidence_.worst = {expected_.dtype, static_cast<float>(worst_ulps_)};
   }
 }
 

@@ -6,8 +6,7 @@
 #include <span>
 
 #include "assay/conformance/judge/evidence.h"
-#include "assay/conformance/judge/signatures.h"
-#include "assay/opinfo/oracle/array.h"
+#include "assay/opinfo/array/array.h"
 
 namespace assay::conformance {
 
@@ -18,8 +17,7 @@ class ElementJudge {
   ElementJudge(Evidence& evidence, std::string_view subject, const opinfo::Array& expected,
                std::span<const std::byte> elements, Symptom symptom = Symptom::values);
 
-  /// An element with the signature and the bits of another fares as that did.
-  void judge_all(const Signatures& signatures = {}) &&;
+  void judge_all() &&;
   /// Judges those that `next` gives, until it gives none.
   void judge_some(const std::function<std::optional<std::int64_t>()>& next) &&;
   /// Judges nothing but the signs of zeros.
@@ -27,7 +25,6 @@ class ElementJudge {
 
  private:
   enum class Standing : std::uint8_t {
-    unseen,
     unbounded,
     right,
     rounding,
@@ -35,13 +32,20 @@ class ElementJudge {
     should_be_finite,
     should_not_be_finite,
   };
-  static constexpr std::size_t standings = 7;
+  static constexpr std::size_t standings = 6;
 
-  Standing judge(std::int64_t index);
-  Standing note_wrong(std::int64_t index, const opinfo::Number& wanted, const opinfo::Parts& got);
+  /// Calls note(standing) for each of the first elements.
+  template <class Note>
+  void judge_first(std::int64_t count, const Note& note);
+  void judge_repeating();
+  Standing judge(std::int64_t index) { return judge(index, expected_[index], element(index)); }
+  Standing judge(std::int64_t index, const opinfo::Number& wanted, const opinfo::Number& got);
+  Standing note_wrong(std::int64_t index, const opinfo::Number& wanted, const opinfo::Number& got);
   Defect defect_at(std::int64_t index, WrongElements wrong) const;
-  opinfo::Parts element(std::int64_t index) const;
-  void count(Standing standing) { ++counts_[static_cast<std::size_t>(standing)]; }
+  opinfo::Number element(std::int64_t index) const;
+  void count(Standing standing, std::int64_t times = 1) {
+    counts_[static_cast<std::size_t>(standing)] += times;
+  }
   void finish();
 
   Evidence& evidence_;
@@ -49,8 +53,8 @@ class ElementJudge {
   const opinfo::Array& expected_;
   std::span<const std::byte> elements_;
   Symptom symptom_;
-  opinfo::Real widest_bound_;
-  float worst_ulps_ = -1;
+  double widest_bound_;
+  double worst_ulps_ = -1;
   std::array<std::int64_t, standings> counts_ = {};
   /// In the order of their first elements.
   std::vector<std::pair<Standing, WrongElements>> wrong_;

@@ -53,7 +53,7 @@ Verdict verdict_of(const std::function<void(Evidence&)>& check, double further_u
   } catch (const Undeclared& missing) {
     verdict.outcome = Outcome::unsupported;
     verdict.undeclared = missing.what;
-  } catch (const opinfo::Invalid&) {
+  } catch (const opinfo::TooLarge&) {
     verdict.outcome = Outcome::inapplicable;
   } catch (const opinfo::Unspecified&) {
     verdict.outcome = Outcome::inapplicable;

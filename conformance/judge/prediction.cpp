@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "assay/conformance/case/cost.h"
+#include "assay/conformance/judge/choices.h"
 #include "assay/conformance/model/precision.h"
-#include "assay/opinfo/random.h"
+#include "assay/opinfo/call/random.h"
 
 namespace assay::conformance {
 namespace {
@@ -12,10 +14,10 @@ using namespace opinfo;
 
 /// For all of a call's results together. Whichever runs out first ends the sample.
 constexpr std::int64_t sampled_elements = 4096;
-constexpr std::int64_t sampled_reads = 1 << 22;
+constexpr double sampled_terms = 0x1p22;
 /// For each result, whatever they cost.
 constexpr std::int64_t least_sample = 8;
-/// A result that repeats itself within this many elements is as cheap to judge whole.
+/// A result that repeats itself within this many terms is as cheap to judge whole.
 constexpr std::int64_t short_period = 1 << 14;
 
 /// The first element, the last, and then any. Tiles and vectors go wrong at the edges, so a
@@ -35,63 +37,68 @@ std::int64_t pick_element(std::int64_t turn, const Shape& sizes, Random& random)
   return index;
 }
 
+std::vector<Operand> operands_for(const Memory& memory, const BackendInfo& backend) {
+  std::vector<Operand> operands = operands_of(memory);
+  allow_declared_precision(operands, *memory.call().schema, backend);
+  return operands;
+}
+
 }  // namespace
 
 Prediction::Prediction(Subject& subject, const Case& item)
-    : sampled_(item.sampled), memory_(item.call), operands_(operands_of(memory_)) {
-  if (sampled_) {
-    std::ranges::for_each(operands_, [this](Operand& operand) { meter_.watch(operand); });
-  }
-  allow_declared_precision(operands_, *item.call.schema, subject.backend.info());
-  expected_ = expect(item.call, operands_);
-  allow_declared_precision(expected_, subject.backend.info());
-  subject.support.require(item.call, expected_);
+    : backend_(subject.backend),
+      sampled_(item.sampled),
+      memory_(item.call),
+      oracle_(item.call, operands_for(memory_, backend_.info())) {
+  specified_if(meta().is_valid());
+  subject.support.require(item.call, meta());
 }
 
-void Prediction::compare(Evidence& evidence, std::string_view name, const Result& result,
-                         std::span<const std::byte> elements) const {
+Expected Prediction::eval(const Handles& results) {
+  Expected expected;
+  if (results.empty()) {
+    expected = oracle_.eval();
+  } else {
+    follow_choices(backend_, meta(), results,
+                   [&](std::span<const Array> choices) { expected = oracle_.eval(choices); });
+  }
+  allow_declared_precision(expected, meta(), backend_.info());
+  return expected;
+}
+
+void Prediction::compare(Evidence& evidence, std::string_view name, const Expected& expected,
+                         std::size_t result, std::span<const std::byte> elements) const {
+  const Array& wanted = expected.results[result];
   const std::int64_t judged_before = evidence.elements.judged;
-  ElementJudge judge(evidence, name, result, elements);
-  if (!sampled_) {
-    const bool repeats_soon = result.period > 0 && result.period < result.count() / 8;
-    const auto place = static_cast<int>(&result - expected_.results.data());
-    std::move(judge).judge_all(repeats_soon ? Signatures()
-                                            : signatures_of(memory_, place, result.sizes));
-  } else if (result.period > 0 && result.period <= short_period &&
-             !opinfo_of(*memory_.call().schema).accumulates) {
+  ElementJudge judge(evidence, name, wanted, elements);
+  if (!sampled_ || wanted.period() * meta().work.terms <= short_period) {
     std::move(judge).judge_all();
   } else {
     judge_sample(std::move(judge), result);
   }
-  if (is_judged_together(result)) {
-    evidence.elements.judged = judged_before + result.count();
+  // Random draws and the indices of ties have no bound of their own, but a rule for them all.
+  if (expected.variates ||
+      (is_exact(wanted.dtype) && (expected.verify || meta().follows_choices))) {
+    evidence.elements.judged = judged_before + wanted.count();
   }
 }
 
-/// Random draws and the indices of ties have no bound of their own, but a rule for them all.
-bool Prediction::is_judged_together(const Result& result) const {
-  return expected_.variates || (is_exact(result.dtype) && (expected_.verify || expected_.follow));
-}
-
-void Prediction::judge_sample(ElementJudge judge, const Result& result) const {
-  const std::int64_t results = std::ranges::count(expected_.results, false, &Result::opaque);
-  const std::int64_t count = result.count();
-  const std::int64_t wanted = std::max(least_sample, sampled_elements / results);
-  Random random(memory_.call().seed + (&result - expected_.results.data()));
-  // A result of few elements is gone through in an order that reaches each once.
-  const std::int64_t start = random.below(std::max(count, 1L));
-  std::int64_t last_read = 0;
+void Prediction::judge_sample(ElementJudge judge, std::size_t result) const {
+  const Result& judged = meta().results[result];
+  const std::int64_t results = std::ranges::count(meta().results, false, &Result::opaque);
+  const auto affordable =
+      static_cast<std::int64_t>(sampled_terms / cost_of_one_element(meta(), judged));
+  const std::int64_t wanted =
+      std::max(least_sample, std::min(sampled_elements, affordable) / results);
+  const std::int64_t count = judged.count();
+  Random random(memory_.call().seed + result);
   std::int64_t turns = 0;
   std::move(judge).judge_some([&]() -> std::optional<std::int64_t> {
     const std::int64_t turn = turns++;
-    // The first element may pay for a table that all the others use.
-    last_read = turn == 1 ? meter_.reads() + sampled_reads / results : last_read;
-    if (turn >= std::min(count, wanted) || (turn >= least_sample && meter_.reads() > last_read)) {
+    if (turn >= std::min(count, wanted)) {
       return std::nullopt;
     }
-    return count > wanted ? pick_element(turn, result.sizes, random)
-           : turn == 0    ? count - 1
-                          : (start + turn) % (count - 1);
+    return count > wanted ? pick_element(turn, judged.sizes, random) : turn;
   });
 }
 

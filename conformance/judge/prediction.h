@@ -1,36 +1,39 @@
 // What one valid call must do on one backend.
 #pragma once
 
-#include "assay/conformance/case/cost.h"
+#include "assay/conformance/case/case.h"
 #include "assay/conformance/judge/elements.h"
 #include "assay/conformance/judge/subject.h"
+#include "assay/opinfo/registry/specification.h"
 
 namespace assay::conformance {
 
 class Prediction {
  public:
   /// Allows for the precision that the backend declares. Throws Undeclared if it lacks what the
-  /// case needs. The case must outlive this object.
+  /// case needs, and Unspecified if the call is not valid. The case must outlive this object.
   Prediction(Subject& subject, const Case& item);
 
   const opinfo::Memory& memory() const { return memory_; }
-  const std::vector<opinfo::Operand>& operands() const { return operands_; }
-  const opinfo::Expected& expected() const { return expected_; }
+  const std::vector<opinfo::Operand>& operands() const { return oracle_.operands(); }
+  const opinfo::Meta& meta() const { return oracle_.meta(); }
 
-  /// Judges the dense, row-major `elements` of one of the expected results: all of them, or a
-  /// seeded sample if the case says so.
-  void compare(Evidence& evidence, std::string_view name, const opinfo::Result& result,
-               std::span<const std::byte> elements) const;
+  /// The elements that the results must have. `results` are the backend's, whose choices they
+  /// follow, or none. Throws Defect for a choice that is not permitted.
+  opinfo::Expected eval(const Handles& results = {});
+
+  /// Judges the dense, row-major `elements` of one of the results: all of them, or a seeded sample
+  /// if the case says so.
+  void compare(Evidence& evidence, std::string_view name, const opinfo::Expected& expected,
+               std::size_t result, std::span<const std::byte> elements) const;
 
  private:
-  void judge_sample(ElementJudge judge, const opinfo::Result& result) const;
-  bool is_judged_together(const opinfo::Result& result) const;
+  void judge_sample(ElementJudge judge, std::size_t result) const;
 
+  Backend& backend_;
   bool sampled_;
   opinfo::Memory memory_;
-  ReadMeter meter_;
-  std::vector<opinfo::Operand> operands_;
-  opinfo::Expected expected_;
+  opinfo::Oracle oracle_;
 };
 
 }  // namespace assay::conformance

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "assay/opinfo/random.h"
+#include "assay/opinfo/call/random.h"
 
 namespace assay::conformance {
 namespace {

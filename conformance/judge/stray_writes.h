@@ -5,7 +5,7 @@
 
 #include "assay/conformance/judge/evidence.h"
 #include "assay/conformance/plugin/staging.h"
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/registry/specification.h"
 
 namespace assay::conformance {
 

@@ -8,6 +8,7 @@
 #include "assay/conformance/case/properties.h"
 #include "assay/conformance/model/precision.h"
 #include "assay/conformance/plugin/staging.h"
+#include "assay/opinfo/registry/plain_calls.h"
 #include "assay/opinfo/samples/draw.h"
 
 namespace assay::conformance {
@@ -114,7 +115,7 @@ void Support::require_geometry(Dtype dtype, const Geometry& geometry) const {
   }
 }
 
-void Support::require(const Call& call, const Expected& expected) {
+void Support::require(const Call& call, const Meta& meta) {
   const Schema& schema = *call.schema;
   // An operand may have a dtype that is only specified beside another, like an integer divisor.
   const auto require_dtype = [&](Dtype dtype) {
@@ -142,13 +143,13 @@ void Support::require(const Call& call, const Expected& expected) {
       require_dtype(*asked);
     }
   }
-  if (expected.common_dtype) {
-    require_dtype(*expected.common_dtype);
+  if (meta.common_dtype) {
+    require_dtype(*meta.common_dtype);
   }
-  for (const Result& result : expected.results) {
+  for (const Result& result : meta.results) {
     require_geometry(result.dtype, Geometry::contiguous(result.sizes));
     // Beside data, an int64 result holds indices.
-    const bool indices = expected.gives_indices || returns_number(schema) ||
+    const bool indices = meta.gives_indices || returns_number(schema) ||
                          (result.dtype == Dtype::int64 && schema.results.size() > 1);
     if (result.dtype != Dtype::boolean && !indices && !result.opaque) {
       require_dtype(result.dtype);

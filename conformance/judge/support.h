@@ -5,7 +5,7 @@
 
 #include "assay/conformance/case/case.h"
 #include "assay/conformance/plugin/backend.h"
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/registry/specification.h"
 
 namespace assay::conformance {
 
@@ -28,7 +28,7 @@ class Support {
   bool takes(const Schema& schema, Dtype dtype);
 
   /// Throws Undeclared unless the backend offers all that the call needs.
-  void require(const opinfo::Call& call, const opinfo::Expected& expected);
+  void require(const opinfo::Call& call, const opinfo::Meta& meta);
   /// The same for an overload that a check uses on the side.
   void require(std::string_view overload, Dtype dtype);
   void require(std::uint64_t capability, std::string_view what) const;

@@ -17,23 +17,22 @@ TimedCall::TimedCall(Subject& subject, Case item)
       arguments_(item_.call, staged_.tensors()) {}
 
 void TimedCall::check(Evidence& evidence) {
-  const Expected& expected = prediction_.expected();
+  const Meta& meta = prediction_.meta();
   if (returns_number(*item_.call.schema)) {
     const Scalar got = invoke_for_number(backend_, item_.call, staged_.tensors());
-    const Result& result = expected.results.front();
-    ElementJudge(evidence, "result", result, element_of(got, result)).judge_all();
+    prediction_.compare(evidence, "result", prediction_.eval(), 0,
+                        element_of(got, meta.results.front()));
     return;
   }
   const std::vector<Tensor> returned = invoke(backend_, item_.call, staged_.tensors());
-  compare_count(returned, expected.returned_count(*item_.call.schema));
-  const Handles results = result_handles(expected, staged_.tensors(), returned);
-  follow_choices(backend_, expected, results);
-  for (std::size_t i = 0; i < expected.results.size(); ++i) {
-    const Result& result = expected.results[i];
-    if (!result.opaque) {
+  compare_count(returned, meta.returned_count(*item_.call.schema));
+  const Handles results = result_handles(meta, staged_.tensors(), returned);
+  const Expected expected = prediction_.eval(results);
+  for (std::size_t i = 0; i < meta.results.size(); ++i) {
+    if (!meta.results[i].opaque) {
       const Description got = backend_.describe(results[i]);
-      compare_metadata("result", result, got);
-      prediction_.compare(evidence, "result", result, backend_.read(results[i], got));
+      compare_metadata("result", meta.results[i], got);
+      prediction_.compare(evidence, "result", expected, i, backend_.read(results[i], got));
     }
   }
 }

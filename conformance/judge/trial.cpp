@@ -6,6 +6,7 @@
 
 #include "assay/conformance/judge/choices.h"
 #include "assay/conformance/judge/compare.h"
+#include "assay/opinfo/number/codec.h"
 
 namespace assay::conformance {
 
@@ -14,13 +15,13 @@ using namespace opinfo;
 Trial::Trial(Subject& subject, const Case& item)
     : backend_(subject.backend),
       prediction_(subject, item),
-      aftermath_(prediction_.expected().may_refuse
+      aftermath_(prediction_.meta().may_refuse
                      ? std::optional<Aftermath>(std::in_place, subject, item.call)
                      : std::nullopt),
       staged_(backend_, prediction_.memory()) {}
 
 void Trial::dirty_allocator() {
-  const std::span results = prediction_.expected().results;
+  const std::span results = prediction_.meta().results;
   for (const Result& result : results.first(std::min(results.size(), 4UL))) {
     if (!result.view && result.count() > 0 && !result.target) {
       Bytes junk(result.count() * element_size(result.dtype));
@@ -52,20 +53,20 @@ bool Trial::call(Evidence& evidence) {
 }
 
 Handles Trial::results() const {
-  const Expected& expected = prediction_.expected();
-  compare_count(returned_, expected.returned_count(*prediction_.memory().call().schema));
-  return result_handles(expected, staged_.tensors(), returned_);
+  const Meta& meta = prediction_.meta();
+  compare_count(returned_, meta.returned_count(*prediction_.memory().call().schema));
+  return result_handles(meta, staged_.tensors(), returned_);
 }
 
 std::string Trial::name_of(std::size_t result) const {
-  if (const std::optional<int> target = prediction_.expected().results[result].target) {
+  if (const std::optional<int> target = prediction_.meta().results[result].target) {
     return prediction_.memory().slots()[*target].name();
   }
   return returned_.size() == 1 ? "result" : fmt::format("results[{}]", result);
 }
 
 void Trial::show_context(Evidence& evidence) const {
-  const std::vector<Result>& results = prediction_.expected().results;
+  const std::vector<Result>& results = prediction_.meta().results;
   if (!evidence.is_clean()) {
     evidence.failure.context =
         show_operands(prediction_.memory(), results.empty() ? Shape() : results.front().sizes,
@@ -78,13 +79,13 @@ void judge_each_result(Backend& backend, const Trial& trial, Evidence& evidence,
   evidence.attempt([&] {
     const Handles tensors = trial.results();
     for (std::size_t i = 0; i < tensors.size(); ++i) {
-      const Result& result = trial.prediction().expected().results[i];
+      const Result& result = trial.prediction().meta().results[i];
       if (result.opaque) {
         continue;
       }
       const Description got = backend.describe(tensors[i]);
       if (got.geometry.sizes == result.sizes && got.dtype == result.dtype) {
-        evidence.attempt([&] { judge(trial.name_of(i), result, tensors[i], got); });
+        evidence.attempt([&] { judge(trial.name_of(i), i, tensors[i], got); });
       }
     }
   });

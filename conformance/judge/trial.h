@@ -21,6 +21,7 @@ class Trial {
   /// Makes the call. False if it ends in an error, which is a defect unless it is permitted.
   bool call(Evidence& evidence);
 
+  Prediction& prediction() { return prediction_; }
   const Prediction& prediction() const { return prediction_; }
   const StagedCall& staged() const { return staged_; }
   /// What came back, which is a number or else tensors.
@@ -45,7 +46,7 @@ class Trial {
 };
 
 /// Judges one property of one result, whose shape and dtype are right. Throws Defect or adds it.
-using ResultJudge = std::function<void(std::string_view name, const opinfo::Result& expected,
+using ResultJudge = std::function<void(std::string_view name, std::size_t result,
                                        AssayTensor* tensor, const Description& got)>;
 
 /// For a check of a property that can be left out on its own: all else that is wrong with the

@@ -4,53 +4,41 @@
 #include <memory>
 #include <tuple>
 
+#include "assay/conformance/model/precision.h"
+
 namespace assay::conformance {
 
 using namespace opinfo;
 
 Operand Aliases::operand(int alias) const {
   const Alias& tensor = aliases_[alias];
-  const Storage& storage = storages_[tensor.storage];
-  Operand result{{tensor.dtype, tensor.geometry.sizes}, tensor.geometry};
-  result.at = [at = storage.at, geometry = tensor.geometry](std::int64_t i) {
-    return at(geometry.position(i));
-  };
-  result.load = [at = storage.at](Dtype, std::int64_t position) { return at(position); };
-  result.storage_bytes = storage.bytes;
-  return result;
+  const Array& storage = storages_[tensor.storage].elements;
+  return {select(storage, tensor.geometry), tensor.geometry, false,
+          storage.count() * element_size(storage.dtype), [storage](Dtype) { return storage; }};
 }
 
 int Aliases::add(const Operand& values) {
-  const auto at = [load = values.load, dtype = values.dtype](std::int64_t position) {
-    return load(dtype, position);
-  };
   aliases_.push_back({static_cast<int>(storages_.size()), values.dtype, values.geometry});
-  storages_.push_back({values.storage_bytes, at});
+  storages_.push_back({values.storage(values.dtype)});
   return size() - 1;
 }
 
 void Aliases::write(const Alias& target, const Array& values) {
-  Shape index_at(target.geometry.extent(), -1);
-  std::int64_t index = 0;
-  target.geometry.for_each_position([&](std::int64_t position) { index_at[position] = index++; });
-  Storage& storage = storages_[target.storage];
-  // Shared, or each later step would copy the whole history.
-  const auto state =
-      std::make_shared<std::tuple<Shape, Array, Storage>>(std::move(index_at), values, storage);
-  storage.at = [state](std::int64_t position) {
-    const auto& [indices, fresh, old] = *state;
-    const bool written = position < std::ssize(indices) && indices[position] >= 0;
-    return written ? fresh.at(indices[position]) : old.at(position);
-  };
+  Array& storage = storages_[target.storage].elements;
+  std::vector<Number> elements = elements_of(storage);
+  Cursor fresh(values);
+  target.geometry.for_each_position(
+      [&](std::int64_t position) { elements[position] = fresh.next(); });
+  storage = Array(storage.dtype, storage.sizes, std::move(elements));
 }
 
-int Aliases::record(const Result& result, const std::vector<int>& arguments) {
+int Aliases::record(const Result& result, const Array& values, const std::vector<int>& arguments) {
   if (result.target) {
     Alias& target = aliases_[arguments[*result.target]];
     if (result.view) {
       target.geometry = *result.view;
     } else {
-      write(target, result);
+      write(target, values);
     }
     return arguments[*result.target];
   }
@@ -60,28 +48,30 @@ int Aliases::record(const Result& result, const std::vector<int>& arguments) {
   }
   const Geometry geometry = Geometry::contiguous(result.sizes);
   // A new tensor may take over an operand's offset along with its strides.
-  const bool settled = result.strides && geometry.has_strides(*result.strides) &&
-                       std::ranges::all_of(arguments, [&](int alias) {
-                         return aliases_[alias].geometry.offset == 0;
-                       });
+  const bool known = result.strides && geometry.has_strides(*result.strides) &&
+                     std::ranges::all_of(arguments, [&](int alias) {
+                       return aliases_[alias].geometry.offset == 0;
+                     });
   aliases_.push_back({static_cast<int>(storages_.size()), result.dtype, geometry});
-  storages_.push_back({geometry.extent() * element_size(result.dtype), {}, settled});
-  write(aliases_.back(), result);
+  storages_.push_back({Array(result.dtype, {result.count()}, elements_of(values)), known});
   return size() - 1;
 }
 
-Step Aliases::step(Call call, std::vector<int> arguments,
-                   const std::function<void(std::vector<Operand>&)>& loosen) {
+Step Aliases::step(Call call, std::vector<int> arguments, const BackendInfo& backend,
+                   std::span<const Array> choices) {
   std::vector<Operand> operands;
   for (const auto& slot : call.tensors()) {
     operands.push_back(operand(arguments[operands.size()]));
     *slot.spec = {operands.back().dtype, operands.back().geometry};
   }
-  loosen(operands);
-  Step step{.expected = expect(call, operands)};
+  allow_declared_precision(operands, *call.schema, backend);
+  Oracle oracle(call, std::move(operands));
+  specified_if(oracle.meta().is_valid());
+  const Expected expected = oracle.eval(choices);
+  Step step{.meta = oracle.meta()};
   std::vector versions(storages_.size(), TensorState::Version::same);
-  for (const Result& result : step.expected.results) {
-    step.results.push_back(record(result, arguments));
+  for (const Result& result : step.meta.results) {
+    step.results.push_back(record(result, expected.results[step.results.size()], arguments));
     if (result.target) {
       const bool changes_nothing = result.view || result.count() == 0;
       versions[aliases_[step.results.back()].storage] =

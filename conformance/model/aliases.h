@@ -1,10 +1,11 @@
-// A simple model of tensors that share storage: a storage is a function from position to value, and
+// A simple model of tensors that share storage: a storage is an array of values, and
 // a tensor is a geometry on one. Tensors are numbered as they come into being.
 #pragma once
 
 #include <vector>
 
-#include "assay/opinfo/opinfo.h"
+#include "assay/conformance/plugin/backend.h"
+#include "assay/opinfo/registry/specification.h"
 
 namespace assay::conformance {
 
@@ -20,7 +21,7 @@ struct TensorState {
 struct Step {
   opinfo::Call call;
   std::vector<int> arguments;  ///< The tensors that stand for the call's.
-  opinfo::Expected expected;
+  opinfo::Meta meta;
   std::vector<int> results;  ///< New tensors, or those that were written to.
   std::vector<TensorState> after;
 };
@@ -35,14 +36,14 @@ class Aliases {
   /// Adds a tensor with a storage of its own, and returns its number.
   int add(const opinfo::Operand& values);
 
-  /// Applies the oracle to these tensors, after `loosen` has had its say on them.
-  Step step(opinfo::Call call, std::vector<int> arguments,
-            const std::function<void(std::vector<opinfo::Operand>&)>& loosen);
+  /// Applies the oracle to these tensors, allowing for the precision that the backend declares.
+  /// `choices` are as for Oracle::eval.
+  Step step(opinfo::Call call, std::vector<int> arguments, const BackendInfo& backend,
+            std::span<const opinfo::Array> choices = {});
 
  private:
   struct Storage {
-    std::int64_t bytes;
-    std::function<opinfo::Number(std::int64_t)> at;
+    opinfo::Array elements;
     bool has_geometry = true;
   };
   struct Alias {
@@ -51,7 +52,8 @@ class Aliases {
     opinfo::Geometry geometry;
   };
 
-  int record(const opinfo::Result& result, const std::vector<int>& arguments);
+  int record(const opinfo::Result& result, const opinfo::Array& values,
+             const std::vector<int>& arguments);
   void write(const Alias& target, const opinfo::Array& values);
 
   std::vector<Storage> storages_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "assay/conformance/case/properties.h"
+#include "assay/opinfo/registry/plain_calls.h"
 #include "assay/opinfo/samples/draw.h"
 
 namespace assay::conformance {
@@ -22,9 +23,7 @@ bool has_gradient(const Schema& schema) {
                if (!call || differentiable_inputs(*call).empty()) {
                  return false;
                }
-               const Memory memory(*call);
-               return std::ranges::any_of(expect(*call, operands_of(memory)).results,
-                                          &Result::carries_gradient);
+               return std::ranges::any_of(meta_of(*call).results, &Result::carries_gradient);
              });
 }
 
@@ -42,9 +41,21 @@ std::vector<int> differentiable_inputs(const Call& call) {
 }
 
 bool is_well_conditioned(const Array& array) {
-  for (std::int64_t i = 0; i < array.count(); ++i) {
-    const Number value = array.at(i);
-    if (!(value.magnitude() < 8192) || value.is_open()) {
+  return !any_element(array,
+                      [](const Number& x) { return !(x.magnitude() < 8192) || x.is_open(); });
+}
+
+bool has_well_conditioned_results(const Call& call) {
+  const Memory memory(call);
+  Oracle oracle(call, operands_of(memory));
+  const Expected expected = oracle.eval();
+  // What is open only until the backend has chosen will be known by then.
+  const auto chosen = [](const Number& x) { return exactly(x.dtype, x.re, x.im); };
+  for (std::size_t i = 0; i < expected.results.size(); ++i) {
+    const Array& result = expected.results[i];
+    if (oracle.meta().results[i].carries_gradient() &&
+        !is_well_conditioned(oracle.meta().follows_choices ? map(result.dtype, result, chosen)
+                                                           : result)) {
       return false;
     }
   }

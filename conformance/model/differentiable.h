@@ -1,7 +1,7 @@
 // Which overloads, calls and values have a gradient that can be judged.
 #pragma once
 
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/registry/specification.h"
 
 namespace assay::conformance {
 
@@ -16,5 +16,7 @@ std::vector<int> differentiable_inputs(const opinfo::Call& call);
 
 /// True if every element is a moderate number that a gradient can be taken at.
 bool is_well_conditioned(const opinfo::Array& array);
+/// The same for the results of a valid call that carry a gradient.
+bool has_well_conditioned_results(const opinfo::Call& call);
 
 }  // namespace assay::conformance

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "assay/api/schema_parser.h"
 #include "assay/conformance/model/differentiable.h"
 #include "assay/conformance/model/precision.h"
 
@@ -10,40 +11,42 @@ namespace {
 
 using namespace opinfo;
 
-/// Any overload that takes a list of tensors can carry some into a backend.
-Call list_like(const Arrays& like, std::uint32_t seed, Layout layout) {
+/// A call that is never made, but whose tensors can be laid into a backend.
+Call list_like(const std::vector<Result>& like, std::uint32_t seed, Layout layout) {
   std::vector<TensorSpec> members;
-  for (const Array& array : like) {
-    const bool fitting = suits(layout, array.sizes, false);
+  for (const Result& tensor : like) {
+    const bool fitting = suits(layout, tensor.sizes, false);
     members.push_back(
-        {array.dtype, lay_out(fitting ? layout : Layout::contiguous, array.sizes, seed)});
+        {tensor.dtype, lay_out(fitting ? layout : Layout::contiguous, tensor.sizes, seed)});
   }
-  Call call = Call::with_defaults(*find_schema("cat"));
+  static const Schema carrier = parse_schema("cotangents(Tensor[] tensors) -> ()");
+  Call call = Call::with_defaults(carrier);
   call.arguments.front() = std::move(members);
   call.seed = ~seed;
   return call;
 }
 
 /// Backward formulas skip the inputs that need no gradient, so some seeds pick a single one.
-std::vector<int> chosen_inputs(const Call& call) {
+std::vector<int> chosen_inputs(const Call& call, const Meta& meta) {
   const std::vector<int> inputs = differentiable_inputs(call);
-  specified_if(!inputs.empty());
+  specified_if(meta.is_valid() && !inputs.empty());
   return call.seed % 3 == 2 ? std::vector{inputs[call.seed / 3 % inputs.size()]} : inputs;
 }
 
-/// That of the least precise dtype that takes part.
-Real working_epsilon(const Call& call, const Expected& expected, const BackendInfo& backend) {
-  Real epsilon = limits(expected.common_dtype.value_or(Dtype::float64)).epsilon;
-  if (backend.has(ASSAY_REDUCED_MATMUL) && opinfo_of(*call.schema).matrix_product) {
-    epsilon = std::max(epsilon, tf32_epsilon);
+std::vector<Result> differentiated_results(const Meta& meta) {
+  std::vector<Result> results;
+  std::ranges::copy_if(meta.results, std::back_inserter(results), &Result::carries_gradient);
+  return results;
+}
+
+std::vector<Result> like_inputs(const Memory& memory, const std::vector<int>& inputs) {
+  std::vector<Result> tensors;
+  tensors.reserve(inputs.size());
+  for (const int input : inputs) {
+    const TensorSpec& spec = *memory.slots()[input].spec;
+    tensors.push_back({spec.dtype, spec.geometry.sizes});
   }
-  for (const auto& slot : call.tensors()) {
-    epsilon = std::max(epsilon, limits(slot.spec->dtype).epsilon);
-  }
-  for (const Result& result : expected.results) {
-    epsilon = std::max(epsilon, limits(result.dtype).epsilon);
-  }
-  return epsilon;
+  return tensors;
 }
 
 }  // namespace
@@ -55,7 +58,7 @@ Layout cotangent_layout(std::uint32_t seed) {
   return layouts[seed % layouts.size()];
 }
 
-Cotangents::Cotangents(const Arrays& like, std::uint32_t seed, bool any_layout)
+Cotangents::Cotangents(const std::vector<Result>& like, std::uint32_t seed, bool any_layout)
     : list_(list_like(like, seed, any_layout ? cotangent_layout(seed) : Layout::contiguous)),
       memory_(list_) {}
 
@@ -64,47 +67,45 @@ Arrays Cotangents::arrays() const {
   return {operands.begin(), operands.end()};
 }
 
-Call call_of(std::string_view overload, std::initializer_list<Argument> after_self) {
-  Call call = Call::with_defaults(*find_schema(overload));
-  call.arguments.front() = TensorSpec();
-  std::ranges::copy(after_self, call.arguments.begin() + 1);
-  return call;
+double working_epsilon(const Call& call, const Meta& meta, const BackendInfo& backend) {
+  double epsilon = format_of(meta.common_dtype.value_or(Dtype::float64)).epsilon;
+  if (backend.has(ASSAY_REDUCED_MATMUL) && opinfo_of(*call.schema).matrix_product) {
+    epsilon = std::max(epsilon, tf32_epsilon);
+  }
+  for (const auto& slot : call.tensors()) {
+    epsilon = std::max(epsilon, format_of(slot.spec->dtype).epsilon);
+  }
+  for (const Result& result : meta.results) {
+    epsilon = std::max(epsilon, format_of(result.dtype).epsilon);
+  }
+  return epsilon;
 }
 
-GradientModel::GradientModel(const Call& call, const BackendInfo& backend)
+GradientModel::GradientModel(const Call& call, Tape::Order order, const BackendInfo& backend)
     : memory_(call),
-      inputs_(chosen_inputs(call)),
-      expected_(watched_result()),
-      cotangents_(outputs(), call.seed, backend.takes_any_layout()),
-      directions_(differences_.inputs(), call.seed * 7 + 11, backend.takes_any_layout()),
-      epsilon_(working_epsilon(call, expected_, backend)) {}
+      meta_(meta_of(call)),
+      inputs_(chosen_inputs(call, meta_)),
+      derivatives_(order, working_epsilon(call, meta_, backend)),
+      cotangents_(differentiated_results(meta_), call.seed, backend.takes_any_layout()),
+      directions_(like_inputs(memory_, inputs_), call.seed * 7 + 11, backend.takes_any_layout()) {}
 
-Arrays GradientModel::gradients() {
-  differences_.set_function(outputs(), cotangents_.arrays(), epsilon_,
-                            expected_.cancelling ? expected_.cancelling() : 0);
-  return differences_.gradients();
-}
-
-Expected GradientModel::watched_result() {
+Expected GradientModel::eval(std::span<const Array> choices) {
   std::vector<Operand> operands = operands_of(memory_);
   for (const int input : inputs_) {
-    differences_.watch(operands[input]);
+    derivatives_.watch(operands[input]);
   }
-  return expect(memory_.call(), operands);
+  return Oracle(memory_.call(), std::move(operands)).eval(choices);
 }
 
-/// The results that carry a gradient. Those of a stepwise operator are constant as far as gradients
-/// go.
-Arrays GradientModel::outputs() const {
-  Arrays arrays;
-  for (const Result& result : expected_.results) {
-    if (result.carries_gradient()) {
-      const auto zero = [dtype = result.dtype](std::int64_t) { return exactly(dtype, 0); };
-      arrays.push_back(expected_.stepwise ? Array{result.dtype, result.sizes, zero}
-                                          : Array(result));
+Arrays GradientModel::gradients(const Expected& expected) {
+  Arrays outputs;
+  for (std::size_t i = 0; i < meta_.results.size(); ++i) {
+    if (const Result& result = meta_.results[i]; result.carries_gradient()) {
+      outputs.push_back(meta_.stepwise ? constant_array(result.sizes, exactly(result.dtype, 0))
+                                       : expected.results[i]);
     }
   }
-  return arrays;
+  return derivatives_.gradients(outputs, cotangents_.arrays());
 }
 
 }  // namespace assay::conformance

@@ -1,20 +1,22 @@
 // What the gradients of one call must be, and the tensors that go into asking for them.
 #pragma once
 
-#include "assay/conformance/model/differences.h"
 #include "assay/conformance/plugin/backend.h"
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/oracle/derivatives.h"
+#include "assay/opinfo/registry/specification.h"
 #include "assay/opinfo/samples/layouts.h"
 
 namespace assay::conformance {
 
+using Arrays = std::vector<opinfo::Array>;
+
 /// The layout of a case's cotangents, which follows from its seed. Seed 0 has plain ones.
 opinfo::Layout cotangent_layout(std::uint32_t seed);
 
-/// Tensors of uneven, seeded values, one like each of some arrays.
+/// Tensors of uneven, seeded values, one like each of some results.
 class Cotangents {
  public:
-  Cotangents(const Arrays& like, std::uint32_t seed, bool any_layout);
+  Cotangents(const std::vector<opinfo::Result>& like, std::uint32_t seed, bool any_layout);
 
   const opinfo::Memory& memory() const { return memory_; }
   Arrays arrays() const;
@@ -24,39 +26,38 @@ class Cotangents {
   opinfo::Memory memory_;
 };
 
-/// An overload on one tensor, with its next arguments.
-opinfo::Call call_of(std::string_view overload,
-                     std::initializer_list<opinfo::Argument> after_self = {});
-
 class GradientModel {
  public:
-  GradientModel(const opinfo::Call& call, const BackendInfo& backend);
+  /// Throws Unspecified if the call has no gradient.
+  GradientModel(const opinfo::Call& call, opinfo::Tape::Order order, const BackendInfo& backend);
 
   const opinfo::Memory& memory() const { return memory_; }
-  const opinfo::Expected& expected() const { return expected_; }
+  const opinfo::Meta& meta() const { return meta_; }
   /// The tensors to differentiate against, counted as by Call::tensors.
   const std::vector<int>& inputs() const { return inputs_; }
-  /// One for each inexact result.
+  /// One for each result that carries a gradient.
   const Cotangents& cotangents() const { return cotangents_; }
   /// The cotangents of the gradients, for the second order: one for each input.
   const Cotangents& directions() const { return directions_; }
 
-  /// They depend on what `expected().follow` has been shown.
-  Arrays gradients();
+  /// The results, as Oracle::eval gives them. They are on the tape, so it is called once.
+  opinfo::Expected eval(std::span<const opinfo::Array> choices = {});
+  /// Of what `eval` gave.
+  Arrays gradients(const opinfo::Expected& expected);
   /// For each input, then for each cotangent. Comes after `gradients`.
-  Arrays second_gradients() { return differences_.second_gradients(directions_.arrays()); }
+  Arrays second_gradients() const { return derivatives_.second_gradients(directions_.arrays()); }
 
  private:
-  opinfo::Expected watched_result();
-  Arrays outputs() const;
-
   opinfo::Memory memory_;
+  opinfo::Meta meta_;
   std::vector<int> inputs_;
-  Differences differences_;
-  opinfo::Expected expected_;
+  opinfo::Derivatives derivatives_;
   Cotangents cotangents_;
   Cotangents directions_;
-  opinfo::Real epsilon_;
 };
+
+/// That of the least precise dtype that takes part in a call, or of the backend's reduced products.
+double working_epsilon(const opinfo::Call& call, const opinfo::Meta& meta,
+                       const BackendInfo& backend);
 
 }  // namespace assay::conformance

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "assay/opinfo/fill.h"
+#include "assay/opinfo/call/fill.h"
 
 namespace assay::conformance {
 namespace {
@@ -10,8 +10,8 @@ namespace {
 using namespace opinfo;
 
 /// A part below `least` may be taken for zero.
-Number maybe_flushed(Number x, Real least) {
-  for (const Real part : {std::abs(x.re), std::abs(x.im)}) {
+Number maybe_flushed(Number x, double least) {
+  for (const double part : {std::abs(x.re), std::abs(x.im)}) {
     if (part != 0 && part - x.radius < least) {
       x.radius += part;
       x.signless = true;
@@ -22,8 +22,8 @@ Number maybe_flushed(Number x, Real least) {
 
 template <class Change>
 void loosen(Array& array, const Change& change) {
-  if (!is_exact(array.dtype)) {
-    array.at = [at = array.at, change](std::int64_t i) { return change(at(i)); };
+  if (array.exists() && !is_exact(array.dtype)) {
+    array = map(array.dtype, array, change);
   }
 }
 
@@ -32,9 +32,9 @@ void loosen(Array& array, const Change& change) {
 void allow_declared_precision(std::vector<Operand>& operands, const Schema& schema,
                               const BackendInfo& backend) {
   // An operand may be converted to another one's narrower dtype first.
-  Real least = 0;
+  double least = 0;
   for (const Operand& operand : operands) {
-    least = std::max(least, limits(operand.dtype).min_normal);
+    least = std::max(least, format_of(operand.dtype).min_normal);
   }
   for (Operand& operand : operands) {
     if (backend.has(ASSAY_FLUSHES_SUBNORMALS)) {
@@ -42,7 +42,7 @@ void allow_declared_precision(std::vector<Operand>& operands, const Schema& sche
     }
 
     if (backend.has(ASSAY_REDUCED_MATMUL) && opinfo_of(schema).matrix_product &&
-        limits(operand.dtype).epsilon == limits(Dtype::float32).epsilon) {
+        format_of(operand.dtype).epsilon == format_of(Dtype::float32).epsilon) {
       loosen(operand, [](Number x) {
         x.radius += x.is_finite() ? x.magnitude() * tf32_epsilon : 0;
         return x;
@@ -51,24 +51,24 @@ void allow_declared_precision(std::vector<Operand>& operands, const Schema& sche
   }
 }
 
-void allow_declared_precision(Expected& expected, const BackendInfo& backend) {
+void allow_declared_precision(Expected& expected, const Meta& meta, const BackendInfo& backend) {
   if (!backend.has(ASSAY_FLUSHES_SUBNORMALS)) {
     return;
   }
-  for (Result& result : expected.results) {
-    const Real intermediate =
-        limits(compute_dtype(expected.common_dtype.value_or(result.dtype))).min_normal;
+  for (Array& result : expected.results) {
+    const double intermediate =
+        format_of(compute_dtype(meta.common_dtype.value_or(result.dtype))).min_normal;
     loosen(result, [intermediate](Number x) {
       x.radius += x.is_finite() ? intermediate : 0;
-      return maybe_flushed(x, limits(x.dtype).min_normal);
+      return maybe_flushed(x, format_of(x.dtype).min_normal);
     });
   }
 }
 
 bool has_subnormal_number(const Call& call) {
   const auto is_subnormal = [](const Scalar& scalar) {
-    const Real magnitude = to_number(scalar).magnitude();
-    return magnitude != 0 && magnitude < limits(Dtype::float32).min_normal;
+    const double magnitude = to_number(scalar).magnitude();
+    return magnitude != 0 && magnitude < format_of(Dtype::float32).min_normal;
   };
   return std::ranges::any_of(call.arguments, [&](const Argument& argument) {
     const auto* const scalar = std::get_if<Scalar>(&argument);

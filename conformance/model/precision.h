@@ -2,16 +2,17 @@
 #pragma once
 
 #include "assay/conformance/plugin/backend.h"
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/registry/specification.h"
 
 namespace assay::conformance {
 
 /// TF32 keeps 10 bits of mantissa, and may cut the rest off rather than round.
-inline constexpr opinfo::Real tf32_epsilon = 0x1p-10;
+inline constexpr double tf32_epsilon = 0x1p-10;
 
 void allow_declared_precision(std::vector<opinfo::Operand>& operands, const Schema& schema,
                               const BackendInfo& backend);
-void allow_declared_precision(opinfo::Expected& expected, const BackendInfo& backend);
+void allow_declared_precision(opinfo::Expected& expected, const opinfo::Meta& meta,
+                              const BackendInfo& backend);
 
 /// True if a plain number among the arguments is subnormal in float32.
 bool has_subnormal_number(const opinfo::Call& call);

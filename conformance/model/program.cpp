@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "assay/conformance/model/differentiable.h"
-#include "assay/conformance/model/precision.h"
+#include "assay/opinfo/registry/helper_calls.h"
 
 namespace assay::conformance {
 namespace {
@@ -30,6 +30,8 @@ bool returns_views(const Schema& schema) {
 Program::Program(const Call& call, std::uint64_t seed, bool with_call, const BackendInfo& backend)
     : call_(call),
       backend_(backend),
+      seed_(seed),
+      with_call_(with_call),
       random_(seed),
       storages_(storages_of(call)),
       memory_(storages_),
@@ -37,18 +39,43 @@ Program::Program(const Call& call, std::uint64_t seed, bool with_call, const Bac
                       (!returns_views(*call.schema) || seed % 2 == 0)),
       // What a write does to a result that may or may not be a view is not known.
       writes_(!opinfo_of(*call.schema).may_alias &&
-              !(returns_views(*call.schema) && differentiates_)) {
+              !(returns_views(*call.schema) && differentiates_)),
+      derivatives_(Tape::Order::first, working_epsilon(call, meta_of(call), backend)),
+      laid_(operands_of(memory_)) {
+  const std::vector<int> inputs = differentiable_inputs(call_);
+  specified_if(!inputs.empty());
+  if (differentiates_) {
+    leaves_ = inputs;
+  }
+  for (const int leaf : leaves_) {
+    derivatives_.watch(laid_[leaf]);
+  }
+  plan({});
+}
+
+Arrays Program::gradients() {
+  Arrays outputs(outputs_.size());
+  std::ranges::transform(outputs_, outputs.begin(),
+                         [&](int alias) -> Array { return aliases_.operand(alias); });
+  return derivatives_.gradients(outputs, cotangents_->arrays());
+}
+
+void Program::plan(std::span<const Array> choices) {
+  random_ = Random(seed_);
+  aliases_ = {};
+  steps_.clear();
+  outputs_.clear();
+  wrote_ = false;
   std::vector<int> results = set_up();
   int differentiated = results.back();
-  if (with_call) {
-    results = add_step(call, results);
-    const Expected& expected = steps_.back().expected;
-    cancelling_ = expected.cancelling ? expected.cancelling() : 0;
+  if (with_call_) {
+    results = add_step(call_, results, choices);
     // The last of a tuple is often a saved statistic, which has no gradient.
-    differentiated = results[expected.results.back().differentiable ? results.size() - 1 : 0];
+    differentiated =
+        results[steps_.back().meta.results.back().differentiable ? results.size() - 1 : 0];
   }
   const bool differentiable =
-      !steps_.back().expected.stepwise && !opinfo_of(*call.schema).addresses_storage;
+      !steps_.back().meta.stepwise && !opinfo_of(*call_.schema).addresses_storage;
   const int first_made = static_cast<int>(memory_.slots().size());
   for (std::int64_t count = random_.between(1, 5); count > 0; --count) {
     add_random_step(random_.coin()
@@ -60,37 +87,26 @@ Program::Program(const Call& call, std::uint64_t seed, bool with_call, const Bac
   }
 }
 
-std::vector<int> Program::add_step(Call call, std::vector<int> arguments) {
-  const auto loosen = [&, schema = call.schema](std::vector<Operand>& operands) {
-    allow_declared_precision(operands, *schema, backend_);
-  };
-  return steps_.emplace_back(aliases_.step(std::move(call), std::move(arguments), loosen)).results;
+std::vector<int> Program::add_step(Call call, std::vector<int> arguments,
+                                   std::span<const Array> choices) {
+  return steps_
+      .emplace_back(aliases_.step(std::move(call), std::move(arguments), backend_, choices))
+      .results;
 }
 
 /// Returns the operands.
 std::vector<int> Program::set_up() {
-  std::vector<Operand> laid = operands_of(memory_);
-  const std::vector<int> inputs = differentiable_inputs(call_);
-  specified_if(!inputs.empty());
-  if (differentiates_) {
-    leaves_ = inputs;
-  }
-  for (const int leaf : leaves_) {
-    differences_.watch(laid[leaf]);
-  }
   std::vector<int> operands;
-  operands.reserve(laid.size());
-  for (const Operand& tensor : laid) {
+  operands.reserve(laid_.size());
+  for (const Operand& tensor : laid_) {
     operands.push_back(aliases_.add(tensor));
   }
-  for (const int input : inputs) {
-    const auto& [sizes, strides, offset] = call_.tensors()[input].spec->geometry;
-    const std::vector<int> clone = add_step(call_of("clone"), {input});
-    operands[input] =
-        add_step(call_of("as_strided", {sizes, strides, Scalar(offset)}), clone).front();
+  for (const int input : differentiable_inputs(call_)) {
+    const std::vector<int> clone = add_step(clone_call(), {input});
+    operands[input] = add_step(view_call(call_.tensors()[input].spec->geometry), clone).front();
     if (call_.schema->form == Form::inplace && opinfo_of(*call_.schema).detaches) {
       // A view cannot be detached in place.
-      operands[input] = add_step(call_of("clone"), {operands[input]}).front();
+      operands[input] = add_step(clone_call(), {operands[input]}).front();
     }
   }
   return operands;
@@ -105,19 +121,15 @@ void Program::add_random_step(int alias) {
   const std::int64_t kind = random_.below(tensor.rank() == 0 ? 2 : 5);
   const std::int64_t axis = random_.below(std::max<std::int64_t>(tensor.rank(), 1));
   if (kind <= shift && writes_ && !tensor.geometry.may_overlap_itself()) {
-    add_step(kind == scale ? call_of("mul_.Scalar", {Scalar(-2L)})
-                           : call_of("add_.Scalar", {Scalar(1L)}),
-             {alias});
-    cancelling_ *= kind == scale ? 2 : 1;
+    add_step(kind == scale ? multiply_call(-2) : add_call(1), {alias});
     wrote_ = true;
   } else if (kind == transpose) {
-    add_step(call_of("transpose.int", {Scalar(axis), Scalar(-1L)}), {alias});
+    add_step(transpose_call(axis, -1), {alias});
   } else if (kind == narrow) {
     const std::int64_t start = tensor.sizes[axis] / 2;
-    add_step(call_of("narrow", {Scalar(axis), Scalar(start), Scalar(tensor.sizes[axis] - start)}),
-             {alias});
+    add_step(narrow_call(axis, start, tensor.sizes[axis] - start), {alias});
   } else if (kind == flatten && aliases_.has_geometry(alias)) {
-    add_step(call_of("reshape", {Shape{tensor.count()}}), {alias});
+    add_step(reshape_call({tensor.count()}), {alias});
   }
 }
 
@@ -125,25 +137,19 @@ void Program::plan_backward(const std::vector<int>& candidates) {
   if (leaves_.empty() || (may_refuse_backward() && !backend_.has(ASSAY_CAN_VERSIONS))) {
     return;
   }
-  Real epsilon = backend_.has(ASSAY_REDUCED_MATMUL) && opinfo_of(*call_.schema).matrix_product
-                     ? tf32_epsilon
-                     : 0;
   for (int alias = 0; alias < aliases_.size(); ++alias) {
-    const Operand tensor = aliases_.operand(alias);
-    if (!is_well_conditioned(tensor)) {
+    if (!is_well_conditioned(aliases_.operand(alias))) {
       return;
     }
-    epsilon = std::max(epsilon, limits(tensor.dtype).epsilon);
   }
-  Arrays arrays;
+  std::vector<Result> differentiated;
   for (const int alias : candidates) {
     if (const Operand output = aliases_.operand(alias); !is_exact(output.dtype)) {
-      arrays.push_back(output);
+      differentiated.push_back(like(output));
       outputs_.push_back(alias);
     }
   }
-  cotangents_.emplace(arrays, call_.seed, backend_.takes_any_layout());
-  differences_.set_function(arrays, cotangents_->arrays(), epsilon, cancelling_);
+  cotangents_.emplace(differentiated, call_.seed, backend_.takes_any_layout());
 }
 
 }  // namespace assay::conformance

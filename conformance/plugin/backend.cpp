@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "assay/api/value.h"
+#include "assay/opinfo/number/codec.h"
 #include "assay/platform/error.h"
 
 namespace assay::conformance {
@@ -252,8 +253,11 @@ opinfo::Bytes Backend::read(AssayTensor* tensor, const Description& description)
   }
   opinfo::Bytes elements(geometry.count() * size);
   std::byte* next = elements.data();
-  geometry.for_each_position([&](std::int64_t position) {
-    next = std::copy_n(&span[(position - geometry.offset) * size], size, next);
+  opinfo::with_fixed_size(size, [&](auto fixed_size) {
+    geometry.for_each_position([&](std::int64_t position) {
+      std::memcpy(next, &span[(position - geometry.offset) * fixed_size], fixed_size);
+      next += fixed_size;
+    });
   });
   return elements;
 }

@@ -12,7 +12,7 @@
 #include "assay/api/abi.h"
 #include "assay/conformance/case/failure.h"
 #include "assay/conformance/plugin/read_ahead.h"
-#include "assay/opinfo/memory.h"
+#include "assay/opinfo/call/memory.h"
 
 namespace assay::conformance {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "assay/api/abi.h"
-#include "assay/opinfo/memory.h"
+#include "assay/opinfo/call/memory.h"
 
 namespace assay::conformance {
 

@@ -1,7 +1,7 @@
 #include "assay/conformance/plugin/staging.h"
 
 #include "assay/api/value.h"
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/registry/specification.h"
 
 namespace assay::conformance {
 namespace {

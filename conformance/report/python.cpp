@@ -44,11 +44,11 @@ Names chosen(const Names& names, const std::vector<int>& places) {
 }
 
 /// The expression for each result, once the call's value is in `result`.
-Names result_names(const Call& call, const Expected& expected, const Names& tensors) {
+Names result_names(const Call& call, const Meta& meta, const Names& tensors) {
   const std::vector<Parameter>& declared = call.schema->results;
   const bool single = declared.size() == 1 && !declared.front().type.list;
   Names names;
-  for (const Result& result : expected.results) {
+  for (const Result& result : meta.results) {
     names.push_back(result.target ? tensors[*result.target]
                     : single      ? "result"
                                   : fmt::format("result[{}]", names.size()));
@@ -69,7 +69,7 @@ std::string refusal_script(const Call& call) {
   const Names names = names_of(memory);
   return define_tensors(memory, names) + unless_refused(call_expression(call, names) + "\n") +
          fmt::format("raise AssertionError({})\n",
-                     string_literal("expected an error: " + reason_to_refuse(call)));
+                     string_literal("expected an error: " + meta_of(call).reason));
 }
 
 /// `source` names the tensor whose storage the result must or must not share, if there is one.
@@ -94,24 +94,23 @@ std::string placement_checks(const Result& result, const std::string& name,
 }
 
 /// Asserts that each storage is as it was, but for the elements that the call is to write.
-std::string memory_checks(const Memory& memory, const Expected& expected, const Names& names) {
+std::string memory_checks(const Memory& memory, const Meta& meta, const Names& names) {
   std::string text;
   for (int i = 0; i < std::ssize(names); ++i) {
     const Dtype dtype = memory.slots()[i].spec->dtype;
     std::vector<bool> written(memory.storage_bytes(i) / element_size(dtype));
-    for (const Result& result : expected.results) {
+    for (const Result& result : meta.results) {
       if (result.target && !result.view && memory.owner(*result.target) == i) {
         memory.slots()[*result.target].spec->geometry.for_each_position(
             [&](std::int64_t at) { written[at] = true; });
       }
     }
-    const Operand tensor = operands_of(memory)[i];
+    const Array storage = operands_of(memory)[i].storage(dtype);
     const auto at = [&](std::int64_t position) {
-      const Number value = tensor.load(dtype, position);
-      return written[position] ? left_open(value) : value;
+      return open_if(written[position], storage[position]);
     };
     if (memory.owner(i) == i && std::ranges::count(written, false) > 0) {
-      text += check_statement(names[i] + "_storage", {dtype, {std::ssize(written)}, at});
+      text += check_statement(names[i] + "_storage", generate(dtype, storage.sizes, at));
     }
   }
   return text;
@@ -120,32 +119,33 @@ std::string memory_checks(const Memory& memory, const Expected& expected, const 
 std::string call_script(const Call& call, Check check) {
   const Memory memory(call);
   const Names names = names_of(memory);
-  const Expected expected = expect(call, operands_of(memory));
-  const Names results = result_names(call, expected, names);
+  Oracle oracle(call, operands_of(memory));
+  const Meta& meta = oracle.meta();
+  const Expected expected = oracle.eval();
+  const Names results = result_names(call, meta, names);
   const std::string statement = "result = " + call_expression(call, names) + "\n";
   std::string text =
-      define_tensors(memory, names) + (expected.may_refuse ? unless_refused(statement) : statement);
+      define_tensors(memory, names) + (meta.may_refuse ? unless_refused(statement) : statement);
   if (returns_number(*call.schema)) {
-    text += fmt::format("result = torch.tensor(result, dtype=torch.{})\n",
-                        name(expected.results.front().dtype));
+    text += fmt::format("result = torch.tensor(result, dtype=torch.{})\n", name(meta.dtype()));
   }
   const bool unplaced = names.empty() || opinfo_of(*call.schema).may_alias;
   for (std::size_t i = 0; i < results.size(); ++i) {
-    const Result& result = expected.results[i];
+    const Result& result = meta.results[i];
     if (result.opaque) {
       continue;
     }
-    text += check_statement(results[i], result, check == Check::zero_sign) +
+    text += check_statement(results[i], expected.results[i], check == Check::zero_sign) +
             placement_checks(result, results[i], unplaced ? "" : names.front(), check);
     if (result.target && !result.view && result.count() > 0) {
       text +=
           fmt::format("assert {0}._version > 0, \"the version of {0} did not grow\"\n", results[i]);
     }
   }
-  if (expected.verify || expected.follow || expected.variates) {
+  if (meta.has_joint_rule || meta.follows_choices) {
     text += "# Assay also judges the elements together, which this script leaves out.\n";
   }
-  return text + memory_checks(memory, expected, names);
+  return text + memory_checks(memory, meta, names);
 }
 
 std::string require_gradients(const Names& leaves) {
@@ -179,12 +179,13 @@ constexpr const char* backward_function = R"(def backward(outputs, cotangents, i
 
 )";
 
-bool awaits_choice(const Expected& expected) {
-  return expected.follow && !std::ranges::all_of(expected.results, is_well_conditioned);
+bool awaits_choice(const Meta& meta, const Expected& expected) {
+  return meta.follows_choices && !std::ranges::all_of(expected.results, is_well_conditioned);
 }
 
 std::string gradient_script(const Call& call, bool second_order) {
-  GradientModel model(call, pytorch());
+  GradientModel model(call, second_order ? Tape::Order::second : Tape::Order::first, pytorch());
+  const Expected expected = model.eval();
   const Names names = names_of(model.memory());
   const Names cotangents = numbered("cotangent_", model.cotangents().memory().slots().size());
   const Names inputs = chosen(names, model.inputs());
@@ -204,20 +205,20 @@ std::string gradient_script(const Call& call, bool second_order) {
     }
   }
   Names outputs;
-  const Names results = result_names(call, model.expected(), arguments);
+  const Names results = result_names(call, model.meta(), arguments);
   for (std::size_t i = 0; i < results.size(); ++i) {
-    if (!is_exact(model.expected().results[i].dtype)) {
+    if (!is_exact(model.meta().results[i].dtype)) {
       outputs.push_back(results[i]);
     }
   }
   text += "result = " + call_expression(call, arguments) + "\n" +
           (opinfo_of(*call.schema).detaches ? "assert not result.requires_grad\n" : "") +
           backward_statement(outputs, cotangents, inputs);
-  if (awaits_choice(model.expected())) {
+  if (awaits_choice(model.meta(), expected)) {
     return text +
            "# The right gradients follow from what the call chose.\nprint(result, gradients)\n";
   }
-  text += gradient_checks(model.gradients());
+  text += gradient_checks(model.gradients(expected));
   if (second_order) {
     const Names directions = numbered("direction_", inputs.size());
     text += define_tensors(model.directions().memory(), directions) +

@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include "assay/conformance/judge/compare.h"
-#include "assay/opinfo/call_text.h"
-#include "assay/opinfo/fill.h"
+#include "assay/opinfo/call/call_text.h"
+#include "assay/opinfo/call/fill.h"
+#include "assay/opinfo/number/codec.h"
 
 namespace assay::conformance::python {
 namespace {
@@ -60,26 +61,29 @@ std::string expectation(const Number& number) {
     return "None";
   }
   if (is_exact(dtype) && number.radius == 0) {
-    return literal(to_scalar(dtype, {number.re}));
+    return literal(to_scalar(number));
   }
-  const auto stored = [&](Real part) { return is_exact(dtype) ? part : round_to(dtype, part); };
-  const Parts value{stored(number.re), stored(number.im)};
-  Real tolerance = 0;
+  const auto stored = [&](Wide part) {
+    return is_exact(dtype) ? static_cast<double>(part) : round_to(dtype, part);
+  };
+  const Number value = exactly(is_complex(dtype) ? dtype : Dtype::float64, stored(number.wide_re()),
+                               stored(number.wide_im()));
+  double tolerance = 0;
   for (const auto& [exact, rounded] :
-       {std::pair(number.re, value.re), std::pair(number.im, value.im)}) {
+       {std::pair(number.wide_re(), value.re), std::pair(number.wide_im(), value.im)}) {
     if (number.radius > 0 && std::isfinite(exact) &&
         stored(exact - number.radius) != stored(exact + number.radius)) {
       tolerance += std::max(rounded - stored(exact - number.radius),
                             stored(exact + number.radius) - rounded);
     }
   }
-  const std::string text = literal(to_scalar(is_complex(dtype) ? dtype : Dtype::float64, value));
+  const std::string text = literal(to_scalar(value));
   if (!std::isfinite(tolerance)) {
     return "None";
   }
   return tolerance == 0 && !(number.signless && value.re == 0)
              ? text
-             : fmt::format("({}, {})", text, real_literal(static_cast<double>(tolerance)));
+             : fmt::format("({}, {})", text, real_literal(tolerance));
 }
 
 /// The shortest start of the items that repeats to give all of them, if it is short.
@@ -172,7 +176,7 @@ std::string define_tensors(const Memory& memory, const std::vector<std::string>&
     if (!shares) {
       std::vector<std::string> values;
       for (std::size_t at = 0; at < memory.storage_bytes(i); at += element_size(dtype)) {
-        values.push_back(literal(to_scalar(dtype, decode(dtype, memory.storage(i) + at))));
+        values.push_back(literal(to_scalar(decode(dtype, memory.storage(i) + at))));
       }
       text += fmt::format("{}_storage = storage(torch.{}, {}, {})\n", names[i], name(dtype),
                           values.size(), list_of(shortened(values)));
@@ -204,11 +208,10 @@ std::string call_expression(const Call& call, const std::vector<std::string>& te
 
 std::string check_statement(std::string_view tensor, const Array& expected, bool zero_signs) {
   std::vector<std::string> items;
-  const std::int64_t count =
-      expected.period > 0 ? std::min(expected.period, expected.count()) : expected.count();
+  const std::int64_t count = expected.period();
   items.reserve(count);
   for (std::int64_t i = 0; i < count; ++i) {
-    items.push_back(expectation(expected.at(i)));
+    items.push_back(expectation(expected[i]));
   }
   return fmt::format("check({}, torch.{}, {}, {}{})\n", tensor, name(expected.dtype),
                      show(expected.sizes),

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "assay/opinfo/memory.h"
-#include "assay/opinfo/oracle/array.h"
+#include "assay/opinfo/array/array.h"
+#include "assay/opinfo/call/memory.h"
 
 namespace assay::conformance::python {
 

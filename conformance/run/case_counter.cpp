@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "assay/opinfo/opinfo.h"
-#include "assay/opinfo/samples/dtypes.h"
+#include "assay/opinfo/registry/plain_calls.h"
+#include "assay/opinfo/registry/specification.h"
 
 namespace assay::conformance {
 

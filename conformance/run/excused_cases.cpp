@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "assay/opinfo/opinfo.h"
-#include "assay/opinfo/random.h"
+#include "assay/opinfo/call/random.h"
+#include "assay/opinfo/registry/specification.h"
 
 namespace assay::conformance {
 namespace {

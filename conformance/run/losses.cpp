@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/registry/specification.h"
 
 namespace assay::conformance {
 namespace {

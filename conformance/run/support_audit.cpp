@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "assay/opinfo/samples/dtypes.h"
+#include "assay/opinfo/registry/plain_calls.h"
 #include "assay/platform/terminal.h"
 
 namespace assay::conformance {

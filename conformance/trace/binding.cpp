@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
-#include "assay/opinfo/call_text.h"
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/call/call_text.h"
+#include "assay/opinfo/registry/plain_calls.h"
+#include "assay/opinfo/registry/specification.h"
 #include "assay/opinfo/samples/draw.h"
 
 namespace assay::conformance::trace {

@@ -19,7 +19,7 @@ constexpr std::int64_t probed_elements = 128;
 
 Fill listed(std::int64_t count, const std::function<std::int64_t(std::int64_t)>& at) {
   if (count > most_listed) {
-    throw ReadMeter::Exceeded();
+    throw TooLarge("2^18 listed values");
   }
   Fill fill{Values::listed};
   for (std::int64_t i = 0; i < std::max(count, 1L); ++i) {
@@ -44,7 +44,7 @@ Fill pooling_indices(const Arguments& arguments, Random& random) {
   return listed(count_of(each(windows, &Window::places)), [&](std::int64_t place) {
     std::int64_t seen = 0;
     std::int64_t chosen = 0;
-    for_each_meeting(windows, &Meeting::place, place, [&](const Meeting& at) {
+    for_each_contact(windows, &Contact::place, place, [&](const Contact& at) {
       chosen = random.below(++seen) == 0 ? at.element : chosen;
     });
     return chosen;
@@ -110,7 +110,8 @@ void follow_family(Call& call, bool wholly) {
   const Dtype dtype = dtype_of(call);
   const Plan plan{.dtypes = {dtype}, .gradients = is_floating(dtype)};
   Random random(call.seed);
-  std::optional<Call> drawn = Draw(*call.schema, plan, nullptr, random).finish();
+  std::optional<Call> drawn =
+      Draw(*call.schema, opinfo_of(*call.schema), plan, nullptr, random).finish();
   const std::vector models = drawn ? drawn->tensors() : std::vector<Slot<TensorSpec>>();
   for (const auto& slot : free_tensors(call, true)) {
     const auto model = std::ranges::find(models, slot.parameter, &Slot<TensorSpec>::parameter);
@@ -126,26 +127,17 @@ void follow_family(Call& call, bool wholly) {
   }
 }
 
-bool is_valid(const Call& call) {
-  try {
-    const Rehearsal rehearsal(call);
-    return true;
-  } catch (const Invalid&) {
-    return false;
-  } catch (const Unspecified&) {
-    return false;
-  }
-}
+bool is_valid(const Call& call) { return Rehearsal(call).meta().is_valid(); }
 
 /// True if the call is valid, and the first elements of its result are definite, finite numbers.
 bool is_in_domain(const Call& call) {
   if (!is_valid(call)) {
     return false;
   }
-  const Rehearsal rehearsal(call);
-  return std::ranges::all_of(rehearsal.expected().results, [](const Result& result) {
+  Rehearsal rehearsal(call);
+  return std::ranges::all_of(rehearsal.eval().results, [](const Array& result) {
     for (std::int64_t i = 0; i < std::min(result.count(), probed_elements); ++i) {
-      if (const Number value = result.at(i); !value.is_finite() || value.is_open()) {
+      if (const Number value = result[i]; !value.is_finite() || value.is_open()) {
         return false;
       }
     }
@@ -195,7 +187,7 @@ void fill_indices(Call& call) {
   for (const auto& slot : indices) {
     Fill& fill = slot.spec->fill;
     for (const std::int64_t limit : possible_limits(call)) {
-      if (static_cast<Real>(limit - 1) > limits(slot.spec->dtype).max) {
+      if (static_cast<double>(limit - 1) > format_of(slot.spec->dtype).max) {
         continue;
       }
       // A few random indices may all be in range although the last possible one is not.
@@ -234,8 +226,7 @@ Call with_suitable_values(Call call) {
       return other;
     }
   }
-  // Either a scalar makes the results infinite whatever the values, or this throws the cause.
-  const Rehearsal rehearsal(call);
+  // Either a scalar makes the results infinite whatever the values, or the call is not valid.
   return call;
 }
 

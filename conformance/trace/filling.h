@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "assay/opinfo/call.h"
+#include "assay/opinfo/call/call.h"
 
 namespace assay::conformance::trace {
 

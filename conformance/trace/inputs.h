@@ -6,7 +6,7 @@
 #include <stdexcept>
 
 #include "assay/conformance/trace/recording.h"
-#include "assay/opinfo/call.h"
+#include "assay/opinfo/call/call.h"
 
 namespace assay::conformance::trace {
 

@@ -8,7 +8,7 @@
 #include "assay/conformance/trace/binding.h"
 #include "assay/conformance/trace/filling.h"
 #include "assay/conformance/trace/operators.h"
-#include "assay/opinfo/random.h"
+#include "assay/opinfo/call/random.h"
 #include "assay/platform/error.h"
 #include "assay/platform/interrupt.h"
 
@@ -17,7 +17,7 @@ namespace {
 
 using namespace opinfo;
 
-/// Finite differences note every read of the oracle, so they are for small calls only.
+/// A gradient is judged whole, and its tape has every step of the oracle.
 constexpr double most_cost_for_gradients = 0x1p16;
 
 std::string text_of(const Call& call) { return to_id({Check::values, call}); }
@@ -25,7 +25,7 @@ std::string text_of(const Call& call) { return to_id({Check::values, call}); }
 /// `as_strided` may reach beyond `self` in its storage, of which a case has no more than `self`
 /// spans. Such a call gets a vector that is long enough.
 void make_room_for_view(Call& call, Choices& choices) {
-  if (!call.schema->family.starts_with("as_strided")) {
+  if (!opinfo_of(*call.schema).addresses_storage) {
     return;
   }
   const std::vector<Operand> no_tensors(call.tensors().size());
@@ -233,13 +233,12 @@ std::vector<Case> cases_of(const SizedCall& sized, const Selection& selection) {
     }
   }
   if (is_selected(Check::strides) &&
-      check_record(Check::strides).admits(sized.call, Rehearsal(sized.call).expected())) {
+      check_record(Check::strides).admits(sized.call, Rehearsal(sized.call).meta())) {
     cases.push_back({Check::strides, call});
   }
   // The model's own backward pass is in the trace; the derivatives of that are not its concern.
   if (is_selected(Check::grad) && sized.cost <= most_cost_for_gradients &&
-      schema.family.find("_backward") == std::string::npos &&
-      Rehearsal(sized.call).unshared_cost() <= most_cost_for_gradients) {
+      schema.family.find("_backward") == std::string::npos) {
     if (Case gradient{Check::grad, with_smooth_values(call)}; admits(gradient)) {
       cases.push_back(std::move(gradient));
     }

@@ -19,6 +19,7 @@ constexpr double most_bytes = 16 * 0x1p30;
 constexpr double most_bytes_unscaled = 0x1p30;
 constexpr double most_elements = 0x1p27;
 constexpr double most_cost = 0x1p36;
+constexpr double most_cost_of_one_element = 0x1p21;
 /// Orders, ties and distributions are judged over all the elements, so no sample spares the work.
 constexpr double most_elements_together = 0x1p23;
 
@@ -49,13 +50,14 @@ Weighed weigh(const Call& call) {
   require_allocatable(bytes);
   try {
     Weighed weighed{{with_suitable_values(call)}};
-    Rehearsal rehearsal(weighed.sized.call);
+    const Rehearsal rehearsal(weighed.sized.call);
+    const Meta& meta = rehearsal.meta();
+    require(meta.validity != Validity::invalid, meta.reason.c_str());
+    specified_if(meta.is_valid());
     require_allocatable(rehearsal.bytes());
-    const Expected& expected = rehearsal.expected();
-    const bool together = expected.verify || expected.variates;
-    const double size =
-        std::max(rehearsal.elements() / (together ? most_elements_together : most_elements),
-                 rehearsal.bytes() / most_bytes_unscaled);
+    const double size = std::max(
+        rehearsal.elements() / (meta.has_joint_rule ? most_elements_together : most_elements),
+        rehearsal.bytes() / most_bytes_unscaled);
     if (size > 1) {
       weighed.excess = size * above_any_cost;
       return weighed;
@@ -63,11 +65,14 @@ Weighed weigh(const Call& call) {
     weighed.sized.cost = rehearsal.cost();
     // Then even the least sample goes through much of an operand.
     const double gone_through =
-        rehearsal.has_expensive_elements() ? static_cast<double>(largest_count(call)) : 0;
+        !meta.results.empty() &&
+                cost_of_one_element(meta, meta.results.front()) > most_cost_of_one_element
+            ? static_cast<double>(largest_count(call))
+            : 0;
     weighed.excess =
         std::max(weighed.sized.cost / most_cost, gone_through / most_elements_together);
     return weighed;
-  } catch (const ReadMeter::Exceeded&) {
+  } catch (const TooLarge&) {
     return {{call}, elements * above_any_cost};
   }
 }
@@ -133,7 +138,7 @@ std::pair<Call, Weighed> scale_down(const Call& call, double excess) {
     }
   }
   if (!best) {
-    throw Skipped("too dear to replay, and no smaller call of its layout is valid");
+    throw Skipped("too expensive to replay, and no smaller call of its layout is valid");
   }
   return std::move(*best);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "assay/conformance/trace/coverage.h"
-#include "assay/opinfo/call.h"
+#include "assay/opinfo/call/call.h"
 
 namespace assay::conformance::trace {
 

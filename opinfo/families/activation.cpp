@@ -42,16 +42,22 @@ Scalar negative_slope(const Draw& draw) {
 }
 
 /// A threshold for integers must be one of them.
+void check_bounds(const Settings& settings) {
+  for (const std::string_view name : {"threshold", "min_val", "max_val"}) {
+    if (is_exact(settings.dtype) && settings.arguments.has(name)) {
+      const Operand& given = settings.arguments.operand(name);
+      specified_if(is_exact(given.dtype) && fits(given, settings.dtype));
+    }
+  }
+}
+
 Number bound(const Settings& settings, std::string_view name) {
-  const Number value = settings[name];
-  const Operand given = settings.arguments.operand(name);
-  specified_if(!is_exact(settings.dtype) || (is_exact(given.dtype) && fits(given, settings.dtype)));
-  return with_any_zero_sign(value);
+  return with_any_zero_sign(settings[name]);
 }
 
 Formulas relu(const Settings&) {
   return {[](const Number& x) {
-    const Number zero = x.at_rest() == 0 ? zero_like(x) : exactly(x.dtype, 0);
+    const Number zero = x.re == 0 ? zero_like(x) : exactly(x.dtype, 0);
     return x.is_nan() ? x : branch(is_positive(x), x, zero);
   }};
 }
@@ -74,10 +80,13 @@ Domain draw_leaky_relu(Draw& draw) {
   return {};
 }
 
+void check_leaky_relu(const Settings& settings) {
+  require(!settings.arguments.flag("self_is_result") || settings["negative_slope"].re >= 0,
+          "with a negative slope, the result does not tell the sign of the input");
+}
+
 Formulas leaky_relu(const Settings& settings) {
   const Number slope = settings["negative_slope"];
-  require(!settings.arguments.flag("self_is_result") || slope.re >= 0,
-          "with a negative slope, the result does not tell the sign of the input");
   const auto scaled = [slope](const Number& value, const Number& x) {
     return branch(is_positive(x), value, value * slope);
   };
@@ -90,8 +99,12 @@ Domain draw_hardtanh(Draw& draw) {
   return {.kinks = {low, high}};
 }
 
-Formulas hardtanh(const Settings& settings) {
+void check_hardtanh(const Settings& settings) {
   specified_if(is_floating(settings.dtype) || !settings.arguments.has("grad_output"));
+  check_bounds(settings);
+}
+
+Formulas hardtanh(const Settings& settings) {
   const Number low = bound(settings, "min_val");
   const Number high = bound(settings, "max_val");
   const auto forward = [=](const Number& x) {
@@ -127,7 +140,7 @@ Formulas hardswish(const Settings& settings) {
   const auto forward = [six = exactly(settings.dtype, 6)](const Number& x) {
     // x * relu6(x + 3) / 6. At -inf it gives NaN, where the limit is 0.
     const Number result = x * (six * hardsigmoid_of(x)) / six;
-    return x.re == -HUGE_VALL ? left_open(result) : result;
+    return x.re == -HUGE_VAL ? left_open(result) : result;
   };
   const auto backward = [](const Number& g, const Number& x) {
     const Number slope = x / exactly(x.dtype, 3) + exactly(x.dtype, 0.5);
@@ -145,27 +158,29 @@ Domain draw_elu(Draw& draw) {
   return {};
 }
 
+void check_elu(const Settings& settings) {
+  require(!settings.arguments.flag("is_result") || settings["alpha"].re >= 0,
+          "with a negative alpha, the result does not tell the sign of the input");
+}
+
 /// At 0 the first derivative is that of the negative side, and the second is 0.
 Formulas elu(const Settings& settings) {
   const Number alpha = settings["alpha"];
   const Number scale = settings["scale"];
   const Number rate = settings["input_scale"];
   const bool is_result = settings.arguments.flag("is_result");
-  require(!is_result || alpha.re >= 0,
-          "with a negative alpha, the result does not tell the sign of the input");
   const auto forward = [=](const Number& x) {
-    const bool at_kink = x.at_rest() == 0;
+    const bool at_kink = x.re == 0;
     const Number curve = product_in_any_order({at_kink ? x * rate : expm1(x * rate), alpha, scale});
     return at_kink ? with_any_zero_sign(curve) : branch(is_positive(x), x * scale, curve);
   };
   const auto backward = [=](const Number& g, const Number& saved) {
-    const Number x = saved.at_rest() == 0 ? resting(saved) : saved;
+    const Number x = saved.re == 0 ? detached(saved) : saved;
     const Number curve = is_result ? product_in_any_order({g, rate, x + alpha * scale})
                                    : product_in_any_order({g, rate, alpha, scale, exp(x * rate)});
     return unless_nan(x, branch(is_positive(x), g * scale, curve));
   };
-  return {in_several_steps(forward), in_several_steps(backward),
-          std::abs(alpha.re * scale.re * rate.re)};
+  return {in_several_steps(forward), in_several_steps(backward)};
 }
 
 Domain draw_softplus(Draw& draw) {
@@ -181,20 +196,20 @@ Formulas softplus(const Settings& settings) {
   const Number limit = settings["threshold"];
   const Number one = exactly(settings.dtype, 1);
   const auto on_curve = [=](const Number& x) {
-    return x.nudge != 0 && x.at_rest() * beta.re == limit.re ? resting(x) : x;
+    return x.re * beta.re == limit.re ? detached(x) : x;
   };
   const auto forward = [=](const Number& x) {
     const Number point = on_curve(x);
     Number curve = log1p(exp(point * beta)) / beta;
-    if (point.nudge != x.nudge) {
-      curve = curve + sigmoid(point * beta) * (x - point);
+    if (point.node != x.node) {
+      curve = plus_slope(curve, x, sigmoid(point * beta).re);
     }
-    return branch(less(limit, resting(x) * beta), x, curve);
+    return branch(less(limit, detached(x) * beta), x, curve);
   };
   const auto backward = [=](const Number& g, const Number& x) {
     const Number power = exp(on_curve(x) * beta);
     const Number curve = product_in_any_order({g, power, one / (power + one)});
-    return branch(less(limit, resting(x) * beta), g,
+    return branch(less(limit, detached(x) * beta), g,
                   std::isinf(power.re) ? left_open(curve) : curve);
   };
   return {in_several_steps(forward), in_several_steps(backward)};
@@ -227,12 +242,12 @@ Formulas gelu_from(Number (*odd)(const Number&), Number (*odd_slope)(const Numbe
   const auto backward = [=](const Number& g, const Number& x) {
     return g * (half * (one + odd(x)) + half * x * odd_slope(x));
   };
-  return {in_several_steps(forward), in_several_steps(backward), 1};
+  return {in_several_steps(forward), in_several_steps(backward)};
 }
 
-constexpr Real root_half = std::numbers::sqrt2_v<Real> / 2;
-constexpr Real root_two_over_pi = std::numbers::sqrt2_v<Real> * std::numbers::inv_sqrtpi_v<Real>;
-constexpr Real gelu_cubic = 0.044715L;
+constexpr Wide root_half = std::numbers::sqrt2_v<Wide> / 2;
+constexpr Wide root_two_over_pi = std::numbers::sqrt2_v<Wide> * std::numbers::inv_sqrtpi_v<Wide>;
+constexpr Wide gelu_cubic = 0.044715L;
 
 Number normal_odd(const Number& x) { return erf(x * constant(x.dtype, root_half)); }
 
@@ -252,9 +267,13 @@ Number tanh_odd_slope(const Number& x) {
   return (one - odd * odd) * constant(x.dtype, root_two_over_pi) * cubic_slope;
 }
 
-Formulas gelu(const Settings& settings) {
-  const std::optional<std::string> word = settings.arguments.get<std::string>("approximate");
+void check_gelu(const Settings& settings) {
+  const std::string_view word = settings.arguments.word("approximate");
   require(word == "none" || word == "tanh", "the approximation is unknown");
+}
+
+Formulas gelu(const Settings& settings) {
+  const std::string_view word = settings.arguments.word("approximate");
   return word == "none" ? gelu_from(normal_odd, normal_odd_slope, settings.dtype)
                         : gelu_from(tanh_odd, tanh_odd_slope, settings.dtype);
 }
@@ -276,11 +295,12 @@ Formulas tanh_by_result(const Settings&) {
 
 std::vector<OpInfo> activation_families() {
   return families_of({
-      {"elu", "elu_backward", elu, draw_elu},
+      {"elu", "elu_backward", elu, draw_elu, check_elu},
       {.forward = "gelu",
        .backward = "gelu_backward",
        .formulas = gelu,
        .draw = draw_gelu,
+       .check = check_gelu,
        .words = {"none", "tanh"}},
       {.forward = "hardsigmoid",
        .backward = "hardsigmoid_backward",
@@ -292,9 +312,10 @@ std::vector<OpInfo> activation_families() {
        .backward = "hardtanh_backward",
        .formulas = hardtanh,
        .draw = draw_hardtanh,
-       .takes_integers = true},
-      {"leaky_relu", "leaky_relu_backward", leaky_relu, draw_leaky_relu},
-      {.forward = "relu", .formulas = relu, .draw = draw_nothing, .takes_integers = true},
+       .check = check_hardtanh,
+       .dtypes = dtypes::real_numbers},
+      {"leaky_relu", "leaky_relu_backward", leaky_relu, draw_leaky_relu, check_leaky_relu},
+      {.forward = "relu", .formulas = relu, .draw = draw_nothing, .dtypes = dtypes::real_numbers},
       {.backward = "sigmoid_backward", .formulas = sigmoid_by_result, .draw = draw_saturated},
       {.forward = "silu",
        .backward = "silu_backward",
@@ -306,7 +327,8 @@ std::vector<OpInfo> activation_families() {
       {.backward = "threshold_backward",
        .formulas = threshold,
        .draw = draw_threshold,
-       .takes_integers = true},
+       .check = check_bounds,
+       .dtypes = dtypes::real_numbers},
   });
 }
 

@@ -2,8 +2,9 @@
 #include <algorithm>
 #include <array>
 
+#include "assay/opinfo/call/fill.h"
 #include "assay/opinfo/families/families.h"
-#include "assay/opinfo/fill.h"
+#include "assay/opinfo/number/step.h"
 #include "assay/opinfo/patterns/options.h"
 
 namespace assay::opinfo {
@@ -26,12 +27,12 @@ Scalar draw_step(Draw& draw) {
 
 /// After `count` steps, or short of the last of them.
 Scalar draw_end(Draw& draw, const Scalar& start, const Scalar& step, std::int64_t count) {
-  const Real stride = to_number(step).re;
-  const Real shortfall = count > 0 && draw.maybe("ends within a step") ? stride / 2 : 0;
-  const Real end = to_number(start).re + count * stride -
+  const Wide stride = to_number(step).wide_re();
+  const Wide shortfall = count > 0 && draw.maybe("ends within a step") ? stride / 2 : 0;
+  const Wide end = to_number(start).wide_re() + count * stride -
                    (is_exact(draw.dtype()) ? std::trunc(shortfall) : shortfall);
   const bool whole = is_integer(start) && is_integer(step) && end == std::trunc(end);
-  return to_scalar(whole ? Dtype::int64 : Dtype::float64, {end});
+  return whole ? Scalar(static_cast<std::int64_t>(end)) : Scalar(static_cast<double>(end));
 }
 
 void draw_arange(Draw& draw) {
@@ -51,36 +52,33 @@ void draw_arange(Draw& draw) {
   draw_tensor_options(draw, integers ? Dtype::int64 : Dtype::float32);
 }
 
-/// Kernels reach an element in two strides, to a vector's first lane and on from there. So this is
-/// a sum of three terms, which is exact if all are multiples of the last place of their total, and
-/// is otherwise rounded six times: the start, the step, both products and both sums (rules 3, 6).
-Number element(Dtype dtype, Real start, Real step, std::int64_t index) {
-  const Real value = start + index * step;
-  if (is_exact(dtype)) {
-    return cast(exactly(Dtype::int64, value), dtype);
+struct Progression {
+  explicit Progression(const Arguments& arguments) {
+    const std::array given = {arguments.get<Scalar>("start").value_or(0L),
+                              *arguments.get<Scalar>("end"),
+                              arguments.get<Scalar>("step").value_or(1L)};
+    of_integers = std::ranges::all_of(given, is_integer);
+    start = to_number(given[0]).wide_re();
+    end = to_number(given[1]).wide_re();
+    step = to_number(given[2]).wide_re();
   }
-  const Real reach = std::abs(start) + std::abs(index * step);
-  const Real unit = ulp(dtype, reach);
-  const auto is_multiple = [unit](Real term) { return term / unit == std::trunc(term / unit); };
-  Number number = with_any_zero_sign(exactly(dtype, value));
-  number.radius = is_multiple(start) && is_multiple(step) ? 0 : 3 * unit;
-  return reach > limits(dtype).max ? left_open(number) : number;
-}
 
-Expected arange(const Arguments& arguments) {
-  const std::array given = {arguments.get<Scalar>("start").value_or(0L),
-                            *arguments.get<Scalar>("end"),
-                            arguments.get<Scalar>("step").value_or(1L)};
-  const bool integers = std::ranges::all_of(given, is_integer);
-  const Dtype dtype = requested_dtype(arguments, integers ? Dtype::int64 : Dtype::float32);
+  bool of_integers;
+  Wide start;
+  Wide end;
+  Wide step;
+};
+
+Meta arange_meta(const Arguments& arguments) {
+  const auto [of_integers, start, end, step] = Progression(arguments);
+  const Dtype dtype = requested_dtype(arguments, of_integers ? Dtype::int64 : Dtype::float32);
   // For an integer dtype, PyTorch truncates fractions before it counts the steps, or after.
-  specified_if(is_floating(dtype) || (integers && category(dtype) == Category::integer));
-  const Real start = to_number(given[0]).re;
-  const Real end = to_number(given[1]).re;
-  const Real step = to_number(given[2]).re;
+  if (!is_floating(dtype) && !(of_integers && category(dtype) == Category::integer)) {
+    return Meta::unspecified();
+  }
   require(std::isfinite(start) && std::isfinite(end), "a bound is not finite");
   require(step > 0 || step < 0, "the step is 0");
-  const Real steps = (end - start) / step;
+  const Wide steps = (end - start) / step;
   if (dtype != Dtype::int64) {
     // The count is made in double, and must not hinge on how that rounds.
     const double rounded =
@@ -89,18 +87,38 @@ Expected arange(const Arguments& arguments) {
   }
   require(steps >= 0, "the step leads away from the end");
   specified_if(steps < 0x1p32);
-  Expected expected = Array{dtype,
-                            {static_cast<std::int64_t>(std::ceil(steps))},
-                            [=](std::int64_t i) { return element(dtype, start, step, i); }};
-  const Limits& range = limits(dtype);
-  expected.may_refuse = std::min(start, end) < range.lowest || std::max(start, end) > range.max;
-  return expected;
+  Meta meta = Result{dtype, {static_cast<std::int64_t>(std::ceil(steps))}};
+  meta.may_refuse = !format_of(dtype).spans(start) || !format_of(dtype).spans(end);
+  return meta;
+}
+
+/// Kernels reach an element in two strides, to a vector's first lane and on from there. So this is
+/// a sum of three terms, which is exact if all are multiples of the last place of their total, and
+/// is otherwise rounded six times: the start, the step, both products and both sums (rules 3, 6).
+Number element(Dtype dtype, Wide start, Wide step, std::int64_t index) {
+  const Wide value = start + index * step;
+  if (is_exact(dtype)) {
+    return cast(exactly(Dtype::int64, static_cast<std::int64_t>(value)), dtype);
+  }
+  const Wide reach = std::abs(start) + std::abs(index * step);
+  const double unit = ulp(dtype, static_cast<double>(reach));
+  const auto is_multiple = [unit](Wide term) { return term / unit == std::rint(term / unit); };
+  const double radius = is_multiple(start) && is_multiple(step) ? 0 : 3 * unit;
+  return open_if(reach > format_of(dtype).max,
+                 number_of(dtype, Ball<Wide>{value, 0, radius, true}));
+}
+
+Expected arange(const Arguments& arguments, const Meta& meta) {
+  return generate(meta.dtype(), meta.sizes(),
+                  [dtype = meta.dtype(), given = Progression(arguments)](std::int64_t i) {
+                    return element(dtype, given.start, given.step, i);
+                  });
 }
 
 }  // namespace
 
 std::vector<OpInfo> arange_families() {
-  return {{.family = "arange", .draw = draw_arange, .oracle = arange}};
+  return {{.family = "arange", .draw = draw_arange, .meta = arange_meta, .eval = arange}};
 }
 
 }  // namespace assay::opinfo

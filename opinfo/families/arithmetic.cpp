@@ -11,51 +11,58 @@ namespace {
 
 void draw_sum(Draw& draw) { draw.coefficient("alpha", draw_operands(draw)); }
 
-/// The factor of the second term of a sum.
-Operand alpha_of(const Arguments& arguments, Dtype dtype) {
-  Operand alpha = arguments.operand("alpha");
-  require(alpha.dtype != Dtype::boolean || dtype == Dtype::boolean,
-          "alpha is a bool, but the result is not");
-  require(is_exact(alpha.dtype) || can_cast(alpha.dtype, dtype),
-          "alpha is of a higher category than the result");
-  return alpha;
-}
-
-Expected add(const Arguments& arguments) {
+/// For x + alpha * y.
+Meta sum_meta(const Arguments& arguments) {
   const Binary operands(arguments);
-  const Operand alpha = alpha_of(arguments, operands.dtype);
-  const Number factor = cast(alpha.at(0), operands.dtype);
-  Expected expected =
-      operands.compute([=](const Number& x, const Number& y) { return x + factor * y; });
-  expected.may_refuse |= !fits(alpha, operands.dtype);
-  return expected;
+  const Operand& alpha = arguments.operand("alpha");
+  if (alpha.dtype == Dtype::boolean && operands.dtype != Dtype::boolean) {
+    return Meta::invalid("alpha is a bool, but the result is not");
+  }
+  if (!is_exact(alpha.dtype) && !can_cast(alpha.dtype, operands.dtype)) {
+    return Meta::invalid("alpha is of a higher category than the result");
+  }
+  Meta meta = operands.meta();
+  meta.may_refuse |= !fits(alpha, operands.dtype);
+  return meta;
 }
 
-/// A backend may add with -alpha. That overflows for the least integer, and for the integer 0 loses
-/// a sign.
-Expected difference(const Arguments& arguments, const Binary& operands) {
-  require(operands.x.dtype != Dtype::boolean && operands.y.dtype != Dtype::boolean,
-          "an operand is bool");
-  const Operand alpha = alpha_of(arguments, operands.dtype);
-  const Number factor = cast(alpha.at(0), operands.dtype);
-  Expected expected = operands.compute([=](const Number& x, const Number& y) {
-    const Number result = x - factor * y;
-    return factor.re == 0 ? with_any_zero_sign(result) : result;
-  });
-  const bool is_least = factor.re < 0 && factor.re == limits(operands.dtype).lowest;
-  expected.may_refuse |= !fits(alpha, operands.dtype) || is_least;
-  return expected;
+Expected add(const Arguments& arguments, const Meta& meta) {
+  const Number alpha = cast(arguments.number("alpha"), meta.dtype());
+  return apply_binary(arguments, meta,
+                      [=](const Number& x, const Number& y) { return x + alpha * y; });
 }
 
-Expected sub(const Arguments& arguments) { return difference(arguments, Binary(arguments)); }
-
-Expected rsub(const Arguments& arguments) {
-  Binary operands(arguments);
-  std::swap(operands.x, operands.y);
-  return difference(arguments, operands);
+/// A backend may add with -alpha, which overflows for the least integer.
+Meta difference_meta(const Arguments& arguments) {
+  const Binary operands(arguments);
+  if (operands.x.dtype == Dtype::boolean || operands.y.dtype == Dtype::boolean) {
+    return Meta::invalid("an operand is bool");
+  }
+  Meta meta = sum_meta(arguments);
+  const Number alpha = cast(arguments.number("alpha"), operands.dtype);
+  meta.may_refuse |= alpha.re < 0 && alpha.wide_re() == format_of(operands.dtype).lowest;
+  return meta;
 }
 
-Expected mul(const Binary& operands) { return operands.compute(std::multiplies()); }
+/// Adding with -alpha loses a sign for the integer 0.
+Number difference(const Number& x, const Number& y, const Number& alpha) {
+  const Number result = x - alpha * y;
+  return alpha.re == 0 ? with_any_zero_sign(result) : result;
+}
+
+Expected sub(const Arguments& arguments, const Meta& meta) {
+  const Number alpha = cast(arguments.number("alpha"), meta.dtype());
+  return apply_binary(arguments, meta,
+                      [=](const Number& x, const Number& y) { return difference(x, y, alpha); });
+}
+
+Expected rsub(const Arguments& arguments, const Meta& meta) {
+  const Number alpha = cast(arguments.number("alpha"), meta.dtype());
+  return apply_binary(arguments, meta,
+                      [=](const Number& x, const Number& y) { return difference(y, x, alpha); });
+}
+
+Meta product_meta(Binary operands) { return operands.meta(); }
 
 void draw_pow(Draw& draw) { draw_operands(draw, "exponent"); }
 
@@ -67,64 +74,68 @@ Number pow_or_root(const Number& base, const Number& exponent) {
   return root && (base.re == 0 || std::isinf(base.re)) ? left_open(result) : result;
 }
 
-Expected power(const Arguments& arguments) {
+Meta power_meta(const Arguments& arguments) {
   const Binary operands(arguments, "exponent");
-  specified_if(operands.dtype != Dtype::boolean);
-  if (!operands.y.is_number) {
-    Expected expected = operands.compute(pow);
-    if (operands.x.is_number) {
-      expected.results.front().strides.reset();  // PyTorch does not follow the exponent's layout.
-    }
-    return expected;
+  if (operands.dtype == Dtype::boolean) {
+    return Meta::unspecified();
   }
-  require(!is_exact(operands.dtype) || operands.y.at(0).re >= 0,
-          "an integer is raised to a negative integer");
-  return operands.compute(pow_or_root);
+  if (operands.y.is_number && is_exact(operands.dtype) && operands.y[0].re < 0) {
+    return Meta::invalid("an integer is raised to a negative integer");
+  }
+  Meta meta = operands.meta();
+  if (operands.x.is_number) {
+    meta.results.front().strides.reset();  // PyTorch does not follow the exponent's layout.
+  }
+  return meta;
+}
+
+Expected power(const Arguments& arguments, const Meta& meta) {
+  return apply_binary(arguments, meta, arguments.operand("exponent").is_number ? pow_or_root : pow,
+                      "exponent");
 }
 
 /// For a function of two real numbers, which makes float32 of integers and bools.
-Expected compute_real(Binary operands, Binary::Formula formula) {
-  specified_if(!is_complex(operands.dtype));
+Meta real_function_meta(Binary operands) {
   operands.dtype = inexact_dtype(operands.dtype);
-  return operands.compute(std::move(formula));
+  return is_complex(operands.dtype) ? Meta::unspecified() : operands.meta();
 }
 
-/// The gradient at the origin is 0. On the negative axis it is that of the half-plane above.
+/// No call in PyTorch passes it a plain number.
+Meta angle_meta(Binary operands) {
+  return operands.y.is_number ? Meta::unspecified() : real_function_meta(operands);
+}
+
+/// The gradient at the origin is 0.
 Number angle(const Number& y, const Number& x) {
-  if (y.at_rest() == 0 && x.at_rest() == 0) {
-    return singular_if(true, atan2(resting(y), resting(x)));
-  }
-  Number result = atan2(y, x);
-  if (y.at_rest() == 0 && y.re < 0 && x.re < 0) {
-    result.re += 2 * std::numbers::pi_v<Real>;
-  }
-  return result;
-}
-
-Expected arctangent(const Binary& operands) {
-  specified_if(!operands.y.is_number);  // No call in PyTorch passes it a plain number.
-  return compute_real(operands, angle);
+  const Number result = atan2(y, x);
+  return y.re == 0 && x.re == 0 ? with_open_curvature(detached(result), y, x) : result;
 }
 
 /// The gradient is 0 where the magnitude is. The sign of a NaN need not survive a conversion.
 Number with_sign_of(const Number& magnitude, const Number& source) {
-  const Number result = std::signbit(source.at_rest()) ? -abs(magnitude) : abs(magnitude);
-  return singular_if(magnitude.at_rest() == 0, source.is_nan() ? either(result, -result) : result);
+  const Number plain = std::signbit(source.re) ? -abs(magnitude) : abs(magnitude);
+  const Number result = source.is_nan() ? either(plain, -plain) : plain;
+  // The usual backward formula multiplies by result / magnitude, whose own derivative only cancels.
+  return magnitude.re == 0
+             ? with_open_curvature(result, magnitude, source)
+             : with_cancelling_curvature(result, magnitude, 2 / std::abs(magnitude.re));
 }
-
-Expected copy_sign(const Binary& operands) { return compute_real(operands, with_sign_of); }
 
 }  // namespace
 
 std::vector<OpInfo> arithmetic_families() {
   return {
-      {.family = "add", .draw = draw_sum, .oracle = add, .pointwise = true},
-      {.family = "sub", .draw = draw_sum, .oracle = sub, .pointwise = true},
-      {.family = "rsub", .draw = draw_sum, .oracle = rsub, .pointwise = true},
-      binary_family("mul", mul),
-      {.family = "pow", .draw = draw_pow, .oracle = power, .pointwise = true},
-      binary_family("atan2", arctangent),
-      binary_family("copysign", copy_sign),
+      {.family = "add", .draw = draw_sum, .meta = sum_meta, .eval = add, .pointwise = true},
+      {.family = "sub", .draw = draw_sum, .meta = difference_meta, .eval = sub, .pointwise = true},
+      {.family = "rsub",
+       .draw = draw_sum,
+       .meta = difference_meta,
+       .eval = rsub,
+       .pointwise = true},
+      binary_family("mul", dtypes::all, product_meta, std::multiplies()),
+      {.family = "pow", .draw = draw_pow, .meta = power_meta, .eval = power, .pointwise = true},
+      binary_family("atan2", dtypes::ordered, angle_meta, angle),
+      binary_family("copysign", dtypes::ordered, real_function_meta, with_sign_of),
   };
 }
 

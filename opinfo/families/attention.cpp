@@ -3,11 +3,12 @@
 
 #include <algorithm>
 
+#include "assay/opinfo/array/memo.h"
 #include "assay/opinfo/families/families.h"
 #include "assay/opinfo/number/elementary.h"
 #include "assay/opinfo/number/sum.h"
-#include "assay/opinfo/oracle/memo.h"
 #include "assay/opinfo/patterns/layers.h"
+#include "assay/opinfo/patterns/reductions.h"
 
 namespace assay::opinfo {
 namespace {
@@ -38,9 +39,9 @@ Extents draw_extents(Draw& draw) {
   if (draw.plan().along_length && first < second) {
     std::swap(first, second);
   }
-  const bool dear = count_of(sizes) > (draw.plan().gradients ? 12 : 4096);
+  const bool large = count_of(sizes) > (draw.plan().gradients ? 12 : 4096);
   const std::int64_t other =
-      draw.random().between(dear ? 1 : 2, dear || draw.plan().gradients ? 2 : 4);
+      draw.random().between(large ? 1 : 2, large || draw.plan().gradients ? 2 : 4);
   const std::size_t roles = draw.choose("roles", 4);
   Extents extents = {batch_of(sizes), first, other, second};
   if (roles == keys_by_width) {
@@ -119,146 +120,172 @@ void draw_attention(Draw& draw) {
   }
 }
 
-/// Each head of keys or values repeated for the consecutive heads of queries that share it.
-Array repeat_heads(const Array& shared, const Array& query) {
-  specified_if(shared.rank() >= 3 && query.rank() >= 3);
-  const std::int64_t heads = query.sizes.end()[-3];
-  const std::int64_t own = shared.sizes.end()[-3];
-  specified_if(own > 0 && heads > 0);
-  require(heads % own == 0, "the heads of key or value do not divide those of query");
-  const std::int64_t size = shared.sizes.end()[-2] * shared.sizes.back();
-  Array repeated = {shared.dtype, shared.sizes, [=, repeats = heads / own](std::int64_t i) {
-                      return shared.at(i / size / repeats * size + i % size);
-                    }};
-  repeated.sizes.end()[-3] = heads;
-  return repeated;
-}
-
-/// The operands, broadcast to one batch.
-struct Attention {
-  explicit Attention(const Arguments& arguments);
-
-  /// For one query, counted across the batch: the softmax of its scores, or zeros if every key is
-  /// masked. An excluded key has a weight of exactly 0.
-  std::vector<Number> weights(std::int64_t row) const;
-
-  Array query;
-  Array key;
-  Array value;
-  std::optional<Array> mask;
-  bool causal;
-  Extents extents = {};
-  Real scale = 1;
-
- private:
-  void check_and_broadcast(bool grouped);
-  Number score(const std::vector<Number>& of_query, std::int64_t key_row) const;
-};
-
-Attention::Attention(const Arguments& arguments)
-    : query(arguments.tensor("query")),
-      key(arguments.tensor("key")),
-      value(arguments.tensor("value")),
-      causal(arguments.flag("is_causal")) {
-  const bool empty = query.count() == 0 || key.count() == 0 || value.count() == 0;
-  specified_if(is_floating(query.dtype));
-  try {
-    check_and_broadcast(arguments.flag("enable_gqa"));
-    if (arguments.has("attn_mask")) {
-      mask = expand(arguments.tensor("attn_mask"),
-                    matrices(extents.batch, extents.queries, extents.keys));
-      require(mask->dtype == Dtype::boolean || mask->dtype == Dtype::float32 ||
-                  mask->dtype == query.dtype,
-              "attn_mask is neither bool, float32 nor of the query's dtype");
-    }
-  } catch (const Invalid&) {
-    specified_if(!empty);  // PyTorch may not look closely at a call without work.
-    throw;
+/// The batch of keys or values, once each head is repeated for the heads of queries that share it.
+Shape shared_batch(const Array& shared, const Array& query, bool grouped) {
+  Shape batch = batch_of(shared.sizes);
+  if (grouped) {
+    specified_if(shared.rank() >= 3 && query.rank() >= 3);
+    const std::int64_t heads = query.sizes.end()[-3];
+    specified_if(batch.back() > 0 && heads > 0);
+    require(heads % batch.back() == 0, "the heads of key or value do not divide those of query");
+    batch.back() = heads;
   }
-  scale = arguments.has("scale") ? real_argument(arguments, "scale")
-                                 : 1 / std::sqrt(std::max<Real>(extents.width, 1));
+  return batch;
 }
 
-void Attention::check_and_broadcast(bool grouped) {
+Extents checked_extents(const Arguments& arguments) {
+  const Operand& query = arguments.tensor("query");
+  const Operand& key = arguments.tensor("key");
+  const Operand& value = arguments.tensor("value");
   require(query.dtype == key.dtype && query.dtype == value.dtype, "the operands differ in dtype");
   require(std::min({query.rank(), key.rank(), value.rank()}) >= 2, "an operand is no matrix");
   require(query.sizes.back() == key.sizes.back(), "query and key differ in width");
   require(key.sizes.end()[-2] == value.sizes.end()[-2], "key and value differ in length");
-  if (grouped) {
-    key = repeat_heads(key, query);
-    value = repeat_heads(value, query);
-  }
-  extents = {broadcast(batch_of(query.sizes), batch_of(key.sizes)), query.sizes.end()[-2],
-             key.sizes.end()[-2], key.sizes.back(), value.sizes.back()};
+  const Shape key_batch = shared_batch(key, query, arguments.flag("enable_gqa"));
+  const Shape value_batch = shared_batch(value, query, arguments.flag("enable_gqa"));
+  Extents extents = {broadcast(batch_of(query.sizes), key_batch), query.sizes.end()[-2],
+                     key.sizes.end()[-2], key.sizes.back(), value.sizes.back()};
   // Masks and dropout have the batch of the scores, so a larger one would mean other things.
-  specified_if(broadcast(extents.batch, batch_of(value.sizes)) == extents.batch);
-  for (Array* operand : {&query, &key, &value}) {
-    *operand = expand(moderate(*operand, 3),
-                      matrices(extents.batch, operand->sizes.end()[-2], operand->sizes.back()));
+  specified_if(broadcast(extents.batch, value_batch) == extents.batch);
+  if (arguments.has("attn_mask")) {
+    const Operand& mask = arguments.tensor("attn_mask");
+    require_broadcast_to(mask.sizes, matrices(extents.batch, extents.queries, extents.keys));
+    require(
+        mask.dtype == Dtype::boolean || mask.dtype == Dtype::float32 || mask.dtype == query.dtype,
+        "attn_mask is neither bool, float32 nor of the query's dtype");
   }
+  return extents;
 }
 
-Number Attention::score(const std::vector<Number>& of_query, std::int64_t key_row) const {
-  const Dtype dtype = query.dtype;
-  Sum sum(dtype);
-  Real magnitudes = 0;
-  for (std::int64_t k = 0; k < extents.width; ++k) {
-    const Number of_key = key.at(key_row * extents.width + k);
-    sum.add_product(of_query[k], of_key);
-    magnitudes += std::abs(of_query[k].re * of_key.re);
+Meta attention_meta(const Arguments& arguments) {
+  Extents extents;
+  try {
+    extents = checked_extents(arguments);
+  } catch (const Invalid&) {
+    // PyTorch may not look closely at a call without work.
+    for (const std::string_view name : {"query", "key", "value"}) {
+      specified_if(arguments.tensor(name).count() > 0);
+    }
+    throw;
   }
-  // The scale may go into either factor first, or its root into both, which rounds each term.
-  Number product = sum.total();
-  product.radius +=
-      product.is_finite() ? (is_half(dtype) ? 1 : 4) * limits(dtype).epsilon * magnitudes : 0;
-  return product * constant(dtype, scale);
+  const auto& [batch, queries, keys, width, value_width] = extents;
+  Meta meta(Result{.dtype = arguments.tensor("query").dtype,
+                   .sizes = matrices(batch, queries, value_width),
+                   .any_strides = true},
+            {.terms = keys * (1 + width / std::max(value_width, 1L)), .line = value_width});
+  const double dropout = arguments.real("dropout_p");
+  specified_if(dropout >= 0 &&
+               (dropout <= 1 || (count_of(meta.sizes()) > 0 && keys > 0 && width > 0)));
+  require(dropout <= 1, "dropout_p is more than 1");
+  // PyTorch documents the two together as an error, and some of its kernels apply both.
+  meta.may_refuse = arguments.flag("is_causal") && arguments.has("attn_mask");
+  meta.has_joint_rule = dropout > 0 && dropout < 1;
+  return meta;
 }
 
-std::vector<Number> Attention::weights(std::int64_t row) const {
-  const Dtype dtype = query.dtype;
-  const Number zero = exactly(dtype, 0);
-  std::vector<Number> of_query(extents.width);
-  for (std::int64_t k = 0; k < extents.width; ++k) {
-    of_query[k] = query.at(row * extents.width + k);
+/// An operand for the whole batch. Consecutive heads of queries may share one of keys or values.
+Array in_batch(const Arguments& arguments, std::string_view name, const Shape& batch) {
+  const Operand& operand = arguments.tensor(name);
+  const std::int64_t rows = operand.sizes.end()[-2];
+  const std::int64_t columns = operand.sizes.back();
+  Array matrix = moderate(operand, 3);
+  if (arguments.flag("enable_gqa")) {
+    const Shape own = batch_of(operand.sizes);
+    const std::int64_t repeats = arguments.tensor("query").sizes.end()[-3] / own.back();
+    matrix = expand(matrix.reshaped(matrices(own, 1, rows * columns)),
+                    matrices(own, repeats, rows * columns))
+                 .reshaped(matrices(shared_batch(operand, arguments.tensor("query"), true), rows,
+                                    columns));
   }
-  std::vector<Number> scores(extents.keys);
-  bool attends = false;
-  for (std::int64_t s = 0; s < extents.keys; ++s) {
-    const Number plain = score(of_query, row / extents.queries * extents.keys + s);
-    const Number entry = mask ? mask->at(row * extents.keys + s) : zero;
-    const bool additive = entry.dtype != Dtype::boolean;
-    if ((causal && s > row % extents.queries) || entry.re == (additive ? -HUGE_VALL : 0)) {
-      // A kernel may skip the key, or add -inf to its score.
-      const Number excluded = exactly(dtype, -HUGE_VALL);
-      scores[s] = plain.is_finite() && !plain.is_open() ? excluded : left_open(zero);
-      attends = attends || scores[s].is_open();
-    } else {
-      scores[s] = settle(mask && additive ? plain + cast(entry, dtype) : plain);
-      attends = true;
+  return expand(matrix, matrices(batch, rows, columns));
+}
+
+class Attention {
+ public:
+  explicit Attention(const Arguments& arguments)
+      : extents(checked_extents(arguments)),
+        value(in_batch(arguments, "value", extents.batch)),
+        query_rows_(factors_along(in_batch(arguments, "query", extents.batch), -1)),
+        key_rows_(factors_along(in_batch(arguments, "key", extents.batch), -1)),
+        causal_(arguments.flag("is_causal")),
+        scale_(constant(value.dtype, arguments.has("scale")
+                                         ? arguments.real("scale")
+                                         : 1 / std::sqrt(std::max<Wide>(extents.width, 1)))) {
+    if (arguments.has("attn_mask")) {
+      mask_ = expand(arguments.tensor("attn_mask"),
+                     matrices(extents.batch, extents.queries, extents.keys));
     }
   }
-  return attends ? softmax_of(std::move(scores)) : std::vector(extents.keys, zero);
-}
+
+  /// For one query, counted across the batch: the softmax of its scores, or zeros if every key is
+  /// masked. An excluded key has a weight of exactly 0.
+  std::vector<Number> weights(std::int64_t row) const {
+    const Dtype dtype = value.dtype;
+    const Number zero = exactly(dtype, 0);
+    std::vector<Number> scores(extents.keys, zero);
+    if (mask_.exists()) {
+      mask_.read({row * extents.keys}, scores);
+    }
+    bool attends = false;
+    for (std::int64_t s = 0; s < extents.keys; ++s) {
+      const Number plain =
+          score(query_rows_(row), key_rows_(row / extents.queries * extents.keys + s));
+      const Number entry = scores[s];
+      const bool additive = entry.dtype != Dtype::boolean;
+      if ((causal_ && s > row % extents.queries) || entry.re == (additive ? -HUGE_VAL : 0)) {
+        // A kernel may skip the key, or add -inf to its score.
+        scores[s] =
+            plain.is_finite() && !plain.is_open() ? exactly(dtype, -HUGE_VAL) : left_open(zero);
+        attends = attends || scores[s].is_open();
+      } else {
+        scores[s] = round_operand(mask_.exists() && additive ? plain + cast(entry, dtype) : plain);
+        attends = true;
+      }
+    }
+    return attends ? softmax_of(std::move(scores)) : std::vector(extents.keys, zero);
+  }
+
+  Extents extents;
+  Array value;
+
+ private:
+  Number score(const Factors& query, const Factors& key) const {
+    Sum sum(value.dtype);
+    sum.add_products(query, key);
+    // The scale may go into either factor first, or its root into both, which rounds each term.
+    const double roundings = is_half(value.dtype) ? 1 : 4;
+    return widened(sum.total(), roundings * format_of(value.dtype).epsilon * sum.magnitudes()) *
+           scale_;
+  }
+
+  FactorsByIndex query_rows_;
+  FactorsByIndex key_rows_;
+  Array mask_;
+  bool causal_;
+  Number scale_;
+};
 
 /// One element of the result. Under dropout it lies between the sums of the terms of either sign.
-Number attend(const Attention& attention, const std::vector<Number>& weights, std::int64_t first,
-              double dropout) {
-  const Dtype dtype = attention.value.dtype;
+Number attend(const Factors& weights, const Factors& values, Dtype dtype, double dropout) {
   std::array sums = {Sum(dtype), Sum(dtype)};
-  for (std::int64_t s = 0; s < std::ssize(weights); ++s) {
-    const Number value = attention.value.at(first + s * attention.extents.value_width);
+  if (dropout == 0 && values.is_plain()) {
+    sums[0].add_products(weights, values);
+    return sums[0].total();
+  }
+  for (std::size_t s = 0; s < weights.size(); ++s) {
     const bool skippable = weights[s].re == 0 || dropout > 0;
-    sums[dropout > 0 && value.re > 0 ? 1 : 0].add_product(
-        weights[s], skippable && value.is_nan() ? left_open(exactly(dtype, 0)) : value);
+    sums[dropout > 0 && values[s].re > 0 ? 1 : 0].add_product(
+        weights[s], skippable && values[s].is_nan() ? left_open(exactly(dtype, 0)) : values[s]);
   }
   if (dropout == 0) {
     return sums[0].total();
   }
   const Number factor = constant(dtype, dropout == 1 ? 0 : 1 / (1 - dropout));
-  const Number low = settle(sums[0].total() * factor);
-  const Number high = settle(sums[1].total() * factor);
+  const Number low = round_operand(sums[0].total() * factor);
+  const Number high = round_operand(sums[1].total() * factor);
   const bool known = low.is_finite() && high.is_finite() && !low.is_open() && !high.is_open();
-  return known ? with_any_zero_sign(between(dtype, low.re - low.radius, high.re + high.radius))
+  return known ? with_any_zero_sign(
+                     between(dtype, low.wide_re() - low.radius, high.wide_re() + high.radius))
                : left_open(low);
 }
 
@@ -266,7 +293,7 @@ bool is_identity(const Array& value) {
   const std::int64_t side = value.sizes.back();
   bool identity = value.sizes.end()[-2] == side;
   for (std::int64_t i = 0; identity && i < value.count(); ++i) {
-    identity = value.at(i).re == (i / side % side == i % side ? 1 : 0);
+    identity = value[i].re == (i / side % side == i % side ? 1 : 0);
   }
   return identity;
 }
@@ -283,13 +310,13 @@ void verify_dropout(const Attention& attention, double dropout, const Array& got
     const std::vector<Number> weights = attention.weights(row);
     for (std::int64_t s = 0; s < keys; ++s) {
       const Number kept = weights[s] * factor;
-      const Real found = got.at(row * keys + s).re;
-      if (kept.is_finite() && found != 0 && !accepts(kept, {found})) {
-        throw Violation(fmt::format("dropout left a weight at {}, not 0 or {}", found, kept.re));
+      const Number found = got[row * keys + s];
+      if (kept.is_finite() && found.re != 0 && !accepts(kept, found)) {
+        throw Violation(fmt::format("dropout left a weight at {}, not 0 or {}", found.re, kept.re));
       }
-      if (kept.is_finite() && !accepts(kept, {0})) {
+      if (kept.is_finite() && !accepts(kept, exactly(got.dtype, 0))) {
         trials += 1;
-        dropped += found == 0 ? 1 : 0;
+        dropped += found.re == 0 ? 1 : 0;
       }
     }
   }
@@ -299,30 +326,24 @@ void verify_dropout(const Attention& attention, double dropout, const Array& got
   }
 }
 
-Expected scaled_dot_product_attention(const Arguments& arguments) {
+Expected scaled_dot_product_attention(const Arguments& arguments, const Meta& meta) {
   const Attention attention(arguments);
-  const Extents& extents = attention.extents;
-  const Shape sizes = matrices(extents.batch, extents.queries, extents.value_width);
-  const double dropout = real_argument(arguments, "dropout_p");
-  specified_if(dropout >= 0 &&
-               (dropout <= 1 || count_of(sizes) * extents.keys * extents.width > 0));
-  require(dropout <= 1, "dropout_p is more than 1");
-
-  const auto weights = memoized([=](std::int64_t row) { return attention.weights(row); });
-  const auto at = [=](std::int64_t i) {
-    const auto& [batch, queries, keys, width, columns] = attention.extents;
-    const std::int64_t row = i / columns;
-    return attend(attention, weights(row), row / queries * keys * columns + i % columns, dropout);
-  };
-  Expected expected = Array{attention.query.dtype, sizes, in_several_steps(at)};
-  expected.results[0].any_strides = true;
-  // PyTorch documents the two together as an error, and some of its kernels apply both.
-  expected.may_refuse = attention.causal && attention.mask;
-  expected.cancelling = [=] {
-    return reach_of(attention.value) * std::max(reach_of(attention.query), reach_of(attention.key));
-  };
-  if (dropout > 0 && dropout < 1) {
-    expected.verify = [=](const std::vector<Array>& got) {
+  const double dropout = arguments.real("dropout_p");
+  const std::int64_t columns = attention.extents.value_width;
+  const auto result_row =
+      memoized([=, value_columns = factors_along(attention.value, -2)](std::int64_t row) {
+        const SeveralSteps charge;
+        const Factors weights(attention.weights(row));
+        std::vector<Number> elements(columns);
+        for (std::int64_t column = 0; column < columns; ++column) {
+          const Factors& values = value_columns(row / attention.extents.queries * columns + column);
+          elements[column] = attend(weights, values, attention.value.dtype, dropout);
+        }
+        return elements;
+      });
+  Expected expected = by_lines(meta.dtype(), meta.sizes(), columns, result_row);
+  if (meta.has_joint_rule) {
+    expected.verify = [=](std::span<const Array> got) {
       if (is_identity(attention.value)) {
         verify_dropout(attention, dropout, got.front());
       }
@@ -336,8 +357,10 @@ Expected scaled_dot_product_attention(const Arguments& arguments) {
 std::vector<OpInfo> attention_families() {
   return {{
       .family = "scaled_dot_product_attention",
+      .dtypes = dtypes::floating,
       .draw = draw_attention,
-      .oracle = scaled_dot_product_attention,
+      .meta = attention_meta,
+      .eval = scaled_dot_product_attention,
       .accumulates = true,
       .matrix_product = true,
   }};

@@ -4,14 +4,16 @@
 
 #include "assay/opinfo/families/families.h"
 #include "assay/opinfo/number/elementary.h"
-#include "assay/opinfo/number/scattered_sum.h"
+#include "assay/opinfo/number/sum.h"
 #include "assay/opinfo/patterns/windows.h"
 
 namespace assay::opinfo {
 namespace {
 
+constexpr DtypeSet fixed_dtypes = dtypes::floating | DtypeSet{Dtype::int64};
+
 /// What a place averages along one dimension, and its factor of the divisor.
-struct Run {
+struct Span {
   std::int64_t begin;
   std::int64_t end;
   std::int64_t divisor;
@@ -21,7 +23,7 @@ struct Run {
 struct Axis {
   std::int64_t size;
   std::int64_t places;
-  std::function<Run(std::int64_t place)> run;
+  std::function<Span(std::int64_t place)> run;
 };
 
 struct Pooling {
@@ -40,11 +42,11 @@ struct Pooling {
 std::int64_t add_box(std::span<const Axis> axes, std::int64_t place, const Array& image,
                      std::int64_t start, std::int64_t step, Sum& sum) {
   if (axes.empty()) {
-    sum.add(image.at(start));
+    sum.add(image[start]);
     return 1;
   }
   const Axis& axis = axes.back();
-  const Run run = axis.run(place % axis.places);
+  const Span run = axis.run(place % axis.places);
   std::int64_t divisor = 1;
   for (std::int64_t i = run.begin; i < run.end; ++i) {
     divisor = add_box(axes.first(axes.size() - 1), place / axis.places, image, start + i * step,
@@ -77,9 +79,8 @@ void for_each_box(std::span<const Axis> axes, std::int64_t element, std::int64_t
 
 /// Integers divide toward zero.
 Number truncated(const Number& total, std::int64_t divisor) {
-  const Real quotient = std::trunc(total.re / divisor);
-  const Number result = exactly(total.dtype, quotient + 0);
-  return quotient > limits(total.dtype).max ? left_open(result) : result;
+  const bool overflows = divisor == -1 && total.integer() == INT64_MIN;
+  return overflows ? left_open(total) : exactly(total.dtype, total.integer() / divisor);
 }
 
 Number as_divisor(std::int64_t divisor, Dtype dtype) {
@@ -103,11 +104,12 @@ Array averages(const Pooling& pooling, const Array& image) {
 /// Each element gets its share of every average that it is part of.
 Array shares(const Pooling& pooling, const Array& gradient) {
   return map_planes(gradient, pooling.space(&Axis::size), [=](auto start, auto element) {
-    ScatteredSum sum(gradient.dtype);
+    Sum sum(gradient.dtype);
     const auto add_share = [&](std::int64_t place, std::int64_t divisor) {
-      const Number whole = gradient.at(place);
+      const Number whole = gradient[place];
       sum.add(is_exact(whole.dtype) ? truncated(whole, divisor)
                                     : whole / as_divisor(divisor, whole.dtype));
+      sum.may_store();
     };
     for_each_box(pooling.axes, element, start, 1, 1, std::cref(add_share));
     return sum.total();
@@ -115,7 +117,6 @@ Array shares(const Pooling& pooling, const Array& gradient) {
 }
 
 Pooling fixed_pooling(const Arguments& arguments, const Array& image, std::size_t dims) {
-  specified_if(is_floating(image.dtype) || image.dtype == Dtype::int64);
   std::optional<std::int64_t> given;
   if (arguments.has("divisor_override")) {
     given = arguments.integer("divisor_override");
@@ -129,7 +130,7 @@ Pooling fixed_pooling(const Arguments& arguments, const Array& image, std::size_
       const std::int64_t last = std::min(first + window.kernel, window.size + window.padding);
       const std::int64_t begin = std::max(first, 0L);
       const std::int64_t end = std::min(last, window.size);
-      return Run{begin, end, given.value_or(padded ? last - first : end - begin)};
+      return Span{begin, end, given.value_or(padded ? last - first : end - begin)};
     };
     pooling.axes.push_back({window.size, window.places, run});
     given = given ? std::optional(1L) : given;
@@ -144,19 +145,30 @@ Pooling adaptive_pooling(const Array& image, const Shape& places) {
     const auto run = [size = space[d], count = places[d]](std::int64_t place) {
       const std::int64_t begin = place * size / count;
       const std::int64_t end = ((place + 1) * size + count - 1) / count;
-      return Run{begin, end, end - begin};
+      return Span{begin, end, end - begin};
     };
     pooling.axes[d] = {space[d], places[d], run};
   }
   return pooling;
 }
 
+/// The elements in the box of a middle place.
+std::int64_t terms_of(const Pooling& pooling) {
+  std::int64_t terms = 1;
+  for (const Axis& axis : pooling.axes) {
+    const Span middle = axis.places == 0 ? Span() : axis.run(axis.places / 2);
+    terms *= middle.end - middle.begin;
+  }
+  return terms;
+}
+
 /// The 3-d kernels do not keep an image channels-last, and the 1-d operators call the 2-d ones.
-Result formatted(const Operand& image, std::size_t dims, const Array& result) {
-  return in_format(dims == 2   ? format_of(image, dims)
-                   : dims == 3 ? Format::contiguous
-                               : Format::open,
-                   result);
+Meta pooled_meta(const Operand& image, std::size_t dims, const Shape& space, std::int64_t terms) {
+  return {in_format(dims == 2   ? memory_format_of(image, dims)
+                    : dims == 3 ? MemoryFormat::contiguous
+                                : MemoryFormat::open,
+                    {image.dtype, with_space(image.sizes, space)}),
+          {.terms = terms}};
 }
 
 void draw_avg_pool(Draw& draw, std::size_t dims) {
@@ -173,21 +185,32 @@ void draw_avg_pool(Draw& draw, std::size_t dims) {
   }
 }
 
-Expected avg_pool(const Arguments& arguments, std::size_t dims) {
-  const Operand self = arguments.tensor("self");
-  Expected expected = formatted(self, dims, averages(fixed_pooling(arguments, self, dims), self));
+Meta avg_pool_meta(const Arguments& arguments, std::size_t dims) {
+  const Operand& self = arguments.tensor("self");
+  const Pooling pooling = fixed_pooling(arguments, self, dims);
+  Meta meta = pooled_meta(self, dims, pooling.space(&Axis::places), terms_of(pooling));
   // In three dimensions PyTorch does not count the padding when it asks whether the kernel fits.
-  expected.may_refuse =
-      dims == 3 && !std::ranges::equal(per_dimension(arguments, "kernel_size", dims),
-                                       space_of(self.sizes, dims), std::less_equal());
-  return expected;
+  meta.may_refuse = dims == 3 && !std::ranges::equal(per_dimension(arguments, "kernel_size", dims),
+                                                     space_of(self.sizes, dims), std::less_equal());
+  return meta;
+}
+
+Expected avg_pool(const Arguments& arguments, std::size_t dims) {
+  const Operand& self = arguments.tensor("self");
+  return averages(fixed_pooling(arguments, self, dims), self);
+}
+
+Meta avg_pool_backward_meta(const Arguments& arguments, std::size_t dims) {
+  const Operand& self = arguments.tensor("self");
+  specified_if(fixed_dtypes.contains(self.dtype));
+  const Pooling pooling = fixed_pooling(arguments, self, dims);
+  require_grad_output(arguments, like(self), pooling.space(&Axis::places));
+  return pooled_meta(self, dims, pooling.space(&Axis::size), terms_of(pooling));
 }
 
 Expected avg_pool_backward(const Arguments& arguments, std::size_t dims) {
-  const Operand self = arguments.tensor("self");
-  const Pooling pooling = fixed_pooling(arguments, self, dims);
-  const Operand gradient = grad_output_for(arguments, self, pooling.space(&Axis::places));
-  return formatted(self, dims, shares(pooling, gradient));
+  return shares(fixed_pooling(arguments, arguments.tensor("self"), dims),
+                arguments.tensor("grad_output"));
 }
 
 Shape draw_adaptive_places(Draw& draw, const Shape& sizes, std::size_t dims) {
@@ -220,10 +243,9 @@ void draw_adaptive_avg_pool(Draw& draw, std::size_t dims) {
   draw.set("output_size", places);
 }
 
-Expected adaptive_avg_pool(const Arguments& arguments, std::size_t dims) {
-  const Operand self = arguments.tensor("self");
-  const Shape places = arguments.get<Shape>("output_size").value();
-  specified_if(is_floating(self.dtype));
+Meta adaptive_avg_pool_meta(const Arguments& arguments, std::size_t dims) {
+  const Operand& self = arguments.tensor("self");
+  const Shape& places = arguments.integers("output_size");
   // Where there are no elements, the 1-d operator may take a mean instead, and the 3-d one refuses
   // an image without channels.
   specified_if(self.count() > 0 || dims > 1 || places != Shape{1});
@@ -231,22 +253,41 @@ Expected adaptive_avg_pool(const Arguments& arguments, std::size_t dims) {
   specified_if(dims < 3 || channels_of(self.sizes, dims) > 0);
   require(places.size() == dims, "output_size has the wrong length");
   require(std::ranges::min(places) >= 0, "an output size is negative");
-  return formatted(self, dims, averages(adaptive_pooling(self, places), self));
+  return pooled_meta(self, dims, places, terms_of(adaptive_pooling(self, places)));
 }
 
-Expected adaptive_avg_pool_backward(const Arguments& arguments, std::size_t dims) {
-  const Operand self = arguments.tensor("self");
-  const Operand given = arguments.tensor("grad_output");
+Expected adaptive_avg_pool(const Arguments& arguments, std::size_t) {
+  const Operand& self = arguments.tensor("self");
+  return averages(adaptive_pooling(self, arguments.integers("output_size")), self);
+}
+
+Meta adaptive_avg_pool_backward_meta(const Arguments& arguments, std::size_t dims) {
+  const Operand& self = arguments.tensor("self");
+  const Operand& given = arguments.tensor("grad_output");
   specified_if(is_floating(self.dtype));
   require_image(given, dims, Batch::optional);
   require_image(self, dims, Batch::optional);
   specified_if(channels_of(self.sizes, dims) > 0);
-  const Shape places = space_of(given.sizes, dims);
-  const Operand gradient = grad_output_for(arguments, self, places);
-  return formatted(self, dims, shares(adaptive_pooling(self, places), gradient));
+  require_grad_output(arguments, like(self), space_of(given.sizes, dims));
+  return pooled_meta(self, dims, space_of(self.sizes, dims),
+                     1 + given.count() / std::max(self.count(), 1L));
 }
 
-OpInfo accumulating(OpInfo info) {
+Expected adaptive_avg_pool_backward(const Arguments& arguments, std::size_t dims) {
+  const Operand& gradient = arguments.tensor("grad_output");
+  return shares(adaptive_pooling(arguments.tensor("self"), space_of(gradient.sizes, dims)),
+                gradient);
+}
+
+OpInfo fixed_family(std::string_view family, std::size_t dims) {
+  OpInfo info = image_family(family, fixed_dtypes, dims, draw_avg_pool, avg_pool_meta, avg_pool);
+  info.accumulates = true;
+  return info;
+}
+
+OpInfo adaptive_family(std::string_view family, std::size_t dims) {
+  OpInfo info = image_family(family, dtypes::floating, dims, draw_adaptive_avg_pool,
+                             adaptive_avg_pool_meta, adaptive_avg_pool);
   info.accumulates = true;
   return info;
 }
@@ -255,18 +296,16 @@ OpInfo accumulating(OpInfo info) {
 
 std::vector<OpInfo> avg_pool_families() {
   return {
-      accumulating(image_family("avg_pool1d", 1, draw_avg_pool, avg_pool)),
-      accumulating(image_family("avg_pool2d", 2, draw_avg_pool, avg_pool)),
-      accumulating(image_family("avg_pool3d", 3, draw_avg_pool, avg_pool)),
-      image_family("avg_pool2d_backward", 2, draw_avg_pool, avg_pool_backward),
-      accumulating(
-          image_family("adaptive_avg_pool1d", 1, draw_adaptive_avg_pool, adaptive_avg_pool)),
-      accumulating(
-          image_family("_adaptive_avg_pool2d", 2, draw_adaptive_avg_pool, adaptive_avg_pool)),
-      accumulating(
-          image_family("_adaptive_avg_pool3d", 3, draw_adaptive_avg_pool, adaptive_avg_pool)),
-      image_family("_adaptive_avg_pool2d_backward", 2, draw_adaptive_avg_pool,
-                   adaptive_avg_pool_backward),
+      fixed_family("avg_pool1d", 1),
+      fixed_family("avg_pool2d", 2),
+      fixed_family("avg_pool3d", 3),
+      image_family("avg_pool2d_backward", fixed_dtypes, 2, draw_avg_pool, avg_pool_backward_meta,
+                   avg_pool_backward),
+      adaptive_family("adaptive_avg_pool1d", 1),
+      adaptive_family("_adaptive_avg_pool2d", 2),
+      adaptive_family("_adaptive_avg_pool3d", 3),
+      image_family("_adaptive_avg_pool2d_backward", dtypes::floating, 2, draw_adaptive_avg_pool,
+                   adaptive_avg_pool_backward_meta, adaptive_avg_pool_backward),
   };
 }
 

@@ -3,6 +3,7 @@
 #include "assay/opinfo/number/elementary.h"
 #include "assay/opinfo/patterns/layers.h"
 #include "assay/opinfo/patterns/normalization.h"
+#include "assay/opinfo/patterns/normalization_backward.h"
 #include "assay/opinfo/patterns/normalization_samples.h"
 
 namespace assay::opinfo {
@@ -48,7 +49,7 @@ void draw_batch_norm(Draw& draw) {
 }
 
 Normalization normalization_of(const Arguments& arguments) {
-  const Operand input = arguments.tensor("input");
+  const Operand& input = arguments.tensor("input");
   // An empty batch has no statistics to train with.
   const bool training = arguments.flag("training") || arguments.flag("train");
   specified_if(is_floating(input.dtype) && (input.count() > 0 || !training));
@@ -58,106 +59,122 @@ Normalization normalization_of(const Arguments& arguments) {
   return {arguments, channels, channels, {input.sizes[1]}};
 }
 
-Operand per_channel(const Arguments& arguments, std::string_view name, const Normalization& norm) {
-  require(arguments.has(name), "statistics that the call needs are None");
-  Operand statistic = arguments.tensor(name);
-  specified_if(statistic.rank() == 1);
-  require(statistic.sizes == norm.parameter_sizes, "statistics do not have one element a channel");
-  return statistic;
+void require_statistics(const Arguments& arguments, const Normalization& norm,
+                        std::string_view mean, std::string_view spread) {
+  for (const std::string_view name : {mean, spread}) {
+    require(arguments.has(name), "statistics that the call needs are None");
+    const Operand& statistic = arguments.tensor(name);
+    specified_if(statistic.rank() == 1);
+    require(statistic.sizes == norm.parameter_sizes,
+            "statistics do not have one element a channel");
+  }
 }
 
-ByGroup<Statistics> running_statistics(const Arguments& arguments, const Normalization& norm) {
-  const Array mean = moderate(per_channel(arguments, "running_mean", norm), 6);
-  const Array variance = moderate(per_channel(arguments, "running_var", norm), 3);
-  const auto moments = [=](std::int64_t channel) {
-    return Moments{cast(mean.at(channel), compute_dtype(mean.dtype)), variance.at(channel)};
-  };
-  return statistics_of(moments, eps_of(arguments));
+bool has_running_statistics(const Arguments& arguments) {
+  return arguments.has("running_mean") || arguments.has("running_var");
+}
+
+Meta batch_norm_meta(const Arguments& arguments) {
+  const Normalization norm = normalization_of(arguments);
+  const bool training = arguments.flag("training");
+  Meta meta = normalization_meta(arguments, norm, training ? norm.parameter_sizes : Shape{0});
+  if (training) {
+    admit_float32_statistics(meta, arguments.schema());
+  } else {
+    // Nothing reads the saved statistics. They are empty on the CPU, and not on CUDA.
+    meta.results[1].opaque = meta.results[2].opaque = true;
+  }
+  if (!training || has_running_statistics(arguments)) {
+    require_statistics(arguments, norm, "running_mean", "running_var");
+  }
+  const bool returns_running = arguments.schema().results.size() == 5;
+  if (training ? has_running_statistics(arguments) : returns_running) {
+    for (const std::string_view name : {"running_mean", "running_var"}) {
+      Result& running = meta.results.emplace_back(like(arguments.tensor(name)));
+      running.differentiable = false;
+      running.updates = returns_running ? "" : name;
+    }
+  }
+  return meta;
+}
+
+Statistics running_statistics(const Arguments& arguments) {
+  const Array mean = moderate(arguments.tensor("running_mean"), 6);
+  return statistics_of(
+      {cast(mean, compute_dtype(mean.dtype)), moderate(arguments.tensor("running_var"), 3)},
+      arguments.real("eps"));
 }
 
 /// `batch` is the statistic of this call.
-Array moving_average(const Array& running, const ByGroup<Number>& batch, double momentum) {
+Array moving_average(const Array& running, const Array& batch, double momentum) {
   const Dtype dtype = running.dtype;
-  const auto at = [=](std::int64_t channel) {
-    const Number old = running.at(channel);
-    const Number fresh = cast(batch(channel), dtype);
-    const Number weight = constant(dtype, momentum);
+  const auto formula = [dtype, weight = constant(dtype, momentum)](const Number& old,
+                                                                   const Number& fresh) {
     return either((exactly(dtype, 1) - weight) * old + weight * fresh,
                   old + weight * (fresh - old));
   };
-  return {dtype, running.sizes, in_several_steps(at)};
+  return map(dtype, running, cast(batch, dtype), in_several_steps(formula));
 }
 
-/// The running mean and variance after a training step. The variance is the unbiased one.
-std::vector<Result> updated_statistics(const Arguments& arguments, const Normalization& norm,
-                                       const ByGroup<Moments>& moments) {
-  const double momentum = real_argument(arguments, "momentum");
-  const Real count = norm.groups.length();
-  const auto mean = [=](std::int64_t channel) {
-    const Number value = moments(channel).mean;
-    return std::isinf(value.re) ? left_open(value) : value;
-  };
-  const auto variance = [=](std::int64_t channel) {
-    const Number biased = moments(channel).variance;
-    return count == 1 ? left_open(biased)
-                      : biased * constant(biased.dtype, count) / constant(biased.dtype, count - 1);
-  };
-  return {moving_average(per_channel(arguments, "running_mean", norm), mean, momentum),
-          moving_average(per_channel(arguments, "running_var", norm), variance, momentum)};
-}
-
-Expected train(const Arguments& arguments, const Normalization& norm, bool returns_running) {
-  const ByGroup<Moments> moments = moments_of(norm);
-  Expected expected =
-      normalize(norm, statistics_of(moments, eps_of(arguments)), norm.parameter_sizes);
-  admit_float32_statistics(expected, arguments.schema());
-  if (arguments.has("running_mean") || arguments.has("running_var")) {
-    std::vector<Result> running = updated_statistics(arguments, norm, moments);
-    running[0].updates = returns_running ? "" : "running_mean";
-    running[1].updates = returns_running ? "" : "running_var";
-    expected.results.insert(expected.results.end(), running.begin(), running.end());
+/// The running variance is the unbiased one.
+Expected train(const Arguments& arguments, const Normalization& norm, const Meta& meta) {
+  const Moments moments = moments_of(norm);
+  const Statistics statistics = statistics_of(moments, arguments.real("eps"));
+  Expected expected = normalized_with_statistics(norm, statistics, meta);
+  if (has_running_statistics(arguments)) {
+    const auto unbiased = [count = norm.groups.length()](const Number& biased) {
+      return count == 1
+                 ? left_open(biased)
+                 : biased * constant(biased.dtype, count) / constant(biased.dtype, count - 1);
+    };
+    const Array variance =
+        map(moments.variance.dtype, moments.variance, in_several_steps(unbiased));
+    const double momentum = arguments.real("momentum");
+    expected.results.push_back(
+        moving_average(arguments.tensor("running_mean"), statistics.mean, momentum));
+    expected.results.push_back(moving_average(arguments.tensor("running_var"), variance, momentum));
   }
   return expected;
 }
 
-Expected evaluate(const Arguments& arguments, const Normalization& norm, bool returns_running) {
-  // Nothing reads the saved statistics. They are empty on the CPU, and not on CUDA.
-  Expected expected = normalize(norm, running_statistics(arguments, norm), {0});
-  expected.results[1].opaque = expected.results[2].opaque = true;
-  if (returns_running) {
-    expected.results.emplace_back(arguments.tensor("running_mean"));
-    expected.results.emplace_back(arguments.tensor("running_var"));
+Expected batch_norm(const Arguments& arguments, const Meta& meta) {
+  const Normalization norm = normalization_of(arguments);
+  if (arguments.flag("training")) {
+    return train(arguments, norm, meta);
   }
+  Expected expected = {normalized(norm, running_statistics(arguments)), Array(), Array(),
+                       arguments.tensor("running_mean"), arguments.tensor("running_var")};
+  expected.results.resize(meta.results.size());
   return expected;
 }
 
-Expected batch_norm(const Arguments& arguments) {
-  const bool returns_running = arguments.schema().results.size() == 5;
-  Expected expected = (arguments.flag("training") ? train : evaluate)(
-      arguments, normalization_of(arguments), returns_running);
-  for (Result& result : std::span(expected.results).subspan(1)) {
-    result.differentiable = false;
-  }
-  return expected;
-}
-
-Expected batch_norm_backward(const Arguments& arguments) {
+Meta batch_norm_backward_meta(const Arguments& arguments) {
   const Normalization norm = normalization_of(arguments);
   const bool training = arguments.flag("train");
-  const ByGroup<Statistics> statistics =
-      training ? saved_statistics(norm, per_channel(arguments, "save_mean", norm),
-                                  per_channel(arguments, "save_invstd", norm))
-               : running_statistics(arguments, norm);
-  Expected expected = normalization_gradients(arguments, norm, statistics, !training);
+  require_statistics(arguments, norm, training ? "save_mean" : "running_mean",
+                     training ? "save_invstd" : "running_var");
+  specified_if(training || arguments.real("eps") >= 0);
+  Meta meta = normalization_backward_meta(arguments, norm);
   // CUDA saves no statistics in a half type.
-  expected.may_refuse |= training && is_half(norm.parameter_dtype);
-  return expected;
+  meta.may_refuse |= training && is_half(norm.parameter_dtype);
+  return meta;
 }
 
-OpInfo entry(std::string_view family, Expected (*oracle)(const Arguments&)) {
+Expected batch_norm_backward(const Arguments& arguments, const Meta&) {
+  const Normalization norm = normalization_of(arguments);
+  const bool training = arguments.flag("train");
+  const Statistics statistics = training ? saved_statistics(norm, arguments.tensor("save_mean"),
+                                                            arguments.tensor("save_invstd"))
+                                         : running_statistics(arguments);
+  return normalization_gradients(arguments, norm, statistics, !training);
+}
+
+OpInfo entry(std::string_view family, MetaFunction meta, EvalFunction eval) {
   return {.family = family,
+          .dtypes = dtypes::floating,
           .draw = draw_batch_norm,
-          .oracle = oracle,
+          .meta = std::move(meta),
+          .eval = std::move(eval),
           .accumulates = true,
           .constants = {"running_mean", "running_var", "save_mean", "save_invstd"}};
 }
@@ -166,10 +183,10 @@ OpInfo entry(std::string_view family, Expected (*oracle)(const Arguments&)) {
 
 std::vector<OpInfo> batch_norm_families() {
   return {
-      entry("native_batch_norm", batch_norm),
-      entry("_native_batch_norm_legit", batch_norm),
-      entry("_native_batch_norm_legit_no_training", batch_norm),
-      entry("native_batch_norm_backward", batch_norm_backward),
+      entry("native_batch_norm", batch_norm_meta, batch_norm),
+      entry("_native_batch_norm_legit", batch_norm_meta, batch_norm),
+      entry("_native_batch_norm_legit_no_training", batch_norm_meta, batch_norm),
+      entry("native_batch_norm_backward", batch_norm_backward_meta, batch_norm_backward),
   };
 }
 

@@ -7,34 +7,35 @@ namespace {
 
 using Bits = std::int64_t;
 
+Meta bitwise_meta(Binary operands) {
+  return is_exact(operands.dtype) ? operands.meta() : Meta::unspecified();
+}
+
 OpInfo bitwise(std::string_view family, const std::function<Bits(Bits, Bits)>& combine) {
-  return binary_family(family, [combine](const Binary& operands) {
-    specified_if(is_exact(operands.dtype));
-    return operands.compute([combine](const Number& x, const Number& y) {
-      const Number result = exactly(x.dtype, combine(x.integer(), y.integer()));
-      return x.radius > 0 || y.radius > 0 ? left_open(result) : result;
-    });
-  });
+  return binary_family(family, dtypes::exact, bitwise_meta,
+                       [combine](const Number& x, const Number& y) {
+                         return open_if(x.radius > 0 || y.radius > 0,
+                                        exactly(x.dtype, combine(x.integer(), y.integer())));
+                       });
+}
+
+Meta shift_meta(Binary operands) {
+  return dtypes::integers.contains(operands.dtype) ? operands.meta() : Meta::unspecified();
 }
 
 /// A count that is negative, or the dtype's width or more, shifts every bit out.
-OpInfo shift(std::string_view family, Real (*shifted)(const Number&, int)) {
-  return binary_family(family, [shifted](const Binary& operands) {
-    specified_if(category(operands.dtype) == Category::integer);
-    return operands.compute([shifted](const Number& x, const Number& count) {
-      const auto width = static_cast<int>(8 * element_size(x.dtype));
-      const int places = count.re < 0 || count.re > width ? width : static_cast<int>(count.re);
-      const Number result = exactly(x.dtype, shifted(x, places));
-      return x.wrapped || count.wrapped ? left_open(result) : result;
-    });
-  });
+OpInfo shift(std::string_view family, Bits (*shifted)(Bits, int)) {
+  return binary_family(
+      family, dtypes::exact, shift_meta, [shifted](const Number& x, const Number& count) {
+        const int width = format_of(x.dtype).bits;
+        const int places = count.re < 0 || count.re > width ? width : static_cast<int>(count.re);
+        return open_if(x.wrapped || count.wrapped,
+                       exactly(x.dtype, wrap_to(x.dtype, shifted(x.integer(), places))));
+      });
 }
 
-Real shifted_left(const Number& x, int places) {
-  return places == 64 ? 0 : wrap_to(x.dtype, x.integer() << places);
-}
-
-Real shifted_right(const Number& x, int places) { return std::floor(std::ldexp(x.re, -places)); }
+Bits shifted_left(Bits x, int places) { return places == 64 ? 0 : x << places; }
+Bits shifted_right(Bits x, int places) { return x >> std::min(places, 63); }
 
 }  // namespace
 

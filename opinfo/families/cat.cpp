@@ -47,7 +47,7 @@ void draw_cat(Draw& draw) {
   draw.tensor_list("tensors", shapes);
 }
 
-Dtype promoted_dtype(const std::vector<Operand>& members) {
+Dtype promoted_dtype(std::span<const Operand> members) {
   require(!members.empty(), "the list is empty");
   Dtype dtype = members.front().dtype;
   for (const Operand& member : members) {
@@ -56,44 +56,59 @@ Dtype promoted_dtype(const std::vector<Operand>& members) {
   return dtype;
 }
 
-Expected cat(const Arguments& arguments) {
-  std::vector<Operand> members = arguments.operands("tensors");
-  const Dtype dtype = promoted_dtype(members);
+Meta cat_meta(const Arguments& arguments) {
+  const std::span members = arguments.operands("tensors");
+  Result result{promoted_dtype(members), {0}};
   require(std::ranges::count(members, 0, &Operand::rank) == 0, "a member is 0-dim");
-  const bool channels_last = std::ranges::all_of(members, is_channels_last);
   const std::int64_t dim = arguments.integer("dim");
-  std::erase_if(members, [](const Operand& member) { return is_placeholder(member.sizes); });
-  if (members.empty()) {
-    specified_if(dim == 0 || dim == -1);
-    return Array{dtype, {0}};
+  const auto first = std::ranges::find_if_not(members, is_placeholder, &Operand::sizes);
+  if (first == members.end()) {
+    return dim == 0 || dim == -1 ? result : Meta::unspecified();
   }
-
-  Shape sizes = members.front().sizes;
+  Shape& sizes = result.sizes = first->sizes;
   const std::int64_t axis = axis_of(dim, std::ssize(sizes));
-  const std::int64_t inner = count_of(std::span(sizes).subspan(axis + 1));
-  std::vector<Array> parts;
-  Shape starts = {0};  // Of each part within one row, a row being all from `axis` inwards.
   std::int64_t total = 0;
   for (const Operand& member : members) {
-    require(member.rank() == std::ssize(sizes), "the members differ in rank");
-    sizes[axis] = member.sizes[axis];
-    require(member.sizes == sizes, "the members differ in another dimension than dim");
-    parts.push_back(cast(member, dtype));
-    total += member.sizes[axis];
-    starts.push_back(total * inner);
+    if (!is_placeholder(member.sizes)) {
+      require(member.rank() == std::ssize(sizes), "the members differ in rank");
+      sizes[axis] = member.sizes[axis];
+      require(member.sizes == sizes, "the members differ in another dimension than dim");
+      total += member.sizes[axis];
+    }
   }
   sizes[axis] = total;
-  Result result = Array{dtype, sizes, [parts = std::move(parts), starts](std::int64_t i) {
-                          const std::int64_t row = i / starts.back();
-                          const std::int64_t column = i % starts.back();
-                          const auto start = std::ranges::upper_bound(starts, column) - 1;
-                          const std::int64_t width = start[1] - start[0];
-                          return parts[start - starts.begin()].at(row * width + column - *start);
-                        }};
-  if (channels_last) {
+  if (std::ranges::all_of(members, is_channels_last)) {
     result.strides = channels_last_strides(sizes);
   }
   return result;
+}
+
+/// For `cat` and `stack` alike: each row of the result, a row being all from `dim` inwards, has one
+/// row of each member in turn.
+Expected join(const Arguments& arguments, const Meta& meta) {
+  const Shape& sizes = meta.sizes();
+  const std::int64_t rows =
+      count_of(std::span(sizes).first(axis_of(arguments.integer("dim"), std::ssize(sizes))));
+  std::vector<Array> parts;
+  Shape starts = {0};  // Of each part within a row.
+  for (const Operand& member : arguments.operands("tensors")) {
+    if (member.count() > 0) {
+      parts.push_back(cast(member, meta.dtype()));
+      starts.push_back(starts.back() + member.count() / rows);
+    }
+  }
+  auto reader = [parts = std::move(parts), starts](Run run, std::span<Number> block) {
+    for (std::size_t k = 0; k < block.size();) {
+      const std::int64_t row = run[k] / starts.back();
+      const std::int64_t column = run[k] % starts.back();
+      const auto start = std::ranges::upper_bound(starts, column) - 1;
+      const std::span piece = run.until(k, start[1] - column, block);
+      parts[start - starts.begin()].read({row * (start[1] - start[0]) + column - *start, run.step},
+                                         piece);
+      k += piece.size();
+    }
+  };
+  return Array(meta.dtype(), sizes, std::move(reader));
 }
 
 void draw_stack(Draw& draw) {
@@ -112,32 +127,23 @@ void draw_stack(Draw& draw) {
   draw.axis("dim", sizes);
 }
 
-Expected stack(const Arguments& arguments) {
-  const std::vector<Operand> members = arguments.operands("tensors");
+Meta stack_meta(const Arguments& arguments) {
+  const std::span members = arguments.operands("tensors");
   const Dtype dtype = promoted_dtype(members);
   Shape sizes = members.front().sizes;
-  std::vector<Array> layers;
-  layers.reserve(members.size());
-  for (const Operand& member : members) {
-    require(member.sizes == sizes, "the members differ in shape");
-    layers.push_back(cast(member, dtype));
-  }
-  const std::int64_t axis = axis_of(arguments.integer("dim"), std::ssize(sizes) + 1);
-  const std::int64_t inner = count_of(std::span(sizes).subspan(axis));
-  sizes.insert(sizes.begin() + axis, std::ssize(layers));
-  return Array{
-      dtype, sizes, [layers = std::move(layers), inner](std::int64_t i) {
-        const std::int64_t row = i / inner;
-        return layers[row % layers.size()].at(row / std::ssize(layers) * inner + i % inner);
-      }};
+  require(std::ranges::count(members, sizes, &Operand::sizes) == std::ssize(members),
+          "the members differ in shape");
+  sizes.insert(sizes.begin() + axis_of(arguments.integer("dim"), std::ssize(sizes) + 1),
+               std::ssize(members));
+  return Result{dtype, sizes};
 }
 
 }  // namespace
 
 std::vector<OpInfo> cat_families() {
   return {
-      {.family = "cat", .draw = draw_cat, .oracle = cat},
-      {.family = "stack", .draw = draw_stack, .oracle = stack},
+      {.family = "cat", .draw = draw_cat, .meta = cat_meta, .eval = join},
+      {.family = "stack", .draw = draw_stack, .meta = stack_meta, .eval = join},
   };
 }
 

@@ -9,18 +9,21 @@ namespace {
 using Choice = Number (*)(const Number&, const Number&);
 
 /// Bools are ordered only among tensors.
-Expected choose(const Arguments& arguments, std::string_view second, Choice choice) {
+Meta choice_meta(const Arguments& arguments, std::string_view second) {
   const Binary operands(arguments, second);
-  specified_if(!is_complex(operands.dtype));
-  specified_if(operands.dtype != Dtype::boolean || !operands.y.is_number);
-  return operands.compute(choice);
+  const bool ordered =
+      !is_complex(operands.dtype) && (operands.dtype != Dtype::boolean || !operands.y.is_number);
+  return ordered ? operands.meta() : Meta::unspecified();
 }
 
 OpInfo choice_of_two(std::string_view family, std::string_view second, Choice choice) {
   return {
       .family = family,
+      .dtypes = dtypes::ordered,
       .draw = [=](Draw& draw) { draw_operands(draw, second); },
-      .oracle = [=](const Arguments& arguments) { return choose(arguments, second, choice); },
+      .meta = [=](const Arguments& arguments) { return choice_meta(arguments, second); },
+      .eval = [=](const Arguments& arguments,
+                  const Meta& meta) { return apply_binary(arguments, meta, choice, second); },
       .pointwise = true,
   };
 }
@@ -42,20 +45,26 @@ void draw_clamp(Draw& draw) {
 /// If the bounds cross, the upper one wins. Below two that are equal, neither gets the gradient.
 Number clamped(const Number& x, const Number& low, const Number& high) {
   const Number result = at_most(at_least(x, low), high);
-  return x.at_rest() < low.at_rest() && low.at_rest() == high.at_rest() ? resting(result) : result;
+  return x.re < low.re && low.re == high.re ? detached(result) : result;
 }
 
-Expected clamp(const Arguments& arguments) {
+Meta clamp_meta(const Arguments& arguments) {
   require(arguments.has("min") || arguments.has("max"), "neither bound is given");
-  if (!arguments.has("max")) {
-    return choose(arguments, "min", at_least);
-  }
-  if (!arguments.has("min")) {
-    return choose(arguments, "max", at_most);
+  if (!arguments.has("min") || !arguments.has("max")) {
+    return choice_meta(arguments, arguments.has("min") ? "min" : "max");
   }
   const Ternary operands(arguments, "min", "max");
-  specified_if(operands.dtype != Dtype::boolean && !is_complex(operands.dtype));
-  return operands.compute(clamped);
+  return dtypes::real_numbers.contains(operands.dtype) ? operands.meta() : Meta::unspecified();
+}
+
+Expected clamp(const Arguments& arguments, const Meta& meta) {
+  if (!arguments.has("max")) {
+    return apply_binary(arguments, meta, at_least, "min");
+  }
+  if (!arguments.has("min")) {
+    return apply_binary(arguments, meta, at_most, "max");
+  }
+  return apply_ternary(arguments, meta, clamped, "min", "max");
 }
 
 }  // namespace
@@ -66,7 +75,7 @@ std::vector<OpInfo> clamp_families() {
       choice_of_two("minimum", "other", minimum),
       choice_of_two("clamp_min", "min", at_least),
       choice_of_two("clamp_max", "max", at_most),
-      {.family = "clamp", .draw = draw_clamp, .oracle = clamp, .pointwise = true},
+      {.family = "clamp", .draw = draw_clamp, .meta = clamp_meta, .eval = clamp, .pointwise = true},
   };
 }
 

@@ -1,6 +1,6 @@
 // col2im: adds the columns of a matrix, one for each place of a window, into an image.
 #include "assay/opinfo/families/families.h"
-#include "assay/opinfo/number/scattered_sum.h"
+#include "assay/opinfo/number/sum.h"
 #include "assay/opinfo/patterns/windows.h"
 
 namespace assay::opinfo {
@@ -23,17 +23,21 @@ void draw_col2im(Draw& draw) {
   draw.set("output_size", space_of(image, dims));
 }
 
-Expected col2im(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  specified_if(category(self.dtype) != Category::integer);
+Windows windows_of(const Arguments& arguments) {
+  Windows windows = read_windows(arguments, per_dimension(arguments, "kernel_size", dims));
+  slide_over(windows, arguments.integers("output_size"));
+  return windows;
+}
+
+Meta col2im_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
   for (const char* name : {"output_size", "kernel_size", "dilation", "padding", "stride"}) {
-    require(arguments.get<Shape>(name).value().size() == dims, "a list does not have two numbers");
+    require(arguments.integers(name).size() == dims, "a list does not have two numbers");
   }
   require_image(self, 1, Batch::optional);
   const Shape space = per_dimension(arguments, "output_size", dims);
   require(space[0] > 0 && space[1] > 0, "an output size is not positive");
-  Windows windows = read_windows(arguments, per_dimension(arguments, "kernel_size", dims));
-  slide_over(windows, space);
+  const Windows windows = windows_of(arguments);
   const std::int64_t taps = count_of(each(windows, &Window::kernel));
   const std::int64_t places = count_of(each(windows, &Window::places));
   const std::int64_t rows = channels_of(self.sizes, 1);
@@ -42,22 +46,35 @@ Expected col2im(const Arguments& arguments) {
 
   Shape sizes(self.sizes.begin(), self.sizes.end() - 2);
   sizes.insert(sizes.end(), {rows / taps, space[0], space[1]});
-  const std::int64_t area = count_of(space);
+  return {in_format(MemoryFormat::contiguous, {self.dtype, sizes}), {.terms = taps}};
+}
+
+Expected col2im(const Arguments& arguments, const Meta& meta) {
+  const Array& self = arguments.tensor("self");
+  const Windows windows = windows_of(arguments);
+  const std::int64_t taps = count_of(each(windows, &Window::kernel));
+  const std::int64_t places = count_of(each(windows, &Window::places));
+  const std::int64_t area = count_of(each(windows, &Window::size));
   const auto element = [=](std::int64_t i) {
-    ScatteredSum sum(self.dtype);
-    const auto add = [&](const Meeting& at) {
-      sum.add(self.at((i / area * taps + at.tap) * places + at.place));
+    Sum sum(self.dtype);
+    const auto add = [&](const Contact& at) {
+      sum.add(self[(i / area * taps + at.tap) * places + at.place]);
+      sum.may_store();
     };
-    for_each_meeting(windows, &Meeting::element, i % area, std::cref(add));
+    for_each_contact(windows, &Contact::element, i % area, std::cref(add));
     return sum.total();
   };
-  return in_format(Format::contiguous, {self.dtype, sizes, element, self.period * area});
+  return generate(self.dtype, meta.sizes(), element, period_by_parts(self, taps * places, area));
 }
 
 }  // namespace
 
 std::vector<OpInfo> col2im_families() {
-  return {{.family = "col2im", .draw = draw_col2im, .oracle = col2im}};
+  return {{.family = "col2im",
+           .dtypes = dtypes::inexact | DtypeSet{Dtype::boolean},
+           .draw = draw_col2im,
+           .meta = col2im_meta,
+           .eval = col2im}};
 }
 
 }  // namespace assay::opinfo

@@ -8,17 +8,18 @@ namespace {
 
 using Relation = Number (*)(const Number&, const Number&);
 
-OpInfo predicate(std::string_view family, const Binary::Formula& formula) {
-  return binary_family(family, [formula](const Binary& operands) {
-    return operands.compute(formula, Dtype::boolean);
-  });
+Meta predicate_meta(Binary operands) { return operands.meta(Dtype::boolean); }
+
+OpInfo predicate(std::string_view family, BinaryFormula formula) {
+  return binary_family(family, dtypes::all, predicate_meta, std::move(formula));
+}
+
+Meta ordering_meta(Binary operands) {
+  return is_complex(operands.dtype) ? Meta::unspecified() : predicate_meta(operands);
 }
 
 OpInfo ordering(std::string_view family, Relation relation) {
-  return binary_family(family, [relation](const Binary& operands) {
-    specified_if(!is_complex(operands.dtype));
-    return operands.compute(relation, Dtype::boolean);
-  });
+  return binary_family(family, dtypes::ordered, ordering_meta, relation);
 }
 
 Number unequal(const Number& x, const Number& y) {
@@ -29,7 +30,7 @@ Number unequal(const Number& x, const Number& y) {
 
 /// A backend may ask before or after it converts the operand, which can make a zero of it.
 Number truth(const Number& x) {
-  const Number result = cast(resting(x), Dtype::boolean);
+  const Number result = cast(x, Dtype::boolean);
   return x.wrapped && x.re == 0 ? left_open(result) : result;
 }
 

@@ -4,50 +4,28 @@
 // Each is a sum of products of the other two. A convolution makes features, a transposed one makes
 // the image, and the gradients of either are the two sums that are left.
 #include <algorithm>
+#include <map>
 
 #include "assay/opinfo/families/families.h"
-#include "assay/opinfo/number/scattered_sum.h"
+#include "assay/opinfo/number/sum.h"
 #include "assay/opinfo/patterns/draw_convolution.h"
+#include "assay/opinfo/patterns/reductions.h"
 #include "assay/opinfo/patterns/windows.h"
 
 namespace assay::opinfo {
 namespace {
 
-bool is_finite(const Array& array) {
-  for (std::int64_t i = 0, count = array.period > 0 ? array.period : array.count(); i < count;
-       ++i) {
-    if (!array.at(i).is_finite()) {
-      return false;
-    }
-  }
-  return true;
-}
-
-/// A backend may skip the padding, or multiply its zeros by an infinity or a NaN.
-Number open_if(bool may_meet_padding, const Number& total) {
-  return may_meet_padding && !total.is_nan() ? left_open(total) : total;
-}
-
-/// Adds the bias of a channel, if there is one, to a total that may have been stored without it.
-Number biased(ScatteredSum& sum, const std::optional<Operand>& bias, std::int64_t channel) {
-  if (bias) {
-    sum.add(bias->at(channel));
-  }
-  return sum.total();
+bool has_non_finite(const Array& array) {
+  return any_element(array, [](const Number& x) { return !x.is_finite(); });
 }
 
 struct Convolution {
   explicit Convolution(const Arguments& arguments);
 
-  Array make_features(const Array& image, const Array& filters,
-                      const std::optional<Operand>& bias) const;
-  Array make_image(const Array& features, const Array& filters,
-                   const std::optional<Operand>& bias) const;
-  Array make_filters(const Array& features, const Array& image) const;
-
   Shape shape(std::int64_t first, std::int64_t second, std::int64_t Window::* space) const {
-    Shape sizes = each(windows, space);
-    sizes.insert(sizes.begin(), {first, second});
+    Shape sizes(2 + windows.size(), first);
+    sizes[1] = second;
+    std::ranges::transform(windows, sizes.begin() + 2, space);
     return sizes;
   }
   Shape output_shape() const {
@@ -64,7 +42,7 @@ struct Convolution {
   std::int64_t area = 0;
   std::int64_t taps = 0;
   std::int64_t places = 0;
-  Format format = Format::open;
+  MemoryFormat format = MemoryFormat::open;
 };
 
 /// The input's space is what the windows slide over or, if transposed, their places.
@@ -91,15 +69,15 @@ Windows windows_of(const Arguments& arguments, const Shape& space, const Shape& 
 
 Convolution::Convolution(const Arguments& arguments)
     : transposed(arguments.flag("transposed")), groups(arguments.integer("groups")) {
-  const Operand input = arguments.tensor("input");
-  const Operand weight = arguments.tensor("weight");
+  const Operand& input = arguments.tensor("input");
+  const Operand& weight = arguments.tensor("weight");
   require(weight.rank() >= 3 && weight.rank() <= 5, "weight does not have 3 to 5 dimensions");
   const std::size_t dims = weight.sizes.size() - 2;
   require(input.rank() == weight.rank(), "input and weight differ in rank");
   // For an input without channels, PyTorch gives a result without any.
   specified_if(input.sizes[1] > 0 && weight.sizes[0] > 0 && weight.sizes[1] > 0);
   require_image(input, dims, Batch::required);
-  require_same_dtype(input, weight);
+  require_same_dtype(like(input), weight);
   require(groups > 0 && weight.sizes[0] % groups == 0, "groups do not divide the filters");
   batch = input.sizes[0];
   depth = weight.sizes[1];
@@ -121,139 +99,230 @@ Convolution::Convolution(const Arguments& arguments)
   // Either operand makes the results channels-last, as far as PyTorch's CPU and cuDNN agree on
   // that.
   const bool agreed = dims == 2 && compute_dtype(input.dtype) == Dtype::float32;
-  format = std::min(std::max(format_of(input, dims), format_of(weight, dims)),
-                    agreed ? Format::channels_last : Format::open);
-  format = batch > 0 ? format : Format::open;
+  format = std::min(std::max(memory_format_of(input, dims), memory_format_of(weight, dims)),
+                    agreed ? MemoryFormat::channels_last : MemoryFormat::open);
+  format = batch > 0 ? format : MemoryFormat::open;
 }
 
-Array Convolution::make_features(const Array& image, const Array& filters,
-                                 const std::optional<Operand>& bias) const {
-  const auto element = [=, *this, wild = !is_finite(filters)](std::int64_t i) {
-    const std::int64_t filter = i / places % (groups * width);
-    const std::int64_t first_plane = i / places / width * depth;
-    ScatteredSum sum(image.dtype);
-    std::int64_t met = 0;
-    const auto add = [&](const Meeting& at) {
-      ++met;
-      for (std::int64_t c = 0; c < depth; ++c) {
-        sum.add_product(image.at((first_plane + c) * area + at.element),
-                        filters.at((filter * depth + c) * taps + at.tap));
+/// A backend may skip the padding, or multiply its zeros by an infinity or a NaN.
+Number beside_padding(bool may_meet_non_finite, const Number& total) {
+  return open_if(may_meet_non_finite && !total.is_nan(), total);
+}
+
+/// One side of the windows: the image that they slide over, or the features that they find.
+struct Side {
+  std::int64_t Contact::* position;
+  std::int64_t Window::* space;
+  std::int64_t area;
+  std::int64_t channels;       ///< In a group.
+  std::int64_t filter_stride;  ///< From one of those to the next, among the filters' elements.
+};
+
+Side image_side(const Convolution& plan) {
+  return {&Contact::element, &Window::size, plan.area, plan.depth, plan.taps};
+}
+Side feature_side(const Convolution& plan) {
+  return {&Contact::place, &Window::places, plan.places, plan.width, plan.depth * plan.taps};
+}
+
+/// Makes one side from the other. All the channels of a group meet the same patch of the source at
+/// one position, so they are computed together.
+class Patches {
+ public:
+  Patches(Convolution plan, Side from, Side to, Array source, Array filters, Array bias)
+      : plan_(std::move(plan)),
+        from_(from),
+        to_(to),
+        source_(std::move(source)),
+        filters_(std::move(filters)),
+        bias_(std::move(bias)),
+        has_non_finite_filters_(has_non_finite(filters_)) {}
+
+  /// `plane` counts the groups of the whole batch.
+  std::vector<Number> channels_at(std::int64_t plane, std::int64_t position) {
+    gather_patch(plane, position);
+    const std::int64_t group = plane % plan_.groups;
+    const std::int64_t met = std::ssize(taps_);
+    const std::vector<Factors>& filters = filters_for_taps(group);
+    std::vector<Number> channels(to_.channels);
+    for (std::int64_t channel = 0; channel < to_.channels; ++channel) {
+      Sum sum(source_.dtype);
+      sum.add_products(patch_, filters[channel]);
+      // Making the image is a scatter: each tap's products may be added to it on their own.
+      sum.may_store(to_.position == &Contact::element ? met : 1);
+      if (bias_.exists()) {
+        sum.add(bias_[group * to_.channels + channel]);
+        sum.may_store();
       }
-    };
-    for_each_meeting(windows, &Meeting::place, i % places, std::cref(add));
-    sum.may_store();
-    return open_if(wild && met < taps, biased(sum, bias, filter));
-  };
-  return {image.dtype, shape(batch, groups * width, &Window::places), element,
-          image.period * groups * width * places};
-}
+      channels[channel] = beside_padding(has_non_finite_filters_ && met < plan_.taps, sum.total());
+    }
+    return channels;
+  }
 
-/// This is a scatter: each tap's products may be added to the image on their own.
-Array Convolution::make_image(const Array& features, const Array& filters,
-                              const std::optional<Operand>& bias) const {
-  const auto element = [=, *this, wild = !is_finite(filters)](std::int64_t i) {
-    const std::int64_t channel = i / area % (groups * depth);
-    const std::int64_t first_plane = i / area / depth * width;
-    const std::int64_t first_filter = channel / depth * width;
-    ScatteredSum sum(features.dtype);
-    std::int64_t met = 0;
-    const auto add = [&](const Meeting& at) {
-      ++met;
-      for (std::int64_t f = 0; f < width; ++f) {
-        sum.add_product(features.at((first_plane + f) * places + at.place),
-                        filters.at(((first_filter + f) * depth + channel % depth) * taps + at.tap));
+ private:
+  void gather_patch(std::int64_t plane, std::int64_t position) {
+    taps_.clear();
+    elements_.clear();
+    const auto gather = [&](const Contact& at) {
+      taps_.push_back(at.tap);
+      append(source_, {plane * from_.channels * from_.area + at.*from_.position, from_.area});
+    };
+    for_each_contact(plan_.windows, to_.position, position, std::cref(gather));
+    patch_.assign(elements_);
+  }
+
+  /// For each channel, its weights at the taps of the last patch. Those of most patches are the
+  /// same.
+  const std::vector<Factors>& filters_for_taps(std::int64_t group) {
+    std::vector<Factors>& filters = known_filters_[taps_][group];
+    while (std::ssize(filters) < to_.channels) {
+      const std::int64_t first =
+          group * plan_.width * plan_.depth * plan_.taps + std::ssize(filters) * to_.filter_stride;
+      elements_.clear();
+      for (const std::int64_t tap : taps_) {
+        append(filters_, {first + tap, from_.filter_stride});
       }
-      sum.may_store();
-    };
-    for_each_meeting(windows, &Meeting::element, i % area, std::cref(add));
-    return open_if(wild && met < taps, biased(sum, bias, channel));
-  };
-  return {features.dtype, shape(batch, groups * depth, &Window::size), element,
-          features.period * groups * depth * area};
+      filters.emplace_back(elements_);
+    }
+    return filters;
+  }
+
+  /// One element for each channel of the source.
+  void append(const Array& array, Run run) {
+    elements_.resize(elements_.size() + from_.channels);
+    array.read(run, std::span(elements_).last(from_.channels));
+  }
+
+  Convolution plan_;
+  Side from_;
+  Side to_;
+  Array source_;
+  Array filters_;
+  Array bias_;
+  bool has_non_finite_filters_;
+  Shape taps_;
+  std::vector<Number> elements_;
+  Factors patch_;
+  std::map<Shape, std::map<std::int64_t, std::vector<Factors>>> known_filters_;
+};
+
+/// The features of an image, or else the image that some features make.
+Array slide(const Convolution& plan, bool makes_image, const Array& source, const Array& filters,
+            const Array& bias = {}) {
+  const Side from = makes_image ? feature_side(plan) : image_side(plan);
+  const Side to = makes_image ? image_side(plan) : feature_side(plan);
+  const auto line =
+      memoized([patches = Patches(plan, from, to, source, filters, bias), area = to.area](
+                   std::int64_t i) mutable { return patches.channels_at(i / area, i % area); });
+  const Shape sizes = plan.shape(plan.batch, plan.groups * to.channels, to.space);
+  const std::int64_t plane = to.area * to.channels;
+  const Array channels_last = by_lines(
+      source.dtype, sizes, to.channels, line,
+      period_by_parts(source, plan.groups * from.channels * from.area, plan.groups * plane));
+  return select(channels_last,
+                {{plan.batch * plan.groups, to.channels, to.area}, {plane, 1, to.channels}})
+      .reshaped(sizes);
 }
 
-Array Convolution::make_filters(const Array& features, const Array& image) const {
-  const auto element = [=, *this, wild = !is_finite(features)](std::int64_t i) {
-    const std::int64_t filter = i / taps / depth;
-    const std::int64_t channel = filter / width * depth + i / taps % depth;
-    Sum sum(image.dtype);
-    std::int64_t met = 0;
-    const auto add = [&](const Meeting& at) {
-      ++met;
-      for (std::int64_t n = 0; n < batch; ++n) {
-        sum.add_product(features.at((n * groups * width + filter) * places + at.place),
-                        image.at((n * groups * depth + channel) * area + at.element));
-      }
-    };
-    for_each_meeting(windows, &Meeting::tap, i % taps, std::cref(add));
-    return open_if(wild && met < places, sum.total());
+Array make_filters(const Convolution& plan, const Array& features, const Array& image) {
+  // What one channel has where one tap meets the image, across the batch.
+  const auto under_taps = [&plan](const Array& array, Side side) {
+    return memoized([=, plan = plan](std::int64_t i) {
+      std::vector<Number> elements;
+      const auto gather = [&](const Contact& at) {
+        elements.resize(elements.size() + plan.batch);
+        array.read({i / plan.taps * side.area + at.*side.position,
+                    plan.groups * side.channels * side.area},
+                   std::span(elements).last(plan.batch));
+      };
+      for_each_contact(plan.windows, &Contact::tap, i % plan.taps, std::cref(gather));
+      return Factors(elements);
+    });
   };
-  return {image.dtype, shape(groups * width, depth, &Window::kernel), element};
+  const auto element = [plan, dtype = image.dtype,
+                        of_features = under_taps(features, feature_side(plan)),
+                        of_image = under_taps(image, image_side(plan)),
+                        non_finite = has_non_finite(features)](std::int64_t i) {
+    const std::int64_t filter = i / plan.taps / plan.depth;
+    const std::int64_t channel = filter / plan.width * plan.depth + i / plan.taps % plan.depth;
+    const Factors& met = of_features(filter * plan.taps + i % plan.taps);
+    Sum sum(dtype);
+    sum.add_products(met, of_image(channel * plan.taps + i % plan.taps));
+    return beside_padding(non_finite && std::ssize(met) < plan.batch * plan.places, sum.total());
+  };
+  return generate(image.dtype, plan.shape(plan.groups * plan.width, plan.depth, &Window::kernel),
+                  element);
 }
 
-Expected convolution(const Arguments& arguments) {
-  const Operand input = arguments.tensor("input");
-  const Operand weight = arguments.tensor("weight");
-  specified_if(input.dtype != Dtype::boolean && !is_complex(input.dtype));
+Meta convolution_meta(const Arguments& arguments) {
+  const Operand& input = arguments.tensor("input");
   // Only PyTorch's plain kernels take the narrow integers.
-  const Shape dilation = arguments.get<Shape>("dilation").value();
-  specified_if(is_floating(input.dtype) || input.dtype == Dtype::int64 ||
-               (!arguments.flag("transposed") && dilation == Shape(dilation.size(), 1)));
+  const Shape& dilation = arguments.integers("dilation");
+  if (!is_floating(input.dtype) && input.dtype != Dtype::int64 &&
+      (arguments.flag("transposed") || std::ranges::count(dilation, 1) != std::ssize(dilation))) {
+    return Meta::unspecified();
+  }
   const Convolution plan(arguments);
-  std::optional<Operand> bias;
+  const Shape sizes = plan.output_shape();
   if (arguments.has("bias")) {
-    bias = arguments.tensor("bias");
-    specified_if(bias->dtype == input.dtype);  // Some kernels convert it, and others refuse.
-    require(bias->sizes == Shape{plan.output_shape()[1]},
+    const Operand& bias = arguments.tensor("bias");
+    specified_if(bias.dtype == input.dtype);  // Some kernels convert it, and others refuse.
+    require(bias.rank() == 1 && bias.count() == sizes[1],
             "bias is not one number for each channel");
   }
-  return in_format(plan.format, plan.transposed ? plan.make_image(input, weight, bias)
-                                                : plan.make_features(input, weight, bias));
+  return {in_format(plan.format, {input.dtype, sizes}),
+          {.terms = plan.taps * (plan.transposed ? plan.width : plan.depth),
+           .line = sizes[1] / plan.groups}};
 }
 
-Array channel_sums(const Array& image) {
-  const std::int64_t area = count_of(std::span(image.sizes).subspan(2));
-  return {image.dtype, {image.sizes[1]}, [=](std::int64_t channel) {
-            Sum sum(image.dtype);
-            for (std::int64_t i = 0; i < image.sizes[0] * area; ++i) {
-              sum.add(image.at((i / area * image.sizes[1] + channel) * area + i % area));
-            }
-            return sum.total();
-          }};
+Expected convolution(const Arguments& arguments, const Meta&) {
+  const Convolution plan(arguments);
+  return slide(plan, plan.transposed, arguments.tensor("input"), arguments.tensor("weight"),
+               arguments.has("bias") ? Array(arguments.tensor("bias")) : Array());
 }
 
-Expected convolution_backward(const Arguments& arguments) {
-  const Operand input = arguments.tensor("input");
-  const Operand weight = arguments.tensor("weight");
+Meta convolution_backward_meta(const Arguments& arguments) {
+  const Operand& input = arguments.tensor("input");
   const std::vector mask = arguments.get<std::vector<Scalar>>("output_mask").value();
   specified_if(is_floating(input.dtype));
   const auto is_flag = [](const Scalar& item) { return std::holds_alternative<bool>(item); };
   specified_if(mask.size() == 3 && std::ranges::all_of(mask, is_flag));
   const Convolution plan(arguments);
   const Shape sizes = plan.output_shape();
-  const Operand gradient = grad_output_for(arguments, {input.dtype, sizes}, {});
-
+  require_grad_output(arguments, {input.dtype, sizes}, {});
   const std::optional<Shape> bias_sizes = arguments.get<Shape>("bias_sizes");
   specified_if(mask[2] == Scalar(false) || !bias_sizes || bias_sizes == Shape{sizes[1]});
 
-  Expected expected =
-      in_format(plan.format, plan.transposed ? plan.make_features(gradient, weight, {})
-                                             : plan.make_image(gradient, weight, {}));
-  expected.results.push_back(in_format(plan.format, plan.transposed
-                                                        ? plan.make_filters(input, gradient)
-                                                        : plan.make_filters(gradient, input)));
-  expected.results.emplace_back(channel_sums(gradient));
-  expected.may_refuse = mask[2] == Scalar(true) && !bias_sizes;
+  // The gradient of the filters has as many terms in all as that of the input.
+  Meta meta(in_format(plan.format, like(input)), {.terms = 2 * plan.taps * sizes[1] / plan.groups,
+                                                  .line = input.sizes[1] / plan.groups});
+  meta.results.push_back(in_format(plan.format, {input.dtype, arguments.tensor("weight").sizes}));
+  meta.results.push_back({input.dtype, {sizes[1]}});
+  meta.may_refuse = mask[2] == Scalar(true) && !bias_sizes;
   for (std::size_t i = 0; i < mask.size(); ++i) {
-    expected.results[i].opaque = mask[i] == Scalar(false);
+    meta.results[i].opaque = mask[i] == Scalar(false);
     // For an unwanted gradient, PyTorch fails or else resizes its out to whatever it has computed.
     if (const std::string out = "out" + std::to_string(i);
-        expected.results[i].opaque && arguments.has(out)) {
+        meta.results[i].opaque && arguments.has(out)) {
       specified_if(arguments.tensor(out).geometry.is_contiguous());
-      expected.may_refuse = true;
+      meta.may_refuse = true;
     }
   }
-  return expected;
+  return meta;
+}
+
+Expected convolution_backward(const Arguments& arguments, const Meta& meta) {
+  const Convolution plan(arguments);
+  // Beside an empty batch, the operands may differ in dtype.
+  const Array& input = arguments.tensor("input");
+  const Array gradient = cast(arguments.tensor("grad_output"), meta.dtype());
+  const Groups channels({plan.batch, gradient.sizes[1], plan.transposed ? plan.area : plan.places},
+                        {0, 2});
+  return {
+      slide(plan, !plan.transposed, gradient, arguments.tensor("weight")),
+      plan.transposed ? make_filters(plan, input, gradient) : make_filters(plan, gradient, input),
+      reduce(gradient.dtype, gradient, channels, false,
+             [](const Sequence& terms) { return sum_of(terms).total(); })};
 }
 
 }  // namespace
@@ -261,13 +330,17 @@ Expected convolution_backward(const Arguments& arguments) {
 std::vector<OpInfo> convolution_families() {
   return {
       {.family = "convolution",
+       .dtypes = dtypes::real_numbers,
        .draw = draw_convolution,
-       .oracle = convolution,
+       .meta = convolution_meta,
+       .eval = convolution,
        .accumulates = true,
        .matrix_product = true},
       {.family = "convolution_backward",
+       .dtypes = dtypes::floating,
        .draw = draw_convolution,
-       .oracle = convolution_backward,
+       .meta = convolution_backward_meta,
+       .eval = convolution_backward,
        .accumulates = true,
        .matrix_product = true},
   };

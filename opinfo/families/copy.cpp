@@ -23,18 +23,22 @@ void draw_to_copy(Draw& draw) {
   draw_placement(draw);
 }
 
-Expected clone(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  return result_like(cast(self, arguments.get<Dtype>("dtype").value_or(self.dtype)), self,
-                     arguments);
+Meta clone_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  return result_like(arguments.get<Dtype>("dtype").value_or(self.dtype), self, arguments);
 }
 
-Expected contiguous(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
+Expected clone(const Arguments& arguments, const Meta& meta) {
+  return cast(arguments.tensor("self"), meta.dtype());
+}
+
+Meta contiguous_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
   const std::optional<Shape> strides = requested_strides(arguments, self.sizes);
   specified_if(strides || !self.geometry.is_contiguous());
   require(strides.has_value(), "the preserve format cannot make a tensor contiguous");
-  return self.geometry.has_strides(*strides) ? alias_of(self) : clone(arguments);
+  return self.geometry.has_strides(*strides) ? view_at(self.dtype, self.geometry)
+                                             : clone_meta(arguments);
 }
 
 void draw_copy(Draw& draw) {
@@ -48,11 +52,16 @@ void draw_copy(Draw& draw) {
   draw.flag("non_blocking");
 }
 
-Expected copy(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
+Meta copy_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
   // The functional forms write into a clone of self that keeps its strides.
   specified_if(arguments.schema().form == Form::inplace || !self.geometry.may_overlap_itself());
-  return pointwise_result(expand(cast(arguments.tensor("src"), self.dtype), self.sizes), {&self});
+  require_broadcast_to(arguments.tensor("src").sizes, self.sizes);
+  return pointwise_result(self.dtype, self.sizes, {&self});
+}
+
+Expected copy(const Arguments& arguments, const Meta& meta) {
+  return expand(cast(arguments.tensor("src"), meta.dtype()), meta.sizes());
 }
 
 void draw_resize(Draw& draw) {
@@ -72,55 +81,64 @@ void draw_resize(Draw& draw) {
   draw_memory_format(draw, sizes.size());
 }
 
-/// Lays the new shape over the storage, whatever the strides were. What that gains is unspecified.
-Result resize_in_place(const Operand& self, const Geometry& geometry) {
-  const std::int64_t capacity = self.storage_bytes / element_size(self.dtype);
-  Operand grown = self;
-  grown.load = [load = self.load, capacity](Dtype dtype, std::int64_t position) {
-    return position < capacity ? load(dtype, position) : left_open(exactly(dtype, 0));
-  };
-  return view_of_storage(grown, self.dtype, geometry);
+bool changes_nothing(const Arguments& arguments) {
+  return arguments.integers("size") == arguments.tensor("self").sizes &&
+         !arguments.has("memory_format");
 }
 
-Expected resize(const Arguments& arguments) {
-  Operand self = arguments.tensor("self");
+Meta resize_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  const Geometry& from = self.geometry;
   const Shape sizes = requested_size(arguments);
   const Shape strides = requested_dense_strides(arguments, sizes);
-  const bool in_place = arguments.schema().form == Form::inplace;
-  if (sizes == self.sizes && !arguments.has("memory_format")) {
-    return in_place ? alias_of(self) : clone(arguments);
+  if (arguments.schema().form == Form::inplace) {
+    return view_at(self.dtype,
+                   changes_nothing(arguments) ? from : Geometry{sizes, strides, from.offset});
   }
-  if (in_place) {
-    return resize_in_place(self, {sizes, strides, self.geometry.offset});
+  if (changes_nothing(arguments)) {
+    return clone_meta(arguments);
   }
   // The other forms resize a clone, whose storage is that of a dense tensor, or else is known only
   // if the dimensions lie in their usual order.
-  const Geometry from = self.geometry;
-  if (from.is_dense()) {
-    self.storage_bytes = (from.offset + self.count()) * element_size(self.dtype);
-  } else {
-    const Geometry packed{from.sizes, strides_in_order(from.sizes, from.order())};
-    specified_if(!from.may_overlap_itself() && packed.is_contiguous());
-    self.load = [at = self.at](Dtype, std::int64_t position) { return at(position); };
-    self.storage_bytes = self.count() * element_size(self.dtype);
+  const Geometry packed{from.sizes, strides_in_order(from.sizes, from.order())};
+  specified_if(from.is_dense() || (!from.may_overlap_itself() && packed.is_contiguous()));
+  return Result{.dtype = self.dtype, .sizes = sizes, .strides = strides};
+}
+
+/// Lays the new shape over the storage, whatever the strides were. What that gains is unspecified.
+Expected resize(const Arguments& arguments, const Meta& meta) {
+  const Operand& self = arguments.tensor("self");
+  if (changes_nothing(arguments)) {
+    return Array(self);
   }
-  Result result = resize_in_place(self, {sizes, strides, from.is_dense() ? from.offset : 0});
-  result.view.reset();
-  result.strides = strides;
-  return result;
+  const Result& result = meta.results.front();
+  const Array kept =
+      result.view ? self.storage(self.dtype)
+                  : select(self, Geometry::contiguous(self.sizes).permuted(self.geometry.order()));
+  const Geometry geometry =
+      result.view ? *result.view
+                  : Geometry{result.sizes, requested_dense_strides(arguments, result.sizes)};
+  const auto reader = [kept, capacity = kept.count()](Run run, std::span<Number> block) {
+    const std::span known =
+        run.first < capacity ? run.until(0, capacity - run.first, block) : block.first(0);
+    kept.read(run, known);
+    std::ranges::fill(block.subspan(known.size()), left_open(exactly(kept.dtype, 0)));
+  };
+  return select(Array(self.dtype, {geometry.extent()}, reader), geometry);
 }
 
 }  // namespace
 
 std::vector<OpInfo> copy_families() {
   return {
-      {.family = "clone", .draw = draw_clone, .oracle = clone},
-      {.family = "_to_copy", .draw = draw_to_copy, .oracle = clone},
-      {.family = "contiguous", .draw = draw_clone, .oracle = contiguous},
-      {.family = "copy", .draw = draw_copy, .oracle = copy, .pointwise = true},
+      {.family = "clone", .draw = draw_clone, .meta = clone_meta, .eval = clone},
+      {.family = "_to_copy", .draw = draw_to_copy, .meta = clone_meta, .eval = clone},
+      {.family = "contiguous", .draw = draw_clone, .meta = contiguous_meta, .eval = clone},
+      {.family = "copy", .draw = draw_copy, .meta = copy_meta, .eval = copy, .pointwise = true},
       {.family = "resize",
        .draw = draw_resize,
-       .oracle = resize,
+       .meta = resize_meta,
+       .eval = resize,
        .without_gradient = {"resize", "resize_"},
        .resizes_self = true},
   };

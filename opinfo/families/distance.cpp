@@ -66,135 +66,146 @@ void draw_pdist(Draw& draw) {
   draw_p(draw);
 }
 
-/// The differences of two points. Their `nudge` is kept, so that a kink shows in `at_rest`.
-std::vector<Number> differences(const Array& first, const Array& second) {
-  std::vector<Number> result(first.count());
-  for (std::int64_t k = 0; k < std::ssize(result); ++k) {
-    const Number x = first.at(k);
-    const Number y = second.at(k);
-    result[k] = settle(x - y);
-    result[k].nudge = x.nudge - y.nudge;
+/// Two points, as the rows of two arrays.
+struct Points {
+  /// Calls visit(x, y, times) for their coordinates, once for those that repeat together.
+  template <class Visit>
+  void for_each_pair(const Visit& visit) const {
+    const std::int64_t width = first.sizes.back();
+    const std::int64_t distinct = std::min(width, common_period(first.period(), second.period()));
+    Cursor x(first, {first_row * width}, distinct);
+    Cursor y(second, {second_row * width}, distinct);
+    for (std::int64_t k = 0; k < distinct; ++k) {
+      visit(x.next(), y.next(), (width - 1 - k) / distinct + 1);
+    }
   }
-  return result;
-}
+
+  const Array& first;
+  std::int64_t first_row;
+  const Array& second;
+  std::int64_t second_row;
+};
 
 /// Each of several largest differences gets the whole gradient.
-Number largest(const std::vector<Number>& steps, Dtype dtype) {
-  Number result = exactly(dtype, 0);
-  Real nudges = 0;
-  for (const Number& step : steps) {
-    const Number size = abs(step);
-    if (size.is_nan()) {
-      return size;
+Number largest_difference(const Points& points) {
+  Number result = exactly(points.first.dtype, 0);
+  double radius = 0;
+  points.for_each_pair([&](const Number& x, const Number& y, std::int64_t) {
+    const Number size = abs(round_operand(x - y));
+    radius = std::max(radius, size.radius);
+    if (size.is_nan() || compare(size, result) > 0) {
+      result = size;
+    } else if (compare(size, result) == 0) {
+      result = plus_slope(result, size, 1);
     }
-    result.radius = std::max(result.radius, size.radius);
-    nudges = size.at_rest() > result.re ? 0 : nudges;
-    result.re = std::max(result.re, size.at_rest());
-    nudges += size.at_rest() == result.re ? size.nudge : 0;
-  }
-  result.re += nudges;
+  });
+  result.radius = result.is_nan() ? result.radius : radius;
   return result;
 }
 
 /// A difference of 0 has a gradient of 0.
-Number norm(const std::vector<Number>& steps, double p, Dtype dtype) {
+Number distance_between(const Points& points, double p) {
   if (std::isinf(p)) {
-    return largest(steps, dtype);
+    return largest_difference(points);
   }
+  const Dtype dtype = points.first.dtype;
   Sum sum(dtype);
   bool apart = false;
-  for (const Number& step : steps) {
-    const bool differs = step.at_rest() != 0;
+  points.for_each_pair([&](const Number& x, const Number& y, std::int64_t times) {
+    const Number step = round_operand(x - y);
+    const bool differs = step.re != 0;
     apart = apart || differs;
     if (p == 2) {
-      sum.add_product(step, step);
+      sum.add_product(step, step, times);
     } else if (differs && p == 0) {
-      const Number one = exactly(dtype, 1);
-      sum.add(step.is_nan() || step.radius >= step.magnitude() ? left_open(one) : one);
+      sum.add(open_if(step.is_nan() || step.radius >= step.magnitude(), exactly(dtype, 1)), times);
     } else if (differs) {
-      sum.add(p == 1 ? abs(step) : pow(abs(step), constant(dtype, p)));
+      sum.add(p == 1 ? abs(step) : pow(abs(step), constant(dtype, p)), times);
     }
-  }
+  });
   if (!apart) {
     return with_any_zero_sign(exactly(dtype, 0));
   }
   return p == 0 || p == 1 ? sum.total()
          : p == 2         ? sqrt_of_nonnegative(sum.total())
-                          : pow(sum.total(), constant(dtype, 1 / static_cast<Real>(p)));
+                          : pow(sum.total(), constant(dtype, 1 / Wide{p}));
 }
 
 /// The Euclidean distance by |x|^2 + |y|^2 - 2 x.y, which cancels for points that are close.
-Number by_products(const Array& first, const Array& second) {
-  Sum sum(first.dtype);
-  for (std::int64_t k = 0; k < first.count(); ++k) {
-    const Number x = first.at(k);
-    const Number y = second.at(k);
-    sum.add_product(x, x);
-    sum.add_product(y, y);
-    sum.add_product(exactly(first.dtype, -2) * x, y);
-  }
+Number by_products(const Points& points) {
+  Sum sum(points.first.dtype);
+  points.for_each_pair([&](const Number& x, const Number& y, std::int64_t times) {
+    sum.add_product(x, x, times);
+    sum.add_product(y, y, times);
+    sum.add_product(exactly(x.dtype, -2) * x, y, times);
+  });
   return sqrt_of_nonnegative(sum.total());
 }
 
-Array point(const Array& points, std::int64_t row) {
-  const std::int64_t width = points.sizes.back();
-  return {points.dtype, {width}, [&points, first = row * width](std::int64_t k) {
-            return points.at(first + k);
-          }};
+std::int64_t compute_mode_of(const Arguments& arguments) {
+  return arguments.has("compute_mode") ? arguments.integer("compute_mode") : 0;
 }
 
-bool has_distances(Dtype dtype) { return dtype == Dtype::float32 || dtype == Dtype::float64; }
-
-Array in_batch(const Array& points, Shape batch) {
-  batch.insert(batch.end(), points.sizes.end() - 2, points.sizes.end());
-  return expand(points, batch);
-}
-
-Expected cdist(const Arguments& arguments) {
-  const Operand x1 = arguments.tensor("x1");
-  const Operand x2 = arguments.tensor("x2");
-  const double p = real_argument(arguments, "p");
-  const std::int64_t mode = arguments.has("compute_mode") ? arguments.integer("compute_mode") : 0;
-  specified_if(has_distances(x1.dtype) && x2.dtype == x1.dtype);
+Meta cdist_meta(const Arguments& arguments) {
+  const Operand& x1 = arguments.tensor("x1");
+  const Operand& x2 = arguments.tensor("x2");
+  specified_if(x2.dtype == x1.dtype);
   require(x1.rank() >= 2 && x2.rank() >= 2, "an operand is no matrix");
   require(x1.sizes.back() == x2.sizes.back(), "the operands differ in width");
-  require(p >= 0, "p is negative");
+  require(arguments.real("p") >= 0, "p is negative");
+  const std::int64_t mode = compute_mode_of(arguments);
   require(mode >= 0 && mode <= 2, "compute_mode is not 0, 1 or 2");
   Shape sizes =
       broadcast({x1.sizes.begin(), x1.sizes.end() - 2}, {x2.sizes.begin(), x2.sizes.end() - 2});
-  const Array first = in_batch(x1, sizes);
-  const Array second = in_batch(x2, sizes);
-  const std::int64_t rows = x1.sizes.end()[-2];
-  const std::int64_t columns = x2.sizes.end()[-2];
-  sizes.insert(sizes.end(), {rows, columns});
-  // Where PyTorch documents that it uses a matrix product.
-  const bool products = p == 2 && (mode == 1 || (mode == 0 && std::max(rows, columns) > 25));
-  return Array{x1.dtype, sizes, [=](std::int64_t i) {
-                 const Array x = point(first, i / columns);
-                 const Array y = point(second, i / columns / rows * columns + i % columns);
-                 const Number direct = norm(differences(x, y), p, x.dtype);
-                 return products ? either(direct, by_products(x, y)) : direct;
-               }};
+  sizes.insert(sizes.end(), {x1.sizes.end()[-2], x2.sizes.end()[-2]});
+  return {Result{x1.dtype, sizes}, {.terms = x1.sizes.back()}};
 }
 
-Expected pdist(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  const double p = real_argument(arguments, "p");
+Expected cdist(const Arguments& arguments, const Meta& meta) {
+  const auto in_batch = [&](const Array& points) {
+    Shape sizes = meta.sizes();
+    std::copy(points.sizes.end() - 2, points.sizes.end(), sizes.end() - 2);
+    return expand(points, sizes);
+  };
+  const std::int64_t rows = meta.sizes().end()[-2];
+  const std::int64_t columns = meta.sizes().back();
+  const double p = arguments.real("p");
+  const std::int64_t mode = compute_mode_of(arguments);
+  // Where PyTorch documents that it uses a matrix product.
+  const bool products = p == 2 && (mode == 1 || (mode == 0 && std::max(rows, columns) > 25));
+  return generate(meta.dtype(), meta.sizes(),
+                  [=, first = in_batch(arguments.tensor("x1")),
+                   second = in_batch(arguments.tensor("x2"))](std::int64_t i) {
+                    const Points points{first, i / columns, second,
+                                        i / columns / rows * columns + i % columns};
+                    const Number direct = distance_between(points, p);
+                    return products ? either(direct, by_products(points)) : direct;
+                  });
+}
+
+Meta pdist_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
   // PyTorch's pdist checks these, and makes its input contiguous, before it gets here.
-  specified_if(has_distances(self.dtype) &&
-               (self.rank() == 2 || (self.rank() == 1 && self.count() > 1)) && p >= 0);
+  specified_if((self.rank() == 2 || (self.rank() == 1 && self.count() > 1)) &&
+               arguments.real("p") >= 0);
   require(self.rank() == 2, "self is no matrix");
   const std::int64_t rows = self.sizes[0];
-  Expected expected = Array{
-      self.dtype, {rows * (rows - 1) / 2}, [=](std::int64_t pair) {
+  Meta meta(Result{self.dtype, {count_of(Shape{rows, rows - 1}) / 2}}, {.terms = self.sizes[1]});
+  meta.may_refuse = !self.geometry.is_contiguous();
+  return meta;
+}
+
+Expected pdist(const Arguments& arguments, const Meta& meta) {
+  return generate(
+      meta.dtype(), meta.sizes(),
+      [self = Array(arguments.tensor("self")), p = arguments.real("p")](std::int64_t pair) {
+        const std::int64_t rows = self.sizes[0];
         std::int64_t row = 0;
         for (; pair >= rows - 1 - row; ++row) {
           pair -= rows - 1 - row;
         }
-        return norm(differences(point(self, row), point(self, row + 1 + pair)), p, self.dtype);
-      }};
-  expected.may_refuse = !self.geometry.is_contiguous();
-  return expected;
+        return distance_between({self, row, self, row + 1 + pair}, p);
+      });
 }
 
 }  // namespace
@@ -202,11 +213,18 @@ Expected pdist(const Arguments& arguments) {
 std::vector<OpInfo> distance_families() {
   return {
       {.family = "_cdist_forward",
+       .dtypes = {Dtype::float32, Dtype::float64},
        .draw = draw_cdist,
-       .oracle = cdist,
+       .meta = cdist_meta,
+       .eval = cdist,
        .accumulates = true,
        .matrix_product = true},
-      {.family = "_pdist_forward", .draw = draw_pdist, .oracle = pdist, .accumulates = true},
+      {.family = "_pdist_forward",
+       .dtypes = {Dtype::float32, Dtype::float64},
+       .draw = draw_pdist,
+       .meta = pdist_meta,
+       .eval = pdist,
+       .accumulates = true},
   };
 }
 

@@ -1,6 +1,7 @@
 // Quotients and remainders.
 #include "assay/opinfo/families/families.h"
 #include "assay/opinfo/number/order.h"
+#include "assay/opinfo/number/step.h"
 #include "assay/opinfo/oracle/promotion.h"
 #include "assay/opinfo/patterns/operands.h"
 
@@ -25,27 +26,32 @@ void draw_div(Draw& draw) {
 
 /// Whether an integer division traps on some hardware, so that refusing it is right too.
 bool may_trap(const Binary& operands) {
-  const Array traps = map(Dtype::boolean, cast(operands.x, operands.dtype),
-                          cast(operands.y, operands.dtype), [](const Number& x, const Number& y) {
-                            const bool overflows = y.re == -1 && x.re == limits(x.dtype).lowest;
-                            return exactly(Dtype::boolean, y.re == 0 || overflows ? 1 : 0);
-                          });
-  const std::int64_t count =
-      traps.period > 0 ? std::min(traps.period, traps.count()) : traps.count();
-  for (std::int64_t i = 0; i < count; ++i) {
-    if (traps.at(i).re != 0) {
-      return true;
-    }
+  const Array x = cast(operands.x, operands.dtype);
+  const Array y = cast(operands.y, operands.dtype);
+  const auto equals = [](std::int64_t value) {
+    return [value](const Number& each) { return each.integer() == value; };
+  };
+  if (any_element(y, equals(0))) {
+    return true;
   }
-  return false;
+  const auto is_least = equals(format_of(x.dtype).least_integer);
+  const auto overflows = [&](const Number& a, const Number& b) {
+    return exactly(Dtype::boolean, is_least(a) && b.re == -1);
+  };
+  // The first two look at far fewer elements than the last may have to.
+  return any_element(y, equals(-1)) && any_element(x, is_least) &&
+         any_element(map(Dtype::boolean, x, y, overflows), equals(1));
 }
 
 /// For an operator that divides with a whole quotient.
-Expected divide_wholly(const Binary& operands, Binary::Formula formula) {
-  specified_if(operands.dtype != Dtype::boolean && !is_complex(operands.dtype));
-  Expected expected = operands.compute(std::move(formula));
-  expected.may_refuse |= is_exact(operands.dtype) && may_trap(operands);
-  return expected;
+Meta whole_division_meta(Binary operands) {
+  if (!dtypes::real_numbers.contains(operands.dtype)) {
+    return Meta::unspecified();
+  }
+  Meta meta = operands.meta();
+  meta.may_refuse = meta.may_refuse ||
+                    (is_exact(operands.dtype) && count_of(meta.sizes()) > 0 && may_trap(operands));
+  return meta;
 }
 
 bool is_undefined(const Number& x, const Number& y) { return y.re == 0 || x.wrapped || y.wrapped; }
@@ -76,78 +82,81 @@ Number floored_quotient(const Number& x, const Number& y) {
   return std::isinf(x.re) && !quotient.is_nan() ? left_open(quotient) : quotient;
 }
 
-Expected whole_quotient(const Binary& operands, bool down) {
-  Expected expected = divide_wholly(operands, down ? floored_quotient : truncated_quotient);
-  expected.stepwise = true;
-  return expected;
+Meta whole_quotient_meta(Binary operands) {
+  Meta meta = whole_division_meta(operands);
+  meta.stepwise = true;
+  return meta;
 }
 
-Expected div(const Arguments& arguments) {
+Meta div_meta(const Arguments& arguments) {
   Binary operands(arguments);
-  const std::optional<std::string> mode = arguments.get<std::string>("rounding_mode");
-  if (!mode) {
+  const std::string_view mode = arguments.word("rounding_mode");
+  if (!arguments.has("rounding_mode")) {
     operands.dtype = inexact_dtype(operands.dtype);
-    return operands.compute(std::divides());
+    return operands.meta();
   }
   require(mode == "trunc" || mode == "floor", "the rounding mode is unknown");
-  return whole_quotient(operands, mode == "floor");
+  return whole_quotient_meta(operands);
 }
 
-/// For settled operands of a floating dtype. It is exact if they are, and otherwise open where the
+Expected div(const Arguments& arguments, const Meta& meta) {
+  const std::string_view mode = arguments.word("rounding_mode");
+  if (!arguments.has("rounding_mode")) {
+    return apply_binary(arguments, meta, std::divides());
+  }
+  return apply_binary(arguments, meta, mode == "floor" ? floored_quotient : truncated_quotient);
+}
+
+/// For rounded operands of a floating dtype. It is exact if they are, and otherwise open where the
 /// quotient may be either of two.
 Number real_remainder(const Number& x, const Number& y) {
-  Number rest = exactly(x.dtype, std::fmod(x.re, y.re));
+  Number rest = number_of(x.dtype, Ball<Wide>{std::fmod(x.wide_re(), y.wide_re())});
   if (x.is_open() || y.is_open() || (y.radius > 0 && y.radius >= std::abs(y.re))) {
     return left_open(rest);
   }
   if (rest.is_nan() || x.re == 0 || (x.radius == 0 && y.radius == 0)) {
     return rest;
   }
-  rest.radius = x.radius + std::trunc(std::abs(x.re / y.re)) * y.radius;
+  rest.radius = x.radius + (y.radius == 0 ? 0 : std::trunc(std::abs(x.re / y.re)) * y.radius);
   rest.rounded = false;
-  const Real to_jump = std::min(std::abs(rest.re), std::abs(y.re) - y.radius - std::abs(rest.re));
-  return to_jump <= rest.radius ? left_open(rest) : rest;
+  const double to_jump = std::min(std::abs(rest.re), std::abs(y.re) - y.radius - std::abs(rest.re));
+  return open_if(to_jump <= rest.radius, rest);
 }
 
-/// The remainder as finite differences see it. The quotient stays what it is at rest, which at a
-/// multiple of the divisor states the gradient of the branch that starts there.
-Number follow_nudges(Number rest, const Number& x, const Number& y) {
-  const Real quotient = std::rint((x.at_rest() - rest.re) / y.at_rest());
+/// The remainder is x - quotient * y with a constant quotient, which at a multiple of the divisor
+/// states the gradient of the branch that starts there.
+Number with_derivatives(const Number& rest, const Number& x, const Number& y) {
+  const double quotient = std::rint((x.re - rest.re) / y.re);
   // A derivative divides again, and may round a quotient that is nearly whole to the other side.
-  const bool is_close = rest.re != 0 && trunc(resting(x) / resting(y)).radius > 0;
-  rest.nudge = static_cast<double>(x.nudge - quotient * y.nudge);
-  rest.re += rest.nudge;
-  return is_close ? with_open_gradient(rest, y) : rest;
+  const bool is_close = rest.re != 0 && trunc(x / y).radius > 0;
+  return plus_slope(plus_slope(rest, x, 1), y, is_close ? NAN : -quotient);
 }
 
 /// What truncating division leaves, which has the dividend's sign.
 Number truncated_remainder(const Number& x, const Number& y) {
   if (is_exact(x.dtype)) {
-    return is_undefined(x, y) ? left_open(x) : exactly(x.dtype, std::fmod(x.re, y.re));
+    return is_undefined(x, y) ? left_open(x)
+                              : exactly(x.dtype, y.re == -1 ? 0 : x.integer() % y.integer());
   }
-  const Number rest = real_remainder(settle(resting(x)), settle(resting(y)));
-  return x.nudge != 0 || y.nudge != 0 ? follow_nudges(rest, x, y) : rest;
+  const Number rest = real_remainder(round_operand(x), round_operand(y));
+  return (x.node | y.node) != 0 ? with_derivatives(rest, x, y) : rest;
 }
 
 /// What flooring division leaves, which has the divisor's sign. Python gives that sign to a zero
 /// too, and PyTorch the dividend's.
 Number floored_remainder(const Number& x, const Number& y) {
   const Number rest = truncated_remainder(x, y);
-  const bool opposed = rest.at_rest() != 0 && (rest.at_rest() < 0) != (y.re < 0);
+  const bool opposed = rest.re != 0 && (rest.re < 0) != (y.re < 0);
   return with_any_zero_sign(opposed ? rest + y : rest);
 }
 
-OpInfo whole_division(std::string_view family, std::function<Expected(const Binary&)> oracle,
+OpInfo whole_division(std::string_view family, Meta (*meta)(Binary), BinaryFormula formula,
                       std::vector<std::string_view> without_gradient = {}) {
-  OpInfo info = binary_family(family, std::move(oracle));
+  OpInfo info = binary_family(family, dtypes::ordered, meta, std::move(formula));
   info.draw = [](Draw& draw) { draw_division(draw, true); };
   info.without_gradient = std::move(without_gradient);
   return info;
 }
-
-Expected floor_divide(const Binary& operands) { return whole_quotient(operands, true); }
-Expected fmod(const Binary& operands) { return divide_wholly(operands, truncated_remainder); }
-Expected remainder(const Binary& operands) { return divide_wholly(operands, floored_remainder); }
 
 }  // namespace
 
@@ -155,14 +164,16 @@ std::vector<OpInfo> division_families() {
   return {
       {.family = "div",
        .draw = draw_div,
-       .oracle = div,
+       .meta = div_meta,
+       .eval = div,
        .pointwise = true,
        .words = {"trunc", "floor"}},
       whole_division(
-          "floor_divide", floor_divide,
+          "floor_divide", whole_quotient_meta, floored_quotient,
           {"floor_divide", "floor_divide.Scalar", "floor_divide_.Scalar", "floor_divide_.Tensor"}),
-      whole_division("fmod", fmod),
-      whole_division("remainder", remainder, {"remainder.Scalar_Tensor"}),
+      whole_division("fmod", whole_division_meta, truncated_remainder),
+      whole_division("remainder", whole_division_meta, floored_remainder,
+                     {"remainder.Scalar_Tensor"}),
   };
 }
 

@@ -22,41 +22,44 @@ void draw_dropout(Draw& draw) {
   draw.set("train", draw.pick<Argument>("train", {Scalar(true), Scalar(false), {}}));
 }
 
-Expected with_mask(const Array& output, const Array& mask) {
-  Expected expected = output;
-  expected.results.emplace_back(mask);
-  return expected;
+bool trains(const Arguments& arguments) {
+  return !arguments.has("train") || arguments.flag("train");
 }
 
-Expected dropout(const Arguments& arguments) {
-  const Operand input = arguments.tensor("input");
-  const Dtype dtype = input.dtype;
-  const Real dropped = arguments.operand("p").at(0).re;
+Meta dropout_meta(const Arguments& arguments) {
+  const Operand& input = arguments.tensor("input");
+  const double dropped = arguments.real("p");
   const bool is_chance = dropped >= 0 && dropped <= 1;
-  const bool trains = !arguments.has("train") || arguments.flag("train");
-  specified_if(!is_exact(dtype) && (is_chance || (trains && input.count() > 0)));
+  specified_if(is_chance || (trains(arguments) && input.count() > 0));
   require(is_chance, "p is not between 0 and 1");
-  if (!trains) {
-    return with_mask(input, constant_array(input.sizes, exactly(Dtype::boolean, 1)));
+  Meta meta = like(input);
+  meta.results.push_back({Dtype::boolean, input.sizes});
+  meta.follows_choices = meta.has_joint_rule = trains(arguments) && dropped < 1;
+  return meta;
+}
+
+Expected dropout(const Arguments& arguments, const Meta&) {
+  const Operand& input = arguments.tensor("input");
+  const Dtype dtype = input.dtype;
+  const double dropped = arguments.real("p");
+  if (!trains(arguments)) {
+    return {input, constant_array(input.sizes, exactly(Dtype::boolean, 1))};
   }
   if (dropped == 1) {
     // A backend may multiply by 0, or not look at the input.
     const Number zero = with_any_zero_sign(exactly(dtype, 0));
-    const auto gone = [zero](const Number& x) { return x.is_finite() ? zero : left_open(zero); };
-    return with_mask(map(dtype, input, gone),
-                     constant_array(input.sizes, exactly(Dtype::boolean, 0)));
+    const auto gone = [zero](const Number& x) { return open_if(!x.is_finite(), zero); };
+    return {map(dtype, input, gone), constant_array(input.sizes, exactly(Dtype::boolean, 0))};
   }
-
-  const Number chance = exactly(Dtype::float64, static_cast<double>(1 - dropped));
-  const Expected coins = coin_draws(Dtype::boolean, constant_array(input.sizes, chance));
-  const auto mask = std::make_shared<Array>(coins.results.front());
-  const auto at = [=, scale = exactly(dtype, 1) / cast(chance, dtype)](std::int64_t i) {
-    const Number kept = mask->at(i);
-    return kept.radius > 0 ? left_open(input.at(i)) : masked_and_scaled(input.at(i), kept, scale);
+  const Number chance = exactly(Dtype::float64, 1 - dropped);
+  Expected expected = coin_draws(Dtype::boolean, constant_array(input.sizes, chance));
+  const auto formula = [scale = exactly(dtype, 1) / cast(chance, dtype)](const Number& x,
+                                                                         const Number& kept) {
+    return kept.radius > 0 ? left_open(x) : masked_and_scaled(x, kept, scale);
   };
-  Expected expected = with_mask({dtype, input.sizes, at}, coins.results.front());
-  expected.variates = coins.variates;
-  expected.follow = [mask](const std::vector<Array>& got) { *mask = got.back(); };
+  const Array& mask =
+      arguments.choices.empty() ? expected.results.front() : arguments.choices.back();
+  expected.results.insert(expected.results.begin(), map(dtype, input, mask, formula));
   return expected;
 }
 
@@ -72,15 +75,18 @@ void draw_dropout_backward(Draw& draw) {
   draw.set("scale", draw.pick("scale", {2.0, 1 / 0.9, 1.0, 0.0, -0.3}));
 }
 
-Expected dropout_backward(const Arguments& arguments) {
-  const Operand gradient = arguments.tensor("grad_output");
-  const Operand mask = arguments.tensor("mask");
-  // CUDA takes no other dtypes.
-  specified_if(!is_exact(gradient.dtype) && mask.dtype == Dtype::boolean);
-  const Number scale = cast(arguments.operand("scale").at(0), gradient.dtype);
-  return map(gradient.dtype, gradient, mask, [scale](const Number& x, const Number& kept) {
-    return masked_and_scaled(x, kept, scale);
-  });
+Meta dropout_backward_meta(const Arguments& arguments) {
+  const Operand& gradient = arguments.tensor("grad_output");
+  const Operand& mask = arguments.tensor("mask");
+  specified_if(mask.dtype == Dtype::boolean);  // CUDA takes no other.
+  return Result{gradient.dtype, broadcast(gradient.sizes, mask.sizes)};
+}
+
+Expected dropout_backward(const Arguments& arguments, const Meta& meta) {
+  const Number scale = cast(arguments.number("scale"), meta.dtype());
+  return map(
+      meta.dtype(), arguments.tensor("grad_output"), arguments.tensor("mask"),
+      [scale](const Number& x, const Number& kept) { return masked_and_scaled(x, kept, scale); });
 }
 
 }  // namespace
@@ -88,13 +94,17 @@ Expected dropout_backward(const Arguments& arguments) {
 std::vector<OpInfo> dropout_families() {
   return {
       {.family = "native_dropout",
+       .dtypes = dtypes::inexact,
        .draw = draw_dropout,
-       .oracle = dropout,
+       .meta = dropout_meta,
+       .eval = dropout,
        .auxiliary = {"out1"},
        .random = true},
       {.family = "native_dropout_backward",
+       .dtypes = dtypes::inexact,
        .draw = draw_dropout_backward,
-       .oracle = dropout_backward,
+       .meta = dropout_backward_meta,
+       .eval = dropout_backward,
        .auxiliary = {"mask"}},
   };
 }

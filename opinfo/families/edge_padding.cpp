@@ -42,11 +42,10 @@ std::int64_t mirrored(std::int64_t i, std::int64_t size) {
   return size - 1 - std::abs(size - 1 - std::abs(i));
 }
 
-Expected pad(const Arguments& arguments, std::size_t dims) {
-  const Operand self = arguments.tensor("self");
-  const Shape padding = arguments.get<Shape>("padding").value();
+Meta pad_meta(const Arguments& arguments, std::size_t dims) {
+  const Operand& self = arguments.tensor("self");
+  const Shape& padding = arguments.integers("padding");
   const bool mirror = reflects(arguments.schema());
-  specified_if(self.dtype != Dtype::boolean);
   require(padding.size() == 2 * dims, "padding does not have two numbers for each dimension");
   require_image(self, dims, Batch::optional);
   require(channels_of(self.sizes, dims) > 0, "the image has no channels");
@@ -62,27 +61,35 @@ Expected pad(const Arguments& arguments, std::size_t dims) {
   // PyTorch means to refuse an empty dimension, but does so only if all of them are.
   specified_if(std::ranges::min(padded) > 0);
 
-  const Array result = map_planes(self, padded, [=](std::int64_t source, std::int64_t place) {
-    std::int64_t step = 1;
-    for (std::size_t d = dims; d-- > 0; place /= padded[d], step *= space[d]) {
-      const std::int64_t i = place % padded[d] - padding[2 * (dims - 1 - d)];
-      source += step * (mirror ? mirrored(i, space[d]) : std::clamp(i, 0L, space[d] - 1));
-    }
-    return self.at(source);
-  });
   // PyTorch's CPU keeps an image channels-last and its CUDA does not.
-  return in_format(std::min(format_of(self, dims), Format::open), result);
+  return in_format(std::min(memory_format_of(self, dims), MemoryFormat::open),
+                   {self.dtype, with_space(self.sizes, padded)});
+}
+
+Expected pad(const Arguments& arguments, std::size_t dims) {
+  Array padded = arguments.tensor("self");
+  const Shape& padding = arguments.integers("padding");
+  for (std::size_t i = 0; i < 2 * dims; i += 2) {
+    const std::int64_t axis = padded.rank() - 1 - static_cast<std::int64_t>(i / 2);
+    const std::int64_t size = padded.sizes[axis];
+    const auto origin = [size, before = padding[i],
+                         mirror = reflects(arguments.schema())](std::int64_t place) {
+      return mirror ? mirrored(place - before, size) : std::clamp(place - before, 0L, size - 1);
+    };
+    padded = rearranged_along(padded, axis, size + padding[i] + padding[i + 1], origin);
+  }
+  return padded;
 }
 
 }  // namespace
 
 std::vector<OpInfo> edge_padding_families() {
   return {
-      image_family("reflection_pad1d", 1, draw_pad, pad),
-      image_family("reflection_pad2d", 2, draw_pad, pad),
-      image_family("reflection_pad3d", 3, draw_pad, pad),
-      image_family("replication_pad2d", 2, draw_pad, pad),
-      image_family("replication_pad3d", 3, draw_pad, pad),
+      image_family("reflection_pad1d", dtypes::numbers, 1, draw_pad, pad_meta, pad),
+      image_family("reflection_pad2d", dtypes::numbers, 2, draw_pad, pad_meta, pad),
+      image_family("reflection_pad3d", dtypes::numbers, 3, draw_pad, pad_meta, pad),
+      image_family("replication_pad2d", dtypes::numbers, 2, draw_pad, pad_meta, pad),
+      image_family("replication_pad3d", dtypes::numbers, 3, draw_pad, pad_meta, pad),
   };
 }
 

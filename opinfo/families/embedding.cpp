@@ -4,6 +4,7 @@
 
 #include "assay/opinfo/families/families.h"
 #include "assay/opinfo/patterns/options.h"
+#include "assay/opinfo/patterns/reductions.h"
 #include "assay/opinfo/patterns/scatters.h"
 
 namespace assay::opinfo {
@@ -28,12 +29,17 @@ void draw_embedding(Draw& draw) {
   draw.tensor("weight", table);
 }
 
-Expected embedding(const Arguments& arguments) {
-  const Operand indices = arguments.tensor("indices");
+Meta embedding_meta(const Arguments& arguments) {
+  const Operand& indices = arguments.tensor("indices");
+  const Operand& weight = checked_table(arguments);
+  const Shape sizes = sliced_sizes(weight.sizes, {0}, indices.sizes);
+  require_within(indices, 0, weight.sizes.front(), sizes);
+  return Result{weight.dtype, sizes};
+}
+
+Expected embedding(const Arguments& arguments, const Meta&) {
   const Array weight = table_of(arguments);
-  const Selection selection = select_slices(weight.sizes, {{0, indices}});
-  require_within(indices, 0, weight.sizes.front(), selection);
-  return read(weight, selection);
+  return read(weight, select_slices(weight.sizes, {{0, arguments.tensor("indices")}}));
 }
 
 void draw_dense_backward(Draw& draw) {
@@ -43,34 +49,40 @@ void draw_dense_backward(Draw& draw) {
   draw.set_int("num_weights", draw.flaw("negative num_weights") ? -1 : table.front());
 }
 
-Expected embedding_dense_backward(const Arguments& arguments) {
-  const Operand gradient = arguments.tensor("grad_output");
-  const Operand indices = arguments.tensor("indices");
-  specified_if(!is_exact(gradient.dtype) && gradient.rank() > 0);
+Meta embedding_dense_backward_meta(const Arguments& arguments) {
+  const Operand& gradient = arguments.tensor("grad_output");
+  const Operand& indices = arguments.tensor("indices");
+  specified_if(gradient.rank() > 0);
   require(is_index_dtype(indices.dtype), "indices are neither int64 nor int32");
   const Shape table = {arguments.integer("num_weights"), gradient.sizes.back()};
   require(table.front() >= 0, "num_weights is negative");
   // The forward pass has checked the indices, so this one need not.
   specified_if(is_within(indices, 0, table.front()));
-  const Selection selection = select_slices(table, {{0, indices}});
-  require(gradient.count() == count_of(selection.sizes),
-          "grad_output does not have one row per index");
-  specified_if(gradient.sizes == selection.sizes);
+  const Shape looked_up = sliced_sizes(table, {0}, indices.sizes);
+  require(gradient.count() == count_of(looked_up), "grad_output does not have one row per index");
+  specified_if(gradient.sizes == looked_up);
+  return Result{gradient.dtype, table};
+}
 
-  const Dtype dtype = gradient.dtype;
-  const Number zero = exactly(dtype, 0);
-  const auto averaged = [dtype](const Array& terms) {
-    // A backend may scale each term, or their sum.
-    const Number count = cast(exactly(Dtype::int64, terms.count()), dtype);
-    Number mean = scattered_sum(map(dtype, terms, [&](const Number& x) { return x / count; }));
-    return scattered_sum(terms).is_open() ? left_open(mean) : mean;
-  };
+/// A backend may scale each term, or their sum.
+Number scattered_average(const Sequence& terms) {
+  const Number count = cast(exactly(Dtype::int64, terms.size()), terms.dtype);
+  Sum shares = sum_of(terms.dtype, terms, [&](const Number& x) { return x / count; });
+  shares.may_store(terms.size());
+  return open_if(scattered_sum(terms).is_open(), shares.total());
+}
+
+Expected embedding_dense_backward(const Arguments& arguments, const Meta& meta) {
+  const Shape& table = meta.sizes();
+  const Number zero = exactly(meta.dtype(), 0);
   const Array sums =
-      combine(constant_array(table, zero), selection, gradient,
-              arguments.flag("scale_grad_by_freq") ? Combination(averaged) : scattered_sum, false);
-  return Array{dtype, table, [=, padding = arguments.integer("padding_idx")](std::int64_t i) {
-                 return i / table.back() == padding ? zero : sums.at(i);
-               }};
+      combine(constant_array(table, zero), select_slices(table, {{0, arguments.tensor("indices")}}),
+              arguments.tensor("grad_output"),
+              arguments.flag("scale_grad_by_freq") ? scattered_average : scattered_sum, false);
+  const auto unless_padding = [padding = arguments.integer("padding_idx")](std::int64_t row) {
+    return row == padding ? -1 : row;
+  };
+  return rearranged_along(sums, 0, table.front(), unless_padding, zero);
 }
 
 }  // namespace
@@ -79,11 +91,14 @@ std::vector<OpInfo> embedding_families() {
   return {
       {.family = "embedding",
        .draw = draw_embedding,
-       .oracle = embedding,
+       .meta = embedding_meta,
+       .eval = embedding,
        .auxiliary = {"indices"}},
       {.family = "embedding_dense_backward",
+       .dtypes = dtypes::inexact,
        .draw = draw_dense_backward,
-       .oracle = embedding_dense_backward,
+       .meta = embedding_dense_backward_meta,
+       .eval = embedding_dense_backward,
        .accumulates = true,
        .auxiliary = {"indices"}},
   };

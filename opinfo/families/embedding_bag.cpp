@@ -8,7 +8,7 @@
 #include "assay/opinfo/number/sum.h"
 #include "assay/opinfo/oracle/promotion.h"
 #include "assay/opinfo/patterns/embedding.h"
-#include "assay/opinfo/patterns/groups.h"
+#include "assay/opinfo/patterns/reductions.h"
 
 namespace assay::opinfo {
 namespace {
@@ -78,11 +78,11 @@ class Bags {
  public:
   explicit Bags(const Arguments& arguments)
       : indices_(arguments.tensor("indices")), padding_(arguments.integer("padding_idx")) {
-    const Operand offsets = arguments.tensor("offsets");
+    const Operand& offsets = arguments.tensor("offsets");
     require(is_index_dtype(offsets.dtype), "offsets are neither int64 nor int32");
     specified_if(indices_.rank() == 1 && offsets.rank() == 1 && offsets.count() > 0);
     for (std::int64_t i = 0; i < offsets.count(); ++i) {
-      bounds_.push_back(offsets.at(i).integer());
+      bounds_.push_back(offsets[i].integer());
     }
     require(bounds_.front() == 0, "the first offset is not 0");
     require(bounds_.back() <= indices_.count(), "the last offset is past the end of indices");
@@ -94,7 +94,7 @@ class Bags {
   }
 
   std::int64_t count() const { return std::ssize(bounds_) - 1; }
-  std::int64_t row(std::int64_t member) const { return indices_.at(member).integer(); }
+  std::int64_t row(std::int64_t member) const { return indices_[member].integer(); }
 
   /// Their places in `indices`. The padding row is no member.
   Shape members(std::int64_t bag) const {
@@ -117,47 +117,25 @@ class EmbeddingBag {
  public:
   explicit EmbeddingBag(const Arguments& arguments)
       : weight_(table_of(arguments)), bags_(arguments), mode_(arguments.integer("mode")) {
-    require(mode_ >= total && mode_ <= maximum, "mode is not 0, 1 or 2");
-    // The documentation rules this out, and the kernels ignore it.
-    specified_if(mode_ != maximum || !arguments.flag("scale_grad_by_freq"));
-    const Operand indices = arguments.tensor("indices");
-    require_within(indices, 0, weight_.sizes.front(), {sizes()});
     if (arguments.has("per_sample_weights")) {
       factors_ = arguments.tensor("per_sample_weights");
-      require(mode_ == total, "per_sample_weights are given for another mode than the sum");
-      require(factors_->dtype == weight_.dtype,
-              "per_sample_weights have another dtype than weight");
-      require(factors_->sizes == indices.sizes, "per_sample_weights do not match indices");
     }
   }
 
-  Shape sizes() const { return {bags_.count(), width()}; }
-
-  Number at(std::int64_t i) const {
-    const Shape members = bags_.members(i / width());
-    if (members.empty()) {
-      return exactly(weight_.dtype, 0);
+  std::vector<Number> row_of(std::int64_t bag) const {
+    const Shape members = bags_.members(bag);
+    std::vector<Number> row(width());
+    for (std::int64_t column = 0; column < width(); ++column) {
+      row[column] = combined(members, column);
     }
-    if (mode_ == maximum) {
-      return greatest(members, i % width());
-    }
-    Sum sum(weight_.dtype);
-    for (const std::int64_t member : members) {
-      const Number x = element(bags_.row(member), i % width());
-      factors_ ? sum.add_product(factors_->at(member), x) : sum.add(x);
-    }
-    // The total and the count may be stored in a half type, and so overflow (rules 5 and 6).
-    if (mode_ == average) {
-      const bool too_many = members.size() > limits(weight_.dtype).max;
-      return too_many || settle(sum.total()).is_open() ? left_open(sum.mean()) : sum.mean();
-    }
-    return with_either_tie(sum.total());
+    return row;
   }
 
   /// The backward pass relies on the bag of each member, which a sum may leave out; on the bags'
   /// sizes, except for a sum; and for a maximum on the row that each element came from.
-  void verify(const std::vector<Array>& got) const {
-    const bool has_bags = mode_ != total || (got[offset2bag].at && got[offset2bag].count() > 0);
+  void verify(std::span<const Array> got) const {
+    const bool has_bags =
+        mode_ != total || (got[offset2bag].exists() && got[offset2bag].count() > 0);
     for (std::int64_t bag = 0; bag < bags_.count(); ++bag) {
       const Shape members = bags_.members(bag);
       for (const std::int64_t member : members) {
@@ -177,32 +155,53 @@ class EmbeddingBag {
  private:
   std::int64_t width() const { return weight_.sizes.back(); }
   Number element(std::int64_t row, std::int64_t column) const {
-    return weight_.at(row * width() + column);
+    return weight_[row * width() + column];
+  }
+
+  Number combined(const Shape& members, std::int64_t column) const {
+    if (members.empty()) {
+      return exactly(weight_.dtype, 0);
+    }
+    if (mode_ == maximum) {
+      return greatest(members, column);
+    }
+    Sum sum(weight_.dtype);
+    for (const std::int64_t member : members) {
+      const Number x = element(bags_.row(member), column);
+      factors_ ? sum.add_product((*factors_)[member], x) : sum.add(x);
+    }
+    // The total and the count may be stored in a half type, and so overflow (rules 5 and 6).
+    if (mode_ == average) {
+      const bool too_many = members.size() > format_of(weight_.dtype).max;
+      return too_many || round_operand(sum.total()).is_open() ? left_open(sum.mean()) : sum.mean();
+    }
+    return with_either_tie(sum.total());
   }
 
   /// The first of several ties gets the gradient. PyTorch passes over a NaN unless it comes first,
   /// and `amax` never does, so both are permitted.
   Number greatest(const Shape& members, std::int64_t column) const {
-    const auto candidate = [&](std::int64_t k) { return element(bags_.row(members[k]), column); };
-    const Array candidates{weight_.dtype, {std::ssize(members)}, std::cref(candidate)};
-    const std::int64_t place = place_of_extreme(candidates, Extreme::greatest);
-    const Number best = with_any_zero_sign(candidate(place));
+    std::vector<Number> candidates(members.size());
+    std::ranges::transform(members, candidates.begin(),
+                           [&](std::int64_t member) { return element(bags_.row(member), column); });
+    const Number best = with_any_zero_sign(
+        candidates[place_of_extreme({weight_.dtype, candidates}, Extreme::greatest)]);
     return best.is_nan() && members.size() > 1 ? left_open(best) : best;
   }
 
   static std::int64_t entry(const Array& helper, std::string_view name, std::int64_t i) {
-    if (!helper.at || i >= helper.count()) {
+    if (!helper.exists() || i >= helper.count()) {
       throw Violation(fmt::format("{} has no element {}", name, i));
     }
-    return helper.at(i).integer();
+    return helper[i].integer();
   }
 
-  void verify_maxima(const std::vector<Array>& got, std::int64_t bag, Shape members) const {
+  void verify_maxima(std::span<const Array> got, std::int64_t bag, Shape members) const {
     std::ranges::transform(members, members.begin(), [&](auto place) { return bags_.row(place); });
     for (std::int64_t i = bag * width(); i < (bag + 1) * width(); ++i) {
       const std::int64_t row = entry(got[max_indices], "max_indices", i);
       if (std::ranges::find(members, row) == members.end() ||
-          !accepts(element(row, i % width()), {got[output].at(i).re})) {
+          !accepts(element(row, i % width()), got[output][i])) {
         throw Violation(
             fmt::format("max_indices[{}, {}] is {}, which is not where the maximum is from", bag,
                         i % width(), row));
@@ -216,17 +215,38 @@ class EmbeddingBag {
   std::optional<Array> factors_;
 };
 
-Expected embedding_bag(const Arguments& arguments) {
-  const Dtype dtype = arguments.tensor("weight").dtype;
-  specified_if(is_floating(dtype));
+Meta embedding_bag_meta(const Arguments& arguments) {
+  const Operand& weight = checked_table(arguments);
+  const Operand& indices = arguments.tensor("indices");
+  const Shape sizes = {Bags(arguments).count(), weight.sizes.back()};
+  const std::int64_t mode = arguments.integer("mode");
+  require(mode >= total && mode <= maximum, "mode is not 0, 1 or 2");
+  // The documentation rules this out, and the kernels ignore it.
+  specified_if(mode != maximum || !arguments.flag("scale_grad_by_freq"));
+  require_within(indices, 0, weight.sizes.front(), sizes);
+  if (arguments.has("per_sample_weights")) {
+    const Operand& factors = arguments.tensor("per_sample_weights");
+    require(mode == total, "per_sample_weights are given for another mode than the sum");
+    require(factors.dtype == weight.dtype, "per_sample_weights have another dtype than weight");
+    require(factors.sizes == indices.sizes, "per_sample_weights do not match indices");
+  }
+  Meta meta(Result{weight.dtype, sizes},
+            {.terms = indices.count() / std::max(sizes.front(), 1L), .line = sizes.back()});
+  // The helpers' shapes differ between devices, so an `out` for one starts out empty.
+  meta.results.insert(meta.results.end(), 3,
+                      {.dtype = promote(indices.dtype, arguments.tensor("offsets").dtype),
+                       .sizes = {0},
+                       .opaque = true});
+  meta.has_joint_rule = true;
+  return meta;
+}
+
+Expected embedding_bag(const Arguments& arguments, const Meta& meta) {
   const auto bags = std::make_shared<EmbeddingBag>(arguments);
-  Expected expected = Array{dtype, bags->sizes(), [bags](std::int64_t i) { return bags->at(i); }};
-  // Their shapes differ between devices, so an `out` for one starts out empty.
-  Result helper =
-      Array{promote(arguments.tensor("indices").dtype, arguments.tensor("offsets").dtype), {0}};
-  helper.opaque = true;
-  expected.results.insert(expected.results.end(), 3, helper);
-  expected.verify = [bags](const std::vector<Array>& got) { bags->verify(got); };
+  Expected expected = by_lines(meta.dtype(), meta.sizes(), meta.sizes().back(),
+                               memoized([bags](std::int64_t bag) { return bags->row_of(bag); }));
+  expected.results.resize(meta.results.size());
+  expected.verify = [bags](std::span<const Array> got) { bags->verify(got); };
   return expected;
 }
 
@@ -234,8 +254,10 @@ Expected embedding_bag(const Arguments& arguments) {
 
 std::vector<OpInfo> embedding_bag_families() {
   return {{.family = "_embedding_bag",
+           .dtypes = dtypes::floating,
            .draw = draw_embedding_bag,
-           .oracle = embedding_bag,
+           .meta = embedding_bag_meta,
+           .eval = embedding_bag,
            .accumulates = true,
            .auxiliary = {"indices", "offsets", "out1", "out2", "out3"}}};
 }

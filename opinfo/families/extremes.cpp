@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "assay/opinfo/families/families.h"
-#include "assay/opinfo/patterns/groups.h"
+#include "assay/opinfo/patterns/reductions.h"
 
 namespace assay::opinfo {
 namespace {
@@ -19,116 +19,119 @@ void draw_decided_by(Draw& draw, std::int64_t usual, std::int64_t deciding) {
 void draw_greatest(Draw& draw) { draw_decided_by(draw, 0, 3); }
 void draw_least(Draw& draw) { draw_decided_by(draw, 3, 0); }
 
-/// The groups of `self` among whose members an extreme is sought.
-class Contest {
- public:
-  Contest(const Arguments& arguments, Extreme extreme)
-      : self_(arguments.tensor("self")),
-        groups_(Groups::named_by(arguments, self_.sizes)),
-        keepdim_(arguments.flag("keepdim")),
-        extreme_(extreme) {
-    specified_if(!is_complex(self_.dtype));
-    require(groups_.length() > 0, "an empty dimension has no extreme");
-  }
+bool may_tie(const Number& x, const Number& y) {
+  return (x.is_nan() && y.is_nan()) || compare(x, y) == 0 || distance(x, y) <= x.radius + y.radius;
+}
 
-  Array shared_values() const { return for_each_group(self_.dtype, extreme_of); }
-  Array first_values() const { return for_each_group(self_.dtype, first_value); }
-  Array places() const { return for_each_group(Dtype::int64, first_place); }
+/// The gradient goes to the element that the index names.
+Number first_value(const Sequence& members, Extreme extreme) {
+  return with_any_zero_sign(members[place_of_extreme(members, extreme)]);
+}
 
-  /// What must hold of a place that is left open.
-  void verify(const Array& places) const {
-    for (std::int64_t group = 0; group < groups_.count(); ++group) {
-      const Array members = groups_.members(self_, group);
-      const std::int64_t place = places.at(group).integer();
-      if (place < 0 || place >= groups_.length() ||
-          !may_tie(members.at(place), members.at(place_of_extreme(members, extreme_)))) {
+/// PyTorch documents the first of equal values, but not which of several NaNs. Values that a
+/// backend may flush to zero may or may not be equal.
+Number first_place(const Sequence& members, Extreme extreme) {
+  const std::int64_t place = place_of_extreme(members, extreme);
+  const Number best = members[place];
+  bool contested = false;
+  members.for_each_distinct([&](const Number& rival, Occurrences at) {
+    const bool uncertain = best.is_nan() || best.radius > 0 || rival.radius > 0;
+    contested |= uncertain && (at.first != place || at.count > 1) && may_tie(best, rival);
+  });
+  return open_if(contested, exactly(Dtype::int64, place));
+}
+
+Array for_each_group(Dtype dtype, const Arguments& arguments,
+                     Number (*decide)(const Sequence&, Extreme), Extreme extreme) {
+  return reduce_as_named(dtype, arguments.tensor("self"), arguments,
+                         [=](const Sequence& members) { return decide(members, extreme); });
+}
+
+/// The places of the extremes, after any results that `expected` has.
+Expected with_places(Expected expected, const Arguments& arguments, Extreme extreme) {
+  const Operand& self = arguments.tensor("self");
+  const Array places =
+      expected.results.emplace_back(for_each_group(Dtype::int64, arguments, first_place, extreme));
+  // What must hold of a place that is left open.
+  expected.verify = [places, groups = Grouped(self, named_groups(arguments, self.sizes))](
+                        std::span<const Array> got) {
+    if (!any_element(places, &Number::is_open)) {
+      return;
+    }
+    for (std::int64_t group = 0, count = places.count(); group < count; ++group) {
+      const Sequence members = groups[group];
+      const std::int64_t place = got.back()[group].integer();
+      if (place < 0 || place >= members.size() ||
+          !may_tie(members[place], members[places[group].integer()])) {
         throw Violation("the index " + std::to_string(place) + " is not that of an extreme");
       }
     }
-  }
-
- private:
-  static bool may_tie(const Number& x, const Number& y) {
-    return (x.is_nan() && y.is_nan()) || x.re == y.re ||
-           std::abs(x.re - y.re) <= x.radius + y.radius;
-  }
-
-  /// The gradient goes to the element that the index names.
-  static Number first_value(const Array& members, Extreme extreme) {
-    return with_any_zero_sign(members.at(place_of_extreme(members, extreme)));
-  }
-
-  /// PyTorch documents the first of equal values, but not which of several NaNs. Values that a
-  /// backend may flush to zero may or may not be equal.
-  static Number first_place(const Array& members, Extreme extreme) {
-    const std::int64_t place = place_of_extreme(members, extreme);
-    const Number best = members.at(place);
-    for (std::int64_t i = 0; i < members.sizes[0]; ++i) {
-      const Number rival = members.at(i);
-      const bool uncertain = best.is_nan() || best.radius > 0 || rival.radius > 0;
-      if (i != place && uncertain && may_tie(best, rival)) {
-        return left_open(exactly(Dtype::int64, place));
-      }
-    }
-    return exactly(Dtype::int64, place);
-  }
-
-  Array for_each_group(Dtype dtype, Number (*decide)(const Array&, Extreme)) const {
-    return reduce(dtype, self_, groups_, keepdim_,
-                  [decide, extreme = extreme_](const Array& x) { return decide(x, extreme); });
-  }
-
-  Array self_;
-  Groups groups_;
-  bool keepdim_;
-  Extreme extreme_;
-};
-
-/// With one `dim`, the places come too.
-template <Extreme Which>
-Expected extreme_values(const Arguments& arguments) {
-  const Contest contest(arguments, Which);
-  if (!arguments.get<Scalar>("dim")) {
-    return contest.shared_values();
-  }
-  Expected expected = contest.first_values();
-  expected.results.emplace_back(contest.places());
-  expected.verify = [contest](const std::vector<Array>& got) { contest.verify(got[1]); };
+  };
   return expected;
 }
 
+Meta extremes_meta(Dtype dtype, const Arguments& arguments) {
+  const Groups groups = named_groups(arguments, arguments.tensor("self").sizes);
+  return groups.length() > 0 ? reduction_meta(dtype, groups, arguments)
+                             : Meta::invalid("an empty dimension has no extreme");
+}
+
+/// With one `dim`, the places come too.
+Meta values_meta(const Arguments& arguments) {
+  Meta meta = extremes_meta(arguments.tensor("self").dtype, arguments);
+  if (meta.is_valid() && arguments.get<Scalar>("dim")) {
+    meta.results.push_back({Dtype::int64, meta.sizes()});
+    meta.has_joint_rule = true;
+  }
+  return meta;
+}
+
 template <Extreme Which>
-Expected extreme_places(const Arguments& arguments) {
-  specified_if(arguments.tensor("self").dtype != Dtype::boolean);
-  const Contest contest(arguments, Which);
-  Expected expected = contest.places();
-  expected.gives_indices = true;
-  expected.verify = [contest](const std::vector<Array>& got) { contest.verify(got[0]); };
-  return expected;
+Expected extreme_values(const Arguments& arguments, const Meta& meta) {
+  if (meta.results.size() == 1) {
+    return for_each_group(meta.dtype(), arguments, extreme_of, Which);
+  }
+  return with_places(for_each_group(meta.dtype(), arguments, first_value, Which), arguments, Which);
+}
+
+Meta places_meta(const Arguments& arguments) {
+  Meta meta = extremes_meta(Dtype::int64, arguments);
+  meta.gives_indices = meta.has_joint_rule = true;
+  return meta;
+}
+
+template <Extreme Which>
+Expected extreme_places(const Arguments& arguments, const Meta&) {
+  return with_places({}, arguments, Which);
+}
+
+/// Unlike in the other reductions, an empty list of dimensions means none of them.
+Groups groups_of_truths(const Arguments& arguments) {
+  const Shape& sizes = arguments.tensor("self").sizes;
+  return arguments.get<Shape>("dim") == Shape{} ? Groups(sizes, {})
+                                                : named_groups(arguments, sizes);
+}
+
+Meta truth_meta(const Arguments& arguments) {
+  const bool bytes = arguments.tensor("self").dtype == Dtype::uint8;
+  return reduction_meta(bytes ? Dtype::uint8 : Dtype::boolean, groups_of_truths(arguments),
+                        arguments);
 }
 
 /// `any` is decided by a true element, and `all` by a false one.
 template <bool Deciding>
-Expected truth(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  const Dtype dtype = self.dtype == Dtype::uint8 ? Dtype::uint8 : Dtype::boolean;
-  // Unlike in the other reductions, an empty list of dimensions means none of them.
-  const Groups groups = arguments.get<Shape>("dim") == Shape{}
-                            ? Groups(self.sizes, {})
-                            : Groups::named_by(arguments, self.sizes);
-  const auto decide = [dtype](const Array& truths) {
-    Number result = exactly(dtype, Deciding ? 0 : 1);
-    for (std::int64_t i = 0; i < truths.sizes[0]; ++i) {
-      const Number next = truths.at(i);
-      if (next.is_open()) {
-        result = left_open(result);
-      } else if ((next.re != 0) == Deciding) {
-        return exactly(dtype, next.re);
-      }
-    }
-    return result;
+Expected truth(const Arguments& arguments, const Meta& meta) {
+  const auto decide = [dtype = meta.dtype()](const Sequence& truths) {
+    bool decided = false;
+    bool open = false;
+    truths.for_each_distinct([&](const Number& x, Occurrences) {
+      open |= x.is_open();
+      decided |= !x.is_open() && (x.re != 0) == Deciding;
+    });
+    return open_if(open && !decided, exactly(dtype, decided == Deciding));
   };
-  return reduce(dtype, cast(self, Dtype::boolean), groups, arguments.flag("keepdim"), decide);
+  return reduce(meta.dtype(), cast(arguments.tensor("self"), Dtype::boolean),
+                groups_of_truths(arguments), arguments.flag("keepdim"), decide);
 }
 
 }  // namespace
@@ -136,20 +139,40 @@ Expected truth(const Arguments& arguments) {
 std::vector<OpInfo> extremes_families() {
   using enum Extreme;
   return {
-      {.family = "amax", .draw = draw_greatest, .oracle = extreme_values<greatest>},
-      {.family = "amin", .draw = draw_least, .oracle = extreme_values<least>},
-      {.family = "max",
+      {.family = "amax",
+       .dtypes = dtypes::ordered,
        .draw = draw_greatest,
-       .oracle = extreme_values<greatest>,
+       .meta = values_meta,
+       .eval = extreme_values<greatest>},
+      {.family = "amin",
+       .dtypes = dtypes::ordered,
+       .draw = draw_least,
+       .meta = values_meta,
+       .eval = extreme_values<least>},
+      {.family = "max",
+       .dtypes = dtypes::ordered,
+       .draw = draw_greatest,
+       .meta = values_meta,
+       .eval = extreme_values<greatest>,
        .borrowed = {{"max.other", "maximum"}, {"max.out", "maximum"}}},
       {.family = "min",
+       .dtypes = dtypes::ordered,
        .draw = draw_least,
-       .oracle = extreme_values<least>,
+       .meta = values_meta,
+       .eval = extreme_values<least>,
        .borrowed = {{"min.other", "minimum"}, {"min.out", "minimum"}}},
-      {.family = "argmax", .draw = draw_greatest, .oracle = extreme_places<greatest>},
-      {.family = "argmin", .draw = draw_least, .oracle = extreme_places<least>},
-      {.family = "any", .draw = draw_greatest, .oracle = truth<true>},
-      {.family = "all", .draw = draw_least, .oracle = truth<false>},
+      {.family = "argmax",
+       .dtypes = dtypes::real_numbers,
+       .draw = draw_greatest,
+       .meta = places_meta,
+       .eval = extreme_places<greatest>},
+      {.family = "argmin",
+       .dtypes = dtypes::real_numbers,
+       .draw = draw_least,
+       .meta = places_meta,
+       .eval = extreme_places<least>},
+      {.family = "any", .draw = draw_greatest, .meta = truth_meta, .eval = truth<true>},
+      {.family = "all", .draw = draw_least, .meta = truth_meta, .eval = truth<false>},
   };
 }
 

@@ -11,30 +11,31 @@ namespace assay::opinfo {
 namespace {
 
 /// What a family fills with: an argument, or a number of its own.
-using Filler = std::function<Operand(const Arguments&)>;
-
-Filler argument(std::string_view name) {
-  return [name](const Arguments& arguments) { return arguments.operand(name); };
-}
-
-Filler always(const Number& number) {
-  return [number](const Arguments&) { return Operand{constant_array({}, number)}; };
-}
+using Filler = std::variant<std::string_view, Number>;
 
 const Number zero = exactly(Dtype::float32, 0);
 const Number one = exactly(Dtype::float32, 1);
 const Number anything = left_open(zero);
 
-Array filled(const Shape& sizes, Dtype dtype, const Operand& value) {
-  require(value.rank() == 0, "the value is not 0-dim");
-  return expand(cast(value, dtype), sizes);
+Meta filled_meta(Result result, const Filler& filler, const Arguments& arguments) {
+  Meta meta = std::move(result);
+  if (const auto* const name = std::get_if<std::string_view>(&filler)) {
+    const Operand& value = arguments.operand(*name);
+    require(value.rank() == 0, "the value is not 0-dim");
+    meta.may_refuse = !can_hold(meta.dtype(), value);
+  } else {
+    meta.results.front().uninitialised = std::get<Number>(filler).is_open();
+  }
+  return meta;
 }
 
-Expected refusable(Result result, const Operand& value) {
-  const bool held = can_hold(result.dtype, value);
-  Expected expected(std::move(result));
-  expected.may_refuse = !held;
-  return expected;
+EvalFunction filling_with(const Filler& filler) {
+  return [filler](const Arguments& arguments, const Meta& meta) {
+    const auto* const name = std::get_if<std::string_view>(&filler);
+    return constant_array(
+        meta.sizes(),
+        cast(name != nullptr ? arguments.number(*name) : std::get<Number>(filler), meta.dtype()));
+  };
 }
 
 /// The dtype that `full` takes from its value.
@@ -66,21 +67,25 @@ void draw_new(Draw& draw) {
 
 /// A family that makes a tensor of a given size, or a 0-dim one.
 OpInfo new_tensor(std::string_view family, const Filler& filler) {
-  const auto oracle = [filler](const Arguments& arguments) {
+  const auto meta = [filler](const Arguments& arguments) {
     const Shape sizes = arguments.has("size") ? requested_size(arguments) : Shape{};
     const Dtype usual = arguments.has("self")
                             ? arguments.tensor("self").dtype
                             : dtype_for(arguments.get<Scalar>("fill_value").value_or(0.0));
-    const Operand value = filler(arguments);
-    Result result = filled(sizes, requested_dtype(arguments, usual), value);
-    result.strides = requested_dense_strides(arguments, sizes);
-    Expected expected = refusable(std::move(result), value);
+    const Result result{.dtype = requested_dtype(arguments, usual),
+                        .sizes = sizes,
+                        .strides = requested_dense_strides(arguments, sizes)};
+    Meta known = filled_meta(result, filler, arguments);
     // An `out` has a layout of its own.
-    expected.may_refuse |= arguments.has("out") && arguments.has("memory_format");
-    expected.stepwise = true;
-    return expected;
+    known.may_refuse |= arguments.has("out") && arguments.has("memory_format");
+    known.stepwise = true;
+    return known;
   };
-  return {.family = family, .draw = draw_new, .oracle = oracle, .detaches = true};
+  return {.family = family,
+          .draw = draw_new,
+          .meta = meta,
+          .eval = filling_with(filler),
+          .detaches = true};
 }
 
 void draw_like(Draw& draw) {
@@ -95,15 +100,18 @@ void draw_like(Draw& draw) {
 
 /// A family that makes a tensor like another.
 OpInfo tensor_like(std::string_view family, const Filler& filler) {
-  const auto oracle = [filler](const Arguments& arguments) {
-    const Operand self = arguments.tensor("self");
-    const Operand value = filler(arguments);
-    const Array values = filled(self.sizes, requested_dtype(arguments, self.dtype), value);
-    Expected expected = refusable(result_like(values, self, arguments), value);
-    expected.stepwise = true;
-    return expected;
+  const auto meta = [filler](const Arguments& arguments) {
+    const Operand& self = arguments.tensor("self");
+    Meta known = filled_meta(result_like(requested_dtype(arguments, self.dtype), self, arguments),
+                             filler, arguments);
+    known.stepwise = true;
+    return known;
   };
-  return {.family = family, .draw = draw_like, .oracle = oracle, .detaches = true};
+  return {.family = family,
+          .draw = draw_like,
+          .meta = meta,
+          .eval = filling_with(filler),
+          .detaches = true};
 }
 
 void draw_fill(Draw& draw) {
@@ -116,12 +124,11 @@ void draw_fill(Draw& draw) {
 
 /// A family that overwrites a tensor, and so takes its place in the autograd graph.
 OpInfo overwriting(std::string_view family, const Filler& filler) {
-  const auto oracle = [filler](const Arguments& arguments) {
-    const Operand self = arguments.tensor("self");
-    const Operand value = filler(arguments);
-    return refusable(pointwise_result(filled(self.sizes, self.dtype, value), {&self}), value);
+  const auto meta = [filler](const Arguments& arguments) {
+    const Operand& self = arguments.tensor("self");
+    return filled_meta(pointwise_result(self.dtype, self.sizes, {&self}), filler, arguments);
   };
-  return {.family = family, .draw = draw_fill, .oracle = oracle};
+  return {.family = family, .draw = draw_fill, .meta = meta, .eval = filling_with(filler)};
 }
 
 void draw_empty_strided(Draw& draw) {
@@ -145,46 +152,50 @@ void draw_empty_strided(Draw& draw) {
   draw_tensor_options(draw);
 }
 
-Expected empty_strided(const Arguments& arguments) {
-  const Shape sizes = *arguments.get<Shape>("size");
-  const Shape strides = *arguments.get<Shape>("stride");
+Meta empty_strided_meta(const Arguments& arguments) {
+  const Shape& sizes = arguments.integers("size");
+  const Shape& strides = arguments.integers("stride");
   require(sizes.size() == strides.size(), "size and stride differ in length");
   const bool has_elements = std::ranges::count(sizes, 0) == 0;
-  Real reach = 0;
+  Wide reach = 0;
   for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
     // A stride that is never taken does no harm.
     specified_if(strides[axis] >= 0 || (sizes[axis] > 1 && has_elements));
     require(strides[axis] >= 0, "a stride is negative");
-    reach += static_cast<Real>(sizes[axis] - 1) * strides[axis];
+    reach += static_cast<Wide>(sizes[axis] - 1) * strides[axis];
   }
   // Short of overflowing, it is the allocation that fails.
   specified_if(reach < 0x1p34 || (reach >= 0x1p64 && has_elements));
   require(reach < 0x1p64, "the last element's position overflows");
   requested_size(arguments);
-  Result result = constant_array(sizes, left_open(exactly(requested_dtype(arguments), 0)));
-  result.strides = strides;
-  return result;
+  return Result{.dtype = requested_dtype(arguments),
+                .sizes = sizes,
+                .strides = strides,
+                .uninitialised = true};
 }
 
 }  // namespace
 
 std::vector<OpInfo> factory_families() {
-  OpInfo empty_like = tensor_like("empty_like", always(anything));
+  OpInfo empty_like = tensor_like("empty_like", anything);
   empty_like.without_gradient = {"empty_like"};
   return {
-      new_tensor("empty", always(anything)),
-      new_tensor("zeros", always(zero)),
-      new_tensor("ones", always(one)),
-      new_tensor("full", argument("fill_value")),
-      new_tensor("scalar_tensor", argument("s")),
-      new_tensor("new_zeros", always(zero)),
+      new_tensor("empty", anything),
+      new_tensor("zeros", zero),
+      new_tensor("ones", one),
+      new_tensor("full", "fill_value"),
+      new_tensor("scalar_tensor", "s"),
+      new_tensor("new_zeros", zero),
       empty_like,
-      tensor_like("zeros_like", always(zero)),
-      tensor_like("ones_like", always(one)),
-      tensor_like("full_like", argument("fill_value")),
-      overwriting("zero", always(zero)),
-      overwriting("fill", argument("value")),
-      {.family = "empty_strided", .draw = draw_empty_strided, .oracle = empty_strided},
+      tensor_like("zeros_like", zero),
+      tensor_like("ones_like", one),
+      tensor_like("full_like", "fill_value"),
+      overwriting("zero", zero),
+      overwriting("fill", "value"),
+      {.family = "empty_strided",
+       .draw = draw_empty_strided,
+       .meta = empty_strided_meta,
+       .eval = filling_with(anything)},
   };
 }
 

@@ -7,5 +7,5 @@
 
 #include <vector>
 
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/oracle/opinfo.h"
 #include "assay/opinfo/samples/draw.h"

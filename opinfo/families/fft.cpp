@@ -3,14 +3,14 @@
 #include <complex>
 #include <numbers>
 
+#include "assay/opinfo/array/memo.h"
 #include "assay/opinfo/families/families.h"
-#include "assay/opinfo/oracle/memo.h"
-#include "assay/opinfo/patterns/groups.h"
+#include "assay/opinfo/number/derivative.h"
+#include "assay/opinfo/number/step.h"
+#include "assay/opinfo/patterns/reductions.h"
 
 namespace assay::opinfo {
 namespace {
-
-using Complex = std::complex<Real>;
 
 /// The terms that one sample may add up. Past that, only some of its elements are judged.
 constexpr std::int64_t affordable_terms = 100'000;
@@ -37,7 +37,7 @@ std::int64_t draw_transform(Draw& draw, const Shape& sizes) {
 /// Among the usual lengths are powers of two and primes of every size: 17, 131, 257 and 65,537.
 Shape draw_signal_shape(Draw& draw) {
   Shape sizes = draw.shape(1);
-  // Each element of a gradient costs as much as a whole transform.
+  // The oracle leaves elements of a longer transform open, and those have no gradient.
   while (draw.plan().gradients && count_of(sizes) > 40) {
     std::int64_t& longest = *std::ranges::max_element(sizes);
     longest = (longest + 1) / 2;
@@ -67,7 +67,7 @@ void draw_inverse(Draw& draw) {
 
 /// The public torch.fft functions check and wrap `dim` before they call these operators.
 Shape transformed_dims(const Arguments& arguments, const Array& self) {
-  Shape dims = arguments.get<Shape>("dim").value();
+  Shape dims = arguments.integers("dim");
   specified_if(!dims.empty() && std::ranges::all_of(dims, [&](std::int64_t dim) {
     return dim >= 0 && dim < self.rank() && self.sizes[dim] > 0 &&
            std::ranges::count(dims, dim) == 1;
@@ -75,10 +75,11 @@ Shape transformed_dims(const Arguments& arguments, const Array& self) {
   return dims;
 }
 
-/// One input of a transform, with the radius of each of its outputs.
+/// One input of a transform, with the radius of each of its outputs. T is the type to compute in.
+template <class T>
 struct Signal {
-  std::vector<Complex> values;
-  Real radius;
+  std::vector<std::complex<T>> values;
+  T radius;
 };
 
 /// The worst-case error of a fast transform grows with log n (Burrus, Fast Fourier Transforms,
@@ -86,66 +87,91 @@ struct Signal {
 /// epsilon of the 2-norm to a twiddle factor, a complex product and a sum. Bluestein's algorithm
 /// takes three transforms of a length under 4n, and products between them, which makes 10. No
 /// element is further off than the whole result, whose norm is sqrt(n) times the input's.
-Signal read_signal(const Array& input, std::int64_t length) {
-  const Limits& range = limits(input.dtype);
-  Signal signal = {std::vector<Complex>(input.count()), length * range.min_normal};
-  Real squares = 0;
-  for (std::size_t i = 0; i < signal.values.size(); ++i) {
-    const Number x = input.at(static_cast<std::int64_t>(i));
-    signal.values[i] = {x.re, x.im};
-    squares += x.re * x.re + x.im * x.im;
+template <class T>
+Signal<T> read_signal(const Sequence& input, std::int64_t length) {
+  const NumberFormat& range = format_of(input.dtype);
+  Signal<T> signal = {{}, T{range.min_normal} * length};
+  signal.values.reserve(input.size());
+  T squares = 0;
+  input.for_each([&](const Number& x) {
+    signal.values.emplace_back(x.re, x.im);
+    squares += T{x.re} * x.re + T{x.im} * x.im;
     signal.radius += x.radius;
-  }
-  const Real norm = std::sqrt(length * squares);
+  });
+  const T norm = std::sqrt(length * squares);
   // Where a NaN or an overflow spreads to depends on the algorithm.
-  const bool tame = 4 * length * norm < range.max;
-  signal.radius += tame ? 10 * range.epsilon * std::log2(4.0 * length) * norm : HUGE_VALL;
+  const bool in_range = 4 * length * norm < range.max;
+  signal.radius += in_range ? 10 * range.epsilon * std::log2(4.0 * length) * norm : HUGE_VAL;
   return signal;
+}
+
+/// exp(-2 pi i k / length) for each k. Most are the product of two others, which is far cheaper
+/// than a sine.
+template <class T>
+std::vector<std::complex<T>> roots_of_unity(std::int64_t length) {
+  const auto stride = static_cast<std::int64_t>(std::sqrt(length)) + 1;
+  std::vector<std::complex<T>> roots(length);
+  for (std::int64_t k = 0; k < length; ++k) {
+    const std::int64_t rest = k % stride;
+    roots[k] = k < stride || rest == 0 ? std::polar<T>(1, -2 * std::numbers::pi_v<T> * k / length)
+                                       : roots[k - rest] * roots[rest];
+  }
+  return roots;
 }
 
 /// The sums of x[j] exp(-2 pi i j k / n) over `dims`, where `lengths` has the n of each dimension.
 /// The input and the output may stop short of those lengths.
+template <class T>
 class Fourier {
  public:
-  Fourier(const Array& input, Shape dims, const Shape& lengths, const Shape& output_sizes)
-      : inputs_(input.sizes, dims),
-        outputs_(output_sizes, dims),
-        length_(Groups(lengths, dims).length()) {
+  /// The output is divided by the length to the power of `mode` / 2.
+  Fourier(const Array& input, Shape dims, const Shape& lengths, const Result& output,
+          std::int64_t mode)
+      : dtype_(output.dtype),
+        inputs_(input, Groups(input.sizes, dims)),
+        places_(
+            Groups(output.sizes, dims).places(Groups(output.sizes, dims).length(), 1).coalesced()),
+        length_(Groups(lengths, dims).length()),
+        scale_(std::pow(static_cast<T>(length_), -T{0.5} * mode)),
+        one_in_(1 + output.count() * Groups(input.sizes, dims).length() / affordable_terms),
+        signals_(inputs_.memoize([length = length_](const Sequence& members) {
+          return read_signal<T>(members, length);
+        })) {
     std::ranges::sort(dims);
     axes_.reserve(dims.size());
     for (const std::int64_t dim : dims) {
-      axes_.push_back({lengths[dim], input.sizes[dim], output_sizes[dim]});
+      axes_.push_back({lengths[dim], input.sizes[dim], output.sizes[dim]});
+      frequencies_ *= output.sizes[dim];
     }
-    signals_ = memoized([input, groups = inputs_, length = length_](std::int64_t group) {
-      return read_signal(groups.members(input, group), length);
-    });
   }
 
-  std::int64_t length() const { return length_; }
-
   /// Open for the elements that a large sample leaves out. Those at its ends are never among them.
-  Number at(std::int64_t index) const {
-    const std::int64_t count = outputs_.count() * outputs_.length();
-    const std::int64_t one_in = 1 + count * inputs_.length() / affordable_terms;
-    if (index > 1 && index < count - 2 && Random(index).below(one_in) != 0) {
-      return left_open({});
+  Number operator()(std::int64_t index) {
+    const Number open = left_open(exactly(dtype_, 0));
+    if (index > 1 && index < places_.count() - 2 && Random(index).below(one_in_) != 0) {
+      return open;
     }
-    const auto [group, frequency] = outputs_.place_of(index);
-    const Signal& signal = signals_(group);
+    const auto [group, frequency] = std::div(places_.position(index), frequencies_);
+    const Signal<T>& signal = signals_(group);
     if (std::isinf(signal.radius)) {
-      return left_open({});
+      return open;
     }
-    const std::vector<Complex>& roots = roots_of_unity();
-    const Shape phases = phases_of(frequency);
-    Real re = 0;
-    Real im = 0;
-    for (std::size_t j = 0; j < phases.size(); ++j) {
-      const Complex& x = signal.values[j];
-      const Complex& root = roots[phases[j]];
+    if (roots_.empty()) {
+      roots_ = roots_of_unity<T>(length_);
+    }
+    find_phases(frequency);
+    T re = 0;
+    T im = 0;
+    for (std::size_t j = 0; j < phases_.size(); ++j) {
+      const std::complex<T>& x = signal.values[j];
+      const std::complex<T>& root = roots_[phases_[j]];
       re += x.real() * root.real() - x.imag() * root.imag();
       im += x.real() * root.imag() + x.imag() * root.real();
     }
-    return {.re = re, .im = im, .radius = signal.radius, .signless = true};
+    const Number value = number_of(
+        dtype_,
+        Ball<T>{re * scale_, is_complex(dtype_) ? im * scale_ : 0, signal.radius * scale_, true});
+    return inputs_[group][0].node == 0 ? value : with_derivatives(value, inputs_[group]);
   }
 
  private:
@@ -156,104 +182,132 @@ class Fourier {
   };
 
   /// For each input, the sum of j k / n over the dimensions, modulo 1 and in units of 1 / length.
-  Shape phases_of(std::int64_t frequency) const {
-    Shape phases = {0};
+  void find_phases(std::int64_t frequency) {
+    phases_.assign(1, 0);
     for (auto axis = axes_.rbegin(); axis != axes_.rend(); frequency /= axis++->outputs) {
       const std::int64_t step = frequency % axis->outputs * (length_ / axis->length);
-      const std::size_t inner = phases.size();
-      phases.resize(inner * axis->inputs);
-      for (std::size_t j = inner; j < phases.size(); ++j) {
-        const std::int64_t phase = phases[j - inner] + step;
-        phases[j] = phase < length_ ? phase : phase - length_;
+      const std::size_t inner = phases_.size();
+      phases_.resize(inner * axis->inputs);
+      for (std::size_t j = inner; j < phases_.size(); ++j) {
+        const std::int64_t phase = phases_[j - inner] + step;
+        phases_[j] = phase < length_ ? phase : phase - length_;
       }
     }
-    return phases;
   }
 
-  const std::vector<Complex>& roots_of_unity() const {
-    if (roots_->empty()) {
-      roots_->resize(length_);
-      for (std::int64_t k = 0; 2 * k <= length_; ++k) {
-        const Complex root = std::polar<Real>(1, -2 * std::numbers::pi_v<Real> * k / length_);
-        (*roots_)[(length_ - k) % length_] = std::conj(root);
-        (*roots_)[k] = root;
-      }
+  /// The same sum once more, in steps that can be differentiated.
+  Number with_derivatives(const Number& value, const Sequence& signal) const {
+    const Dtype complex = complex_of(format_of(dtype_).part);
+    Sum sum(complex);
+    for (std::int64_t j = 0; j < signal.size(); ++j) {
+      const std::complex<double> root(roots_[phases_[j]] * scale_);
+      sum.add(cast(signal[j], complex) * exactly(complex, root.real(), root.imag()));
     }
-    return *roots_;
+    return with_derivatives_of(value, sum.total());
   }
 
-  Groups inputs_;
-  Groups outputs_;
+  Dtype dtype_;
+  Grouped inputs_;
+  Geometry places_;  ///< Of each output: its group times `frequencies_`, plus its frequency.
   std::int64_t length_;
+  T scale_;
+  std::int64_t one_in_;
+  std::function<const Signal<T>&(std::int64_t)> signals_;
+  std::int64_t frequencies_ = 1;
   std::vector<Axis> axes_;
-  std::function<const Signal&(std::int64_t)> signals_;
-  std::shared_ptr<std::vector<Complex>> roots_ = std::make_shared<std::vector<Complex>>();
+  std::vector<std::complex<T>> roots_;
+  Shape phases_;
 };
 
-/// The transform in `dtype`, divided by 1, the root of its length, or its length.
-Expected normalized(const Arguments& arguments, const Fourier& fourier, Dtype dtype,
-                    const Shape& sizes) {
+Array transform(const Arguments& arguments, const Array& input, const Shape& lengths,
+                const Result& output) {
+  const Shape& dims = arguments.integers("dim");
   const std::int64_t mode = arguments.integer("normalization");
-  specified_if(mode >= 0 && mode <= 2);
-  const Real scale = std::pow(Real(fourier.length()), -0.5L * mode);
-  Result result = Array{dtype, sizes, [=](std::int64_t i) {
-                          Number value = fourier.at(i);
-                          value.dtype = dtype;
-                          value.re *= scale;
-                          value.im *= is_complex(dtype) ? scale : 0;
-                          value.radius *= scale;
-                          return value;
-                        }};
-  result.any_strides = true;
-  Expected expected = result;
-  // Neither MKL nor cuFFT plans a batch of none, and PyTorch passes their refusal on.
-  expected.may_refuse = result.count() == 0;
-  return expected;
+  return needs_wide(output.dtype) ? generate(output.dtype, output.sizes,
+                                             Fourier<Wide>(input, dims, lengths, output, mode))
+                                  : generate(output.dtype, output.sizes,
+                                             Fourier<double>(input, dims, lengths, output, mode));
 }
 
-Expected real_to_complex(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
+Meta transform_meta(const Arguments& arguments, Dtype dtype, Shape sizes) {
+  const std::int64_t mode = arguments.integer("normalization");
+  specified_if(mode >= 0 && mode <= 2);
+  Meta meta = Result{.dtype = dtype, .sizes = std::move(sizes), .any_strides = true};
+  // Neither MKL nor cuFFT plans a batch of none, and PyTorch passes their refusal on.
+  meta.may_refuse = count_of(meta.sizes()) == 0;
+  return meta;
+}
+
+Meta real_to_complex_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
   const Shape dims = transformed_dims(arguments, self);
-  specified_if(!is_half(self.dtype));
-  require(is_floating(self.dtype), "self is not of a floating dtype");
+  if (is_half(self.dtype) || !is_floating(self.dtype)) {
+    return is_half(self.dtype) ? Meta::unspecified()
+                               : Meta::invalid("self is not of a floating dtype");
+  }
   Shape sizes = self.sizes;
   if (arguments.flag("onesided")) {
     sizes[dims.back()] = sizes[dims.back()] / 2 + 1;
   }
-  return normalized(arguments, Fourier(self, dims, self.sizes, sizes), complex_of(self.dtype),
-                    sizes);
+  return transform_meta(arguments, complex_of(self.dtype), sizes);
+}
+
+Expected real_to_complex(const Arguments& arguments, const Meta& meta) {
+  const Operand& self = arguments.tensor("self");
+  return transform(arguments, self, self.sizes, meta.results.front());
+}
+
+Meta complex_to_real_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  const Shape dims = transformed_dims(arguments, self);
+  const std::int64_t length = arguments.integer("last_dim_size");
+  specified_if(length > 0 && self.sizes[dims.back()] == length / 2 + 1);
+  if (!is_complex(self.dtype)) {
+    return Meta::invalid("self is not complex");
+  }
+  Shape sizes = self.sizes;
+  sizes[dims.back()] = length;
+  return transform_meta(arguments, format_of(self.dtype).part, sizes);
 }
 
 /// The real part of the inverse transform. A frequency whose mirror image is left out of the input
 /// counts twice. Of the others, what a real signal cannot have drops out, as irfftn documents.
-Expected complex_to_real(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  const Shape dims = transformed_dims(arguments, self);
-  const std::int64_t length = arguments.integer("last_dim_size");
-  specified_if(length > 0 && self.sizes[dims.back()] == length / 2 + 1);
-  require(is_complex(self.dtype), "self is not complex");
-  Shape sizes = self.sizes;
-  sizes[dims.back()] = length;
-  const Groups halved(self.sizes, {dims.back()});
-  const Array conjugates = {self.dtype, self.sizes, [halved, length, at = self.at](std::int64_t i) {
-                              const std::int64_t frequency = halved.place_of(i).member;
-                              const Real weight = 2 * frequency % length == 0 ? 1 : 2;
-                              Number x = at(i);
-                              x.re *= weight;
-                              x.im *= -weight;
-                              x.radius *= weight;
-                              return x;
-                            }};
-  const Dtype dtype = self.dtype == Dtype::complex64 ? Dtype::float32 : Dtype::float64;
-  return normalized(arguments, Fourier(conjugates, dims, sizes, sizes), dtype, sizes);
+Expected complex_to_real(const Arguments& arguments, const Meta& meta) {
+  const Operand& self = arguments.tensor("self");
+  const std::int64_t axis = arguments.integers("dim").back();
+  Shape along_axis(self.rank() - axis, 1);
+  along_axis.front() = self.sizes[axis];
+  const Array weights =
+      generate(Dtype::float64, along_axis, [length = meta.sizes()[axis]](std::int64_t frequency) {
+        return exactly(Dtype::float64, frequency == 0 || 2 * frequency == length ? 1 : 2);
+      });
+  const Array conjugates =
+      map(self.dtype, self, weights, [](const Number& x, const Number& weight) {
+        const Number value = {.re = x.re * weight.re,
+                              .im = -x.im * weight.re,
+                              .radius = x.radius * weight.re,
+                              .dtype = x.dtype};
+        return x.node == 0 ? value
+                           : with_derivatives_of(value, plus_slope({}, real_part(x), weight.re),
+                                                 plus_slope({}, imaginary_part(x), -weight.re));
+      });
+  return transform(arguments, conjugates, meta.sizes(), meta.results.front());
 }
 
 }  // namespace
 
 std::vector<OpInfo> fft_families() {
   return {
-      {.family = "_fft_r2c", .draw = draw_forward, .oracle = real_to_complex, .accumulates = true},
-      {.family = "_fft_c2r", .draw = draw_inverse, .oracle = complex_to_real, .accumulates = true},
+      {.family = "_fft_r2c",
+       .draw = draw_forward,
+       .meta = real_to_complex_meta,
+       .eval = real_to_complex,
+       .accumulates = true},
+      {.family = "_fft_c2r",
+       .draw = draw_inverse,
+       .meta = complex_to_real_meta,
+       .eval = complex_to_real,
+       .accumulates = true},
   };
 }
 

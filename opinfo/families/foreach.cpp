@@ -1,4 +1,6 @@
 // The `_foreach_` families. Each names the overload whose oracle its members are held to.
+#include "assay/opinfo/families/foreach.h"
+
 #include <array>
 
 #include "assay/opinfo/families/families.h"
@@ -65,27 +67,29 @@ void draw_norm(Draw& draw) {
   draw.optional_dtype("dtype");
 }
 
-OpInfo for_each(std::string_view family, std::string_view overload,
-                void (*draw)(Draw&) = draw_lists, Overloads without_gradient = {}) {
+/// A family, and the overload that it applies to each member.
+struct Applied {
+  std::string_view family;
+  std::string_view overload;
+  void (*draw)(Draw&) = draw_with_coefficients;
+  Overloads without_gradient;
+};
+
+OpInfo family_of(Applied applied, std::span<const OpInfo> others) {
+  const OpInfo& info =
+      *std::ranges::find(others, find_schema(applied.overload)->family, &OpInfo::family);
+  const auto each = std::make_shared<EachMember>(applied.overload, info);
   return {
-      .family = family,
-      .draw = draw,
-      .oracle = [overload](const Arguments& arguments) { return expect_each(arguments, overload); },
-      .without_gradient = std::move(without_gradient),
+      .family = applied.family,
+      .dtypes = info.dtypes,
+      .draw = applied.draw,
+      .meta = [each](const Arguments& arguments) { return each->meta(arguments); },
+      .eval = [each](const Arguments& arguments, const Meta&) { return each->eval(arguments); },
+      .pointwise = info.pointwise,
+      .accumulates = info.accumulates,
+      .maps_lists = true,
+      .without_gradient = std::move(applied.without_gradient),
   };
-}
-
-OpInfo pointwise(std::string_view family, std::string_view overload,
-                 void (*draw)(Draw&) = draw_with_coefficients, Overloads without_gradient = {}) {
-  OpInfo info = for_each(family, overload, draw, std::move(without_gradient));
-  info.pointwise = true;
-  return info;
-}
-
-OpInfo norms() {
-  OpInfo info = for_each("_foreach_norm", "linalg_vector_norm", draw_norm);
-  info.accumulates = true;
-  return info;
 }
 
 constexpr auto of_one_operand = std::to_array<std::string_view>({
@@ -101,34 +105,45 @@ constexpr auto of_one_operand = std::to_array<std::string_view>({
 
 }  // namespace
 
-std::vector<OpInfo> foreach_families() {
-  std::vector<OpInfo> families = {
-      pointwise("_foreach_add", "add.Tensor"),
-      pointwise("_foreach_sub", "sub.Tensor"),
-      pointwise("_foreach_mul", "mul.Tensor"),
-      pointwise("_foreach_div", "div.Tensor", draw_quotients),
-      pointwise("_foreach_pow", "pow.Tensor_Tensor"),
-      pointwise("_foreach_clamp_max", "clamp_max.Tensor"),
-      pointwise("_foreach_clamp_min", "clamp_min.Tensor"),
-      pointwise("_foreach_maximum", "maximum", draw_lists,
-                {"_foreach_maximum_.Scalar", "_foreach_maximum_.ScalarList"}),
-      pointwise("_foreach_minimum", "minimum", draw_lists,
-                {"_foreach_minimum_.Scalar", "_foreach_minimum_.ScalarList"}),
-      pointwise("_foreach_addcmul", "addcmul", draw_with_coefficients,
-                {"_foreach_addcmul.Tensor", "_foreach_addcmul_.Tensor"}),
-      pointwise("_foreach_addcdiv", "addcdiv", draw_quotients,
-                {"_foreach_addcdiv.Tensor", "_foreach_addcdiv_.Tensor"}),
-      pointwise("_foreach_lerp", "lerp.Tensor", draw_lerp),
-      pointwise("_foreach_copy", "copy", draw_copy, {"_foreach_copy", "_foreach_copy_"}),
-      for_each("_foreach_zero", "zero", draw_lists, {"_foreach_zero"}),
-      for_each("_foreach_clone", "clone", draw_clone),
-      for_each("_foreach_max", "max"),
-      norms(),
+std::vector<OpInfo> foreach_families(std::span<const OpInfo> others) {
+  std::vector<Applied> table = {
+      {"_foreach_add", "add.Tensor"},
+      {"_foreach_sub", "sub.Tensor"},
+      {"_foreach_mul", "mul.Tensor"},
+      {"_foreach_div", "div.Tensor", draw_quotients},
+      {"_foreach_pow", "pow.Tensor_Tensor"},
+      {"_foreach_clamp_max", "clamp_max.Tensor"},
+      {"_foreach_clamp_min", "clamp_min.Tensor"},
+      {"_foreach_maximum",
+       "maximum",
+       draw_lists,
+       {"_foreach_maximum_.Scalar", "_foreach_maximum_.ScalarList"}},
+      {"_foreach_minimum",
+       "minimum",
+       draw_lists,
+       {"_foreach_minimum_.Scalar", "_foreach_minimum_.ScalarList"}},
+      {"_foreach_addcmul",
+       "addcmul",
+       draw_with_coefficients,
+       {"_foreach_addcmul.Tensor", "_foreach_addcmul_.Tensor"}},
+      {"_foreach_addcdiv",
+       "addcdiv",
+       draw_quotients,
+       {"_foreach_addcdiv.Tensor", "_foreach_addcdiv_.Tensor"}},
+      {"_foreach_lerp", "lerp.Tensor", draw_lerp},
+      {"_foreach_copy", "copy", draw_copy, {"_foreach_copy", "_foreach_copy_"}},
+      {"_foreach_zero", "zero", draw_lists, {"_foreach_zero"}},
+      {"_foreach_clone", "clone", draw_clone},
+      {"_foreach_max", "max", draw_lists},
+      {"_foreach_norm", "linalg_vector_norm", draw_norm},
   };
-  families.reserve(families.size() + of_one_operand.size());
+  table.reserve(table.size() + of_one_operand.size());
   for (const std::string_view family : of_one_operand) {
-    families.push_back(pointwise(family, unary_of(family), draw_unary));
+    table.push_back({family, unary_of(family), draw_unary});
   }
+  std::vector<OpInfo> families(table.size());
+  std::ranges::transform(table, families.begin(),
+                         [&](const Applied& each) { return family_of(each, others); });
   return families;
 }
 

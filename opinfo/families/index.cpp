@@ -18,10 +18,9 @@ void draw_gather(Draw& draw) {
   }
 }
 
-Expected gather(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  return read(self,
-              select_elements(self.sizes, arguments.integer("dim"), arguments.tensor("index")));
+Selection gathered(const Arguments& arguments) {
+  return select_elements(arguments.tensor("self").sizes, arguments.integer("dim"),
+                         arguments.tensor("index"));
 }
 
 void draw_index_select(Draw& draw) {
@@ -30,9 +29,9 @@ void draw_index_select(Draw& draw) {
   draw_slice_index(draw, sizes);
 }
 
-Expected index_select(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  return read(self, select_along(self.sizes, arguments.integer("dim"), arguments.tensor("index")));
+Selection selected(const Arguments& arguments) {
+  return select_along(arguments.tensor("self").sizes, arguments.integer("dim"),
+                      arguments.tensor("index"));
 }
 
 void draw_nonzero(Draw& draw) {
@@ -43,17 +42,20 @@ void draw_nonzero(Draw& draw) {
   }
 }
 
-Expected nonzero(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  const std::vector<Array> coordinates = nonzero_coordinates(self);
-  const std::int64_t rank = self.rank();
-  Result result = Array{Dtype::int64, {coordinates.front().count(), rank}, [=](std::int64_t i) {
-                          return coordinates[i % rank].at(i / rank);
-                        }};
-  result.any_strides = true;
-  Expected expected = result;
-  expected.gives_indices = true;
-  return expected;
+Meta nonzero_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  Meta meta = Result{
+      .dtype = Dtype::int64, .sizes = {count_nonzero(self), self.rank()}, .any_strides = true};
+  meta.gives_indices = true;
+  return meta;
+}
+
+Expected nonzero(const Arguments& arguments, const Meta& meta) {
+  const Operand& self = arguments.tensor("self");
+  return generate(Dtype::int64, meta.sizes(),
+                  [coordinates = nonzero_coordinates(self), rank = self.rank()](std::int64_t i) {
+                    return coordinates[i % rank][i / rank];
+                  });
 }
 
 /// Returns the shape that `self` and the mask broadcast to.
@@ -70,18 +72,30 @@ Shape draw_masked(Draw& draw) {
   return sizes;
 }
 
+/// The shape that `self` and the mask broadcast to, and how often the mask is true in it.
+std::pair<Shape, std::int64_t> masked_sizes(const Arguments& arguments) {
+  const Operand& mask = arguments.tensor("mask");
+  require(mask.dtype == Dtype::boolean, "the mask is not bool");
+  Shape sizes = broadcast(arguments.tensor("self").sizes, mask.sizes);
+  const std::int64_t repeats = count_of(sizes) / std::max(mask.count(), 1L);
+  return {std::move(sizes), repeats * count_nonzero(mask)};
+}
+
 /// `self` as it broadcasts with the mask, and the places in it where that is true.
 std::pair<Array, Selection> masked(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  const Operand mask = arguments.tensor("mask");
-  require(mask.dtype == Dtype::boolean, "the mask is not bool");
+  const Operand& self = arguments.tensor("self");
+  const Operand& mask = arguments.tensor("mask");
   const Shape sizes = broadcast(self.sizes, mask.sizes);
   const auto places = std::make_shared<Shape>(nonzero_places(expand(mask, sizes)));
   return {expand(self, sizes),
           {{std::ssize(*places)}, [places](std::int64_t i) { return (*places)[i]; }}};
 }
 
-Expected masked_select(const Arguments& arguments) {
+Meta masked_select_meta(const Arguments& arguments) {
+  return Result{arguments.tensor("self").dtype, {masked_sizes(arguments).second}};
+}
+
+Expected masked_select(const Arguments& arguments, const Meta&) {
   const auto [self, selection] = masked(arguments);
   return read(self, selection);
 }
@@ -95,34 +109,43 @@ void draw_masked_scatter(Draw& draw) {
                   : draw.pick<Shape>("source shape", {sizes, {count + 3}, {2, count / 3 + 1}}));
 }
 
-Expected masked_scatter(const Arguments& arguments) {
+Meta masked_scatter_meta(const Arguments& arguments) {
+  const auto [sizes, selected] = masked_sizes(arguments);
+  const Operand& source = arguments.tensor("source");
+  if (source.dtype != arguments.tensor("self").dtype) {
+    return Meta::invalid("source has another dtype than self");
+  }
+  return source.count() >= selected ? Result{source.dtype, sizes}
+                                    : Meta::invalid("source has too few elements for the mask");
+}
+
+Expected masked_scatter(const Arguments& arguments, const Meta&) {
   const auto [self, selection] = masked(arguments);
-  const Operand source = arguments.tensor("source");
-  require(source.dtype == self.dtype, "source has another dtype than self");
-  require(source.count() >= selection.sizes.front(), "source has too few elements for the mask");
-  return combine(self, selection, source, [](const Array& terms) { return terms.at(0); }, false);
+  return combine(
+      self, selection, arguments.tensor("source"), [](const Sequence& terms) { return terms[0]; },
+      false);
 }
 
 }  // namespace
 
 std::vector<OpInfo> index_families() {
   return {
-      {.family = "gather", .draw = draw_gather, .oracle = gather, .auxiliary = {"index"}},
-      {.family = "index_select",
-       .draw = draw_index_select,
-       .oracle = index_select,
-       .auxiliary = {"index"}},
+      reading_family("gather", draw_gather, gathered, "index"),
+      reading_family("index_select", draw_index_select, selected, "index"),
       {.family = "nonzero",
        .draw = draw_nonzero,
-       .oracle = nonzero,
+       .meta = nonzero_meta,
+       .eval = nonzero,
        .without_gradient = {"nonzero"}},
       {.family = "masked_select",
        .draw = draw_masked,
-       .oracle = masked_select,
+       .meta = masked_select_meta,
+       .eval = masked_select,
        .auxiliary = {"mask"}},
       {.family = "masked_scatter",
        .draw = draw_masked_scatter,
-       .oracle = masked_scatter,
+       .meta = masked_scatter_meta,
+       .eval = masked_scatter,
        .auxiliary = {"mask"}},
   };
 }

@@ -4,23 +4,33 @@
 #include "assay/opinfo/families/families.h"
 #include "assay/opinfo/patterns/layers.h"
 #include "assay/opinfo/patterns/normalization.h"
+#include "assay/opinfo/patterns/normalization_backward.h"
 #include "assay/opinfo/patterns/normalization_samples.h"
 
 namespace assay::opinfo {
 namespace {
 
-Expected forward(const Arguments& arguments, const Normalization& norm, const Shape& sizes) {
-  return normalize(norm, statistics_of(moments_of(norm), eps_of(arguments)), sizes);
+Meta backward_meta(const Arguments& arguments, const Normalization& norm, const Shape& sizes) {
+  const Operand& mean = arguments.tensor("mean");
+  specified_if(mean.sizes == sizes && arguments.tensor("rstd").sizes == sizes);
+  Meta meta = normalization_backward_meta(arguments, norm);
+  // On the CPU, only float32 parameters make the forward pass save float32 statistics.
+  meta.may_refuse |=
+      mean.dtype != norm.input.dtype && norm.weight == nullptr && norm.bias == nullptr;
+  return meta;
 }
 
-Expected backward(const Arguments& arguments, const Normalization& norm, const Shape& sizes) {
-  const Operand mean = arguments.tensor("mean");
-  const Operand rstd = arguments.tensor("rstd");
-  specified_if(mean.sizes == sizes && rstd.sizes == sizes);
-  Expected expected = normalization_gradients(arguments, norm, saved_statistics(norm, mean, rstd));
-  // On the CPU, only float32 parameters make the forward pass save float32 statistics.
-  expected.may_refuse |= mean.dtype != norm.input.dtype && !norm.weight && !norm.bias;
-  return expected;
+/// Of the forward operator or the backward one, as the arguments say.
+template <Normalization (*NormalizationOf)(const Arguments&)>
+Expected eval(const Arguments& arguments, const Meta& meta) {
+  const Normalization norm = NormalizationOf(arguments);
+  if (arguments.has("grad_out")) {
+    return normalization_gradients(
+        arguments, norm,
+        saved_statistics(norm, arguments.tensor("mean"), arguments.tensor("rstd")));
+  }
+  return normalized_with_statistics(norm, statistics_of(moments_of(norm), arguments.real("eps")),
+                                    meta);
 }
 
 /// The input's shape, with 1 for each normalized dimension.
@@ -53,30 +63,37 @@ void draw_layer_norm(Draw& draw) {
   }
 }
 
-Expected layer_norm(const Arguments& arguments) {
-  const Shape sizes = arguments.tensor("input").sizes;
-  const Shape normalized = *arguments.get<Shape>("normalized_shape");
+Normalization by_layer(const Arguments& arguments) {
+  const Shape& normalized = arguments.integers("normalized_shape");
+  const Shape rows = {
+      count_of(layer_statistics_sizes(arguments.tensor("input").sizes, normalized.size())),
+      count_of(normalized)};
+  return {arguments, Groups(rows, {1}), Groups(rows, {0}), normalized};
+}
+
+Meta layer_norm_meta(const Arguments& arguments) {
+  const Shape& sizes = arguments.tensor("input").sizes;
+  const Shape& normalized = arguments.integers("normalized_shape");
   require(!normalized.empty(), "normalized_shape is empty");
   require(normalized.size() <= sizes.size() &&
               std::equal(normalized.rbegin(), normalized.rend(), sizes.rbegin()),
           "the shape of input does not end in normalized_shape");
   const Shape saved = layer_statistics_sizes(sizes, normalized.size());
-  const Shape rows = {count_of(saved), count_of(normalized)};
   if (const auto mask = arguments.get<std::vector<Scalar>>("output_mask");
       mask && mask->back() == Scalar(false) && arguments.has("bias")) {
     // The backward pass has no use for the bias but to shape its gradient.
     specified_if(arguments.tensor("bias").dtype == arguments.tensor("mean").dtype);
   }
-  const Normalization norm(arguments, Groups(rows, {1}), Groups(rows, {0}), normalized);
+  const Normalization norm = by_layer(arguments);
   if (!arguments.has("grad_out")) {
-    Expected expected = forward(arguments, norm, saved);
-    admit_float32_statistics(expected, arguments.schema());
-    return expected;
+    Meta meta = normalization_meta(arguments, norm, saved);
+    admit_float32_statistics(meta, arguments.schema());
+    return meta;
   }
-  Expected expected = backward(arguments, norm, saved);
-  specified_if(norm.bias || expected.results[2].opaque);
-  expected.may_refuse |= is_half(norm.parameter_dtype);  // CUDA saves no statistics like these.
-  return expected;
+  Meta meta = backward_meta(arguments, norm, saved);
+  specified_if(norm.bias != nullptr || meta.results[2].opaque);
+  meta.may_refuse |= is_half(norm.parameter_dtype);  // CUDA saves no statistics like these.
+  return meta;
 }
 
 void draw_group_norm(Draw& draw) {
@@ -107,8 +124,17 @@ bool is_contiguous_image(const Geometry& geometry) {
          (image && geometry.strides == channels_last_strides(geometry.sizes));
 }
 
-Expected group_norm(const Arguments& arguments) {
-  const Operand input = arguments.tensor("input");
+Normalization by_group(const Arguments& arguments) {
+  const Shape image = {arguments.integer("N"), arguments.integer("C"), arguments.integer("HxW")};
+  const std::int64_t groups = arguments.integer("group");
+  return {arguments,
+          Groups({count_of(Shape{image[0], groups}), image[1] / groups * image[2]}, {1}),
+          Groups(image, {0, 2}),
+          {image[1]}};
+}
+
+Meta group_norm_meta(const Arguments& arguments) {
+  const Operand& input = arguments.tensor("input");
   const Shape image = {arguments.integer("N"), arguments.integer("C"), arguments.integer("HxW")};
   const std::int64_t groups = arguments.integer("group");
   specified_if(is_floating(input.dtype));
@@ -119,15 +145,14 @@ Expected group_norm(const Arguments& arguments) {
   specified_if(divides || !arguments.has("grad_out"));
   require(divides, "the number of groups does not divide C");
   const Shape saved = {image[0], groups};
-  const Normalization norm(arguments, Groups({count_of(saved), image[1] / groups * image[2]}, {1}),
-                           Groups(image, {0, 2}), {image[1]});
-  Expected expected = (arguments.has("grad_out") ? backward : forward)(arguments, norm, saved);
-  for (Result& result : expected.results) {
+  Meta meta = (arguments.has("grad_out") ? backward_meta : normalization_meta)(
+      arguments, by_group(arguments), saved);
+  for (Result& result : meta.results) {
     result.differentiable = true;
   }
   // PyTorch leaves it to the callers of these operators to lay the images out.
-  expected.may_refuse |= !is_contiguous_image(input.geometry);
-  return expected;
+  meta.may_refuse |= !is_contiguous_image(input.geometry);
+  return meta;
 }
 
 }  // namespace
@@ -135,21 +160,29 @@ Expected group_norm(const Arguments& arguments) {
 std::vector<OpInfo> layer_norm_families() {
   return {
       {.family = "native_layer_norm",
+       .dtypes = dtypes::floating,
        .draw = draw_layer_norm,
-       .oracle = layer_norm,
+       .meta = layer_norm_meta,
+       .eval = eval<by_layer>,
        .accumulates = true},
       {.family = "native_layer_norm_backward",
+       .dtypes = dtypes::floating,
        .draw = draw_layer_norm,
-       .oracle = layer_norm,
+       .meta = layer_norm_meta,
+       .eval = eval<by_layer>,
        .accumulates = true,
        .constants = {"mean", "rstd"}},
       {.family = "native_group_norm",
+       .dtypes = dtypes::floating,
        .draw = draw_group_norm,
-       .oracle = group_norm,
+       .meta = group_norm_meta,
+       .eval = eval<by_group>,
        .accumulates = true},
       {.family = "native_group_norm_backward",
+       .dtypes = dtypes::floating,
        .draw = draw_group_norm,
-       .oracle = group_norm,
+       .meta = group_norm_meta,
+       .eval = eval<by_group>,
        .accumulates = true,
        .without_gradient = {"native_group_norm_backward"}},
   };

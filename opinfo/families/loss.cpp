@@ -4,8 +4,8 @@
 #include "assay/opinfo/families/families.h"
 #include "assay/opinfo/number/elementary.h"
 #include "assay/opinfo/oracle/promotion.h"
-#include "assay/opinfo/patterns/groups.h"
 #include "assay/opinfo/patterns/layers.h"
+#include "assay/opinfo/patterns/reductions.h"
 
 namespace assay::opinfo {
 namespace {
@@ -32,21 +32,31 @@ void draw_mse_loss(Draw& draw) {
   draw_loss_reduction(draw);
 }
 
-Expected mse_loss(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  const Operand target = arguments.tensor("target");
+Meta mse_loss_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  const Operand& target = arguments.tensor("target");
   const Dtype dtype = common_dtype({&self, &target});
-  specified_if(is_floating(dtype));
+  if (!is_floating(dtype)) {
+    return Meta::unspecified();
+  }
+  const bool reduces = reduction_of(arguments) != Reduction::none;
+  const Shape sizes = broadcast(self.sizes, target.sizes);
+  return reduces ? Meta(Result{dtype}, {.terms = count_of(sizes)}) : Result{dtype, sizes};
+}
+
+Expected mse_loss(const Arguments& arguments, const Meta& meta) {
+  const Dtype dtype = meta.dtype();
   const Reduction reduction = reduction_of(arguments);
   const Array squares =
-      map(dtype, cast(self, dtype), cast(target, dtype), [](const Number& x, const Number& y) {
-        const Number difference = x - y;
-        return difference * difference;
-      });
+      map(dtype, cast(arguments.tensor("self"), dtype), cast(arguments.tensor("target"), dtype),
+          [](const Number& x, const Number& y) {
+            const Number difference = x - y;
+            return difference * difference;
+          });
   if (reduction == Reduction::none) {
     return squares;
   }
-  return reduce(dtype, squares, Groups::whole(squares.sizes), false, [=](const Array& terms) {
+  return reduce(dtype, squares, Groups::whole(squares.sizes), false, [=](const Sequence& terms) {
     return reduction == Reduction::mean ? sum_of(terms).mean() : sum_of(terms).total();
   });
 }
@@ -62,20 +72,26 @@ void draw_mse_loss_backward(Draw& draw) {
   draw.tensor("target", target, draw.dtype());
 }
 
-Expected mse_loss_backward(const Arguments& arguments) {
-  const Operand gradient = arguments.tensor("grad_output");
-  const Operand self = arguments.tensor("self");
-  const Operand target = arguments.tensor("target");
+Meta mse_loss_backward_meta(const Arguments& arguments) {
+  const Operand& gradient = arguments.tensor("grad_output");
+  const Operand& self = arguments.tensor("self");
+  const Operand& target = arguments.tensor("target");
   const Dtype dtype = self.dtype;
-  specified_if(is_floating(dtype) && gradient.dtype == dtype && target.dtype == dtype);
+  specified_if(gradient.dtype == dtype && target.dtype == dtype);
   specified_if(broadcast(broadcast(self.sizes, target.sizes), gradient.sizes) == self.sizes);
-  const Real count = reduction_of(arguments) == Reduction::mean ? self.count() : 1;
-  const auto product = [=](const Number& difference, const Number& weight) {
-    const Number factor = constant(dtype, 2 / count);
+  reduction_of(arguments);
+  return like(self);
+}
+
+Expected mse_loss_backward(const Arguments& arguments, const Meta& meta) {
+  const Dtype dtype = meta.dtype();
+  const Wide count = reduction_of(arguments) == Reduction::mean ? count_of(meta.sizes()) : 1;
+  const auto product = [factor = constant(dtype, 2 / count)](const Number& difference,
+                                                             const Number& weight) {
     return either(factor * difference * weight, difference * weight * factor);
   };
-  return map(dtype, map(dtype, self, target, std::minus()), moderate(gradient, 2),
-             in_several_steps(product));
+  return map(dtype, map(dtype, arguments.tensor("self"), arguments.tensor("target"), std::minus()),
+             moderate(arguments.tensor("grad_output"), 2), in_several_steps(product));
 }
 
 /// Draws `target` and `ignore_index`.
@@ -150,31 +166,11 @@ void draw_nll_loss(Draw& draw) {
   }
 }
 
-/// The arguments that the forward and backward operators share, checked.
-struct Likelihood {
-  explicit Likelihood(const Arguments& arguments);
-
-  bool ignores(std::int64_t row) const { return label(row) == ignore_index; }
-  std::int64_t label(std::int64_t row) const { return target.at(row).integer(); }
-  Number weight_of(std::int64_t row) const {
-    return weight ? weight->at(label(row)) : exactly(self.dtype, 1);
-  }
-  Number log_probability(std::int64_t row) const {
-    return self.at(row * self.sizes.back() + label(row));
-  }
-
-  Array self;
-  Array target;
-  std::optional<Array> weight;
-  std::int64_t ignore_index;
-  Reduction reduction;
-};
-
-Likelihood::Likelihood(const Arguments& arguments)
-    : self(arguments.tensor("self")),
-      target(arguments.tensor("target")),
-      ignore_index(arguments.integer("ignore_index")),
-      reduction(reduction_of(arguments)) {
+/// Checks the arguments that the forward and backward operators share.
+void check_likelihood(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  const Operand& target = arguments.tensor("target");
+  reduction_of(arguments);
   specified_if(is_floating(self.dtype));
   require(self.rank() == 1 || self.rank() == 2, "self has neither one nor two dimensions");
   const bool integers = target.dtype == Dtype::int64 || target.dtype == Dtype::uint8;
@@ -185,82 +181,123 @@ Likelihood::Likelihood(const Arguments& arguments)
   require(target.sizes == batch, "target does not have one element for each row of self");
   const std::int64_t classes = self.sizes.back();
   if (arguments.has("weight")) {
-    weight = arguments.tensor("weight");
-    specified_if(weight->dtype == self.dtype && weight->rank() == 1);
-    require(weight->count() == classes, "weight does not have one element for each class");
+    const Operand& weight = arguments.tensor("weight");
+    specified_if(weight.dtype == self.dtype && weight.rank() == 1);
+    require(weight.count() == classes, "weight does not have one element for each class");
   }
-  for (std::int64_t row = 0; row < (target.period > 0 ? target.period : target.count()); ++row) {
-    const bool valid = ignores(row) || (label(row) >= 0 && label(row) < classes);
-    specified_if(valid || classes > 0);
-    require(valid, "a target is out of range");
+  const auto is_stray = [&, ignored = arguments.integer("ignore_index")](const Number& label) {
+    return label.integer() != ignored && (label.re < 0 || label.integer() >= classes);
+  };
+  if (any_element(target, is_stray)) {
+    specified_if(classes > 0);
+    throw Invalid("a target is out of range");
   }
 }
 
-Expected nll_loss_forward(const Arguments& arguments) {
-  const Likelihood loss(arguments);
-  const Dtype dtype = loss.self.dtype;
-  const auto weights = [=](std::int64_t row) {
-    return loss.ignores(row) ? exactly(dtype, 0) : loss.weight_of(row);
-  };
-  const auto term = [=](std::int64_t row) {
-    return with_any_zero_sign(loss.ignores(row) ? exactly(dtype, 0)
-                                                : loss.weight_of(row) * -loss.log_probability(row));
-  };
-  const Array terms = {dtype, loss.target.sizes, term};
+/// Of each class.
+Array class_weights(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  return arguments.has("weight") ? Array(arguments.tensor("weight"))
+                                 : constant_array({self.sizes.back()}, exactly(self.dtype, 1));
+}
+
+Meta nll_loss_forward_meta(const Arguments& arguments) {
+  check_likelihood(arguments);
+  const Dtype dtype = arguments.tensor("self").dtype;
+  const Operand& target = arguments.tensor("target");
+  const bool reduces = reduction_of(arguments) != Reduction::none;
+  Meta meta =
+      reduces ? Meta(Result{dtype}, {.terms = target.count()}) : Result{dtype, target.sizes};
+  meta.results.push_back({.dtype = dtype, .differentiable = false});
+  return meta;
+}
+
+Expected nll_loss_forward(const Arguments& arguments, const Meta& meta) {
+  const Dtype dtype = meta.dtype();
+  const Array& self = arguments.tensor("self");
+  const Array& target = arguments.tensor("target");
+  const Array weights = class_weights(arguments);
+  const std::int64_t ignored = arguments.integer("ignore_index");
+  const Array terms = generate(dtype, target.sizes, [=](std::int64_t row) {
+    const std::int64_t label = target[row].integer();
+    return with_any_zero_sign(label == ignored
+                                  ? exactly(dtype, 0)
+                                  : weights[label] * -self[row * self.sizes.back() + label]);
+  });
+  const Reduction reduction = reduction_of(arguments);
   // Only the backward of a mean relies on it. Without a reduction PyTorch may leave it at 0.
-  const auto total_weight = [=](std::int64_t) {
-    const Number total = sum_of({dtype, terms.sizes, weights}).total();
-    return loss.reduction == Reduction::none ? left_open(total) : total;
-  };
-  const auto reduced = [=](std::int64_t) {
-    const Number total = sum_of(terms).total();
-    return loss.reduction == Reduction::mean ? total / total_weight(0) : total;
-  };
-  Expected expected = loss.reduction == Reduction::none ? terms : Array{dtype, {}, reduced};
-  expected.results.emplace_back(Array{dtype, {}, total_weight}).differentiable = false;
-  return expected;
+  if (reduction == Reduction::none) {
+    return {terms, constant_array({}, left_open(exactly(dtype, 0)))};
+  }
+  const Number total_weight =
+      sum_of(dtype, Sequence(target), [&](const Number& label) {
+        return label.integer() == ignored ? exactly(dtype, 0) : weights[label.integer()];
+      }).total();
+  const Number total = sum_of(Sequence(terms)).total();
+  return {constant_array({}, reduction == Reduction::mean ? total / total_weight : total),
+          constant_array({}, total_weight)};
 }
 
-Expected nll_loss_backward(const Arguments& arguments) {
-  Likelihood loss(arguments);
-  const Dtype dtype = loss.self.dtype;
-  const Array gradient = moderate(arguments.tensor("grad_output"), 3);
-  const Array total_weight = moderate(arguments.tensor("total_weight"), 3);
-  const Shape sizes = loss.reduction == Reduction::none ? loss.target.sizes : Shape{};
-  specified_if(gradient.dtype == dtype && total_weight.dtype == dtype);
+Meta nll_loss_backward_meta(const Arguments& arguments) {
+  check_likelihood(arguments);
+  const Operand& self = arguments.tensor("self");
+  const Operand& gradient = arguments.tensor("grad_output");
+  const Operand& total_weight = arguments.tensor("total_weight");
+  const Shape sizes =
+      reduction_of(arguments) == Reduction::none ? arguments.tensor("target").sizes : Shape{};
+  specified_if(gradient.dtype == self.dtype && total_weight.dtype == self.dtype);
   require(total_weight.count() == 1, "total_weight is not one number");
   specified_if(gradient.sizes == sizes || gradient.count() != count_of(sizes));
   require(gradient.sizes == sizes, "grad_output does not have the shape of the loss");
-  if (loss.weight) {
-    loss.weight = moderate(*loss.weight, 3);
-  }
-  const auto at = [=, classes = loss.self.sizes.back()](std::int64_t i) {
-    const std::int64_t row = i / classes;
-    if (loss.label(row) != i % classes || loss.ignores(row)) {
-      return with_any_zero_sign(exactly(dtype, 0));
+  return like(self);
+}
+
+Expected nll_loss_backward(const Arguments& arguments, const Meta& meta) {
+  const Array& target = arguments.tensor("target");
+  const Array gradient = expand(moderate(arguments.tensor("grad_output"), 3), target.sizes);
+  const Array total_weight = moderate(arguments.tensor("total_weight"), 3);
+  const Array weights = moderate(class_weights(arguments), 3);
+  const auto element = [=, classes = meta.sizes().back(),
+                        ignored = arguments.integer("ignore_index"),
+                        averages = reduction_of(arguments) == Reduction::mean](std::int64_t i) {
+    const std::int64_t label = target[i / classes].integer();
+    if (label != i % classes || label == ignored) {
+      return with_any_zero_sign(exactly(weights.dtype, 0));
     }
-    const Number own = -gradient.at(sizes.empty() ? 0 : row);
-    const Number share = loss.reduction == Reduction::mean ? own / total_weight.at(0) : own;
-    return with_any_zero_sign(loss.weight_of(row) * share);
+    const Number own = -gradient[i / classes];
+    return with_any_zero_sign(weights[label] * (averages ? own / total_weight[0] : own));
   };
-  return Array{dtype, loss.self.sizes, in_several_steps(at)};
+  return generate(meta.dtype(), meta.sizes(), in_several_steps(element));
 }
 
 }  // namespace
 
 std::vector<OpInfo> loss_families() {
   return {
-      {.family = "mse_loss", .draw = draw_mse_loss, .oracle = mse_loss, .accumulates = true},
-      {.family = "mse_loss_backward", .draw = draw_mse_loss_backward, .oracle = mse_loss_backward},
+      {.family = "mse_loss",
+       .dtypes = dtypes::ordered,
+       .draw = draw_mse_loss,
+       .meta = mse_loss_meta,
+       .eval = mse_loss,
+       .accumulates = true},
+      {.family = "mse_loss_backward",
+       .dtypes = dtypes::floating,
+       .draw = draw_mse_loss_backward,
+       .meta = mse_loss_backward_meta,
+       .eval = mse_loss_backward},
       {.family = "nll_loss_forward",
+       .dtypes = dtypes::floating,
        .draw = draw_nll_loss,
-       .oracle = nll_loss_forward,
+       .meta = nll_loss_forward_meta,
+       .eval = nll_loss_forward,
        .accumulates = true,
        .auxiliary = {"target"},
        .constants = {"weight"}},
       {.family = "nll_loss_backward",
+       .dtypes = dtypes::floating,
        .draw = draw_nll_loss,
-       .oracle = nll_loss_backward,
+       .meta = nll_loss_backward_meta,
+       .eval = nll_loss_backward,
        .auxiliary = {"target"},
        .constants = {"weight", "total_weight"}},
   };

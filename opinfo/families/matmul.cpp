@@ -4,6 +4,7 @@
 #include "assay/opinfo/families/families.h"
 #include "assay/opinfo/number/sum.h"
 #include "assay/opinfo/oracle/promotion.h"
+#include "assay/opinfo/patterns/reductions.h"
 
 namespace assay::opinfo {
 namespace {
@@ -122,170 +123,221 @@ void draw_linear(Draw& draw) {
   }
 }
 
-/// Two factors, by the rules of matmul: a vector is a row on the left and a column on the right,
-/// and the dimensions before the last two broadcast.
-class Contraction {
- public:
-  Contraction(Array left, Array right) {
-    specified_if(left.dtype != Dtype::boolean);
-    require(left.rank() > 0 && right.rank() > 0, "a factor has no dimensions");
-    const Shape rows = left.rank() > 1 ? Shape{left.sizes.end()[-2]} : Shape{};
-    const Shape columns = right.rank() > 1 ? Shape{right.sizes.back()} : Shape{};
-    right.sizes = right.rank() > 1 ? right.sizes : Shape{right.sizes[0], 1};
-    depth_ = left.sizes.back();
-    require(right.sizes.end()[-2] == depth_, "the inner sizes differ");
-    const Shape batch = broadcast(batch_of(left), batch_of(right));
-    specified_if(left.dtype == right.dtype || (left.count() > 0 && right.count() > 0));
-    require(left.dtype == right.dtype, "the factors differ in dtype");
-    rows_ = count_of(rows);
-    columns_ = count_of(columns);
-    sizes_ = joined(joined(batch, rows), columns);
-    left_ = expand(left, joined(batch, {rows_, depth_}));
-    right_ = expand(right, joined(batch, {depth_, columns_}));
-  }
-
-  const Shape& sizes() const { return sizes_; }
-  bool has_terms() const { return depth_ > 0 && count_of(sizes_) > 0; }
-
-  /// Calls visit(x, y) for each term of one element of the product.
-  template <class Visit>
-  void for_each_term(std::int64_t index, const Visit& visit) const {
-    const std::int64_t row = index / columns_;
-    const std::int64_t column = row / rows_ * depth_ * columns_ + index % columns_;
-    for (std::int64_t k = 0; k < depth_; ++k) {
-      visit(left_.at(row * depth_ + k), right_.at(column + k * columns_));
+/// The sizes of a product, by the rules of matmul: a vector is a row on the left and a column on
+/// the right, and the dimensions before the last two broadcast.
+struct Extents {
+  Extents(const Shape& left, const Shape& right) {
+    require(!left.empty() && !right.empty(), "a factor has no dimensions");
+    depth = left.back();
+    require(right.end()[right.size() > 1 ? -2 : -1] == depth, "the inner sizes differ");
+    sizes = batch = broadcast(batch_of(left), batch_of(right));
+    if (left.size() > 1) {
+      rows = sizes.emplace_back(left.end()[-2]);
+    }
+    if (right.size() > 1) {
+      columns = sizes.emplace_back(right.back());
     }
   }
 
-  Array product(Dtype dtype) const {
-    return {dtype, sizes_, [*this, dtype](std::int64_t i) {
-              Sum sum(dtype);
-              for_each_term(i, [&](const Number& x, const Number& y) { sum.add_product(x, y); });
-              return sum.total();
-            }};
+  static Shape batch_of(const Shape& factor) {
+    return {factor.begin(), factor.end() - std::min(std::ssize(factor), 2L)};
   }
 
- private:
-  static Shape batch_of(const Array& factor) {
-    return {factor.sizes.begin(), factor.sizes.end() - std::min<std::int64_t>(factor.rank(), 2)};
-  }
-
-  Array left_;
-  Array right_;
-  Shape sizes_;
-  std::int64_t rows_;
-  std::int64_t depth_;
-  std::int64_t columns_;
+  Shape batch;
+  std::int64_t rows = 1;
+  std::int64_t depth;
+  std::int64_t columns = 1;
+  Shape sizes;  ///< Of the product.
 };
+
+/// `right_sizes` are those of the right factor as it is multiplied.
+Meta product_meta(const Array& left, const Array& right, const Shape& right_sizes) {
+  const Extents extents(left.sizes, right_sizes);
+  specified_if(left.dtype == right.dtype || (left.count() > 0 && right.count() > 0));
+  require(left.dtype == right.dtype, "the factors differ in dtype");
+  return {Result{left.dtype, extents.sizes}, {.terms = extents.depth}};
+}
+
+/// The array of `element(row, column, index)`, for the factors that meet in each element.
+template <class Element>
+Array contract(Dtype dtype, const Array& left, const Array& right, std::int64_t further_period,
+               const Element& element) {
+  const auto [batch, rows, depth, columns, sizes] = Extents(left.sizes, right.sizes);
+  const Array lefts = expand(left, joined(batch, {rows, depth}));
+  const Array rights = expand(right.rank() > 1 ? right : right.reshaped({depth, 1}),
+                              joined(batch, {depth, columns}));
+  auto reader = [=, row_of = factors_along(lefts, -1), column_of = factors_along(rights, -2)](
+                    Run run, std::span<Number> block) {
+    for (std::size_t k = 0; k < block.size(); ++k) {
+      const std::int64_t row = run[k] / columns;
+      block[k] = element(row_of(row), column_of(row / rows * columns + run[k] % columns), run[k]);
+    }
+  };
+  const std::int64_t matrices =
+      count_of(batch) > 1 ? period_by_parts(rights, depth * columns, rows * columns) : 1;
+  const std::int64_t period = common_period(period_by_parts(lefts, depth, columns), matrices);
+  return {dtype, sizes, std::move(reader), common_period(period, further_period)};
+}
+
+Array multiply(Dtype dtype, const Array& left, const Array& right) {
+  return contract(dtype, left, right, 1,
+                  [dtype](const Factors& row, const Factors& column, std::int64_t) {
+                    Sum sum(dtype);
+                    sum.add_products(row, column);
+                    return sum.total();
+                  });
+}
 
 /// BLAS may multiply either factor by alpha first. What that can add to the radius of a term:
 /// infinite if it can overflow, or turn what multiplies an infinity into zero.
-Real reach_of_early_scaling(const Number& x, const Number& y, Real scale, const Limits& range) {
-  const auto [small, large] = std::minmax({x.magnitude(), y.magnitude()});
+double reach_of_early_scaling(const Number& x, const Number& y, double scale,
+                              const NumberFormat& range) {
+  const auto [small, large] = std::minmax<Wide>({x.magnitude(), y.magnitude()});
   if (!x.is_finite() || !y.is_finite()) {
-    return scale * small >= range.min_normal ? 0 : HUGE_VALL;
+    return scale * small >= range.min_normal ? 0 : HUGE_VAL;
   }
   if (!(scale * large < range.max / 4)) {
-    return HUGE_VALL;
+    return HUGE_VAL;
   }
-  const Real least = scale * small * std::min<Real>(large, 1);
-  return least > 0 && least < range.min_normal ? range.min_normal * range.epsilon * (large + 1) : 0;
+  const Wide least = scale * small * std::min<Wide>(large, 1);
+  return least > 0 && least < range.min_normal
+             ? static_cast<double>(range.least_subnormal() * (large + 1))
+             : 0;
+}
+
+/// The same for all the terms of one element.
+double reach_of_early_scaling(const Factors& row, const Factors& column, double scale,
+                              const NumberFormat& range) {
+  const double least = std::min({row.least(), column.least(), 1.0});
+  if (row.is_plain() && column.is_plain() &&
+      scale * std::max(row.greatest(), column.greatest()) < range.max / 4 &&
+      (scale == 0 || scale * least * least >= range.min_normal)) {
+    return 0;
+  }
+  double reach = 0;
+  for (std::size_t k = 0; k < row.size(); ++k) {
+    reach += reach_of_early_scaling(row[k], column[k], scale, range);
+  }
+  return reach;
 }
 
 /// beta x addend + alpha x product. Where beta is 0 the addend is not read, so its NaNs are lost.
-Array add_to_product(const Contraction& factors, const Array& addend, const Number& beta,
+Array add_to_product(const Array& left, const Array& right, const Array& addend, const Number& beta,
                      const Number& alpha) {
   const Dtype dtype = alpha.dtype;
-  const Array addends = cast(expand(addend, factors.sizes()), dtype);
+  const Array addends = expand(cast(addend, dtype), Extents(left.sizes, right.sizes).sizes);
   const bool scaled = !is_exact(dtype) && (alpha.re != 1 || alpha.im != 0);
-  const Limits& range = limits(compute_dtype(dtype));
-  return {dtype, factors.sizes(), [=, scale = alpha.magnitude()](std::int64_t i) {
-            Sum sum(dtype);
-            Real reach = alpha.is_finite() ? 0 : HUGE_VALL;
-            factors.for_each_term(i, [&](const Number& x, const Number& y) {
-              sum.add_product(x, y);
-              reach += scaled ? reach_of_early_scaling(x, y, scale, range) : 0;
-            });
-            sum.scale(alpha);
-            if (beta.magnitude() != 0) {
-              sum.add(beta * addends.at(i));
-            }
-            Number result = sum.total();
-            result.radius += reach;
-            return result;
-          }};
+  return contract(dtype, left, right, addends.period(),
+                  [=](const Factors& row, const Factors& column, std::int64_t i) {
+                    Sum sum(dtype);
+                    sum.add_products(row, column);
+                    sum.scale(alpha);
+                    if (!beta.is_zero()) {
+                      sum.add(beta * addends[i]);
+                    }
+                    Number result = open_if(!alpha.is_finite(), sum.total());
+                    result.radius += scaled
+                                         ? reach_of_early_scaling(row, column, alpha.magnitude(),
+                                                                  format_of(compute_dtype(dtype)))
+                                         : 0;
+                    return result;
+                  });
 }
 
-Expected scaled_product(const Arguments& arguments, const Contraction& factors, Dtype given,
-                        Dtype dtype) {
-  const Operand self = arguments.tensor("self");
+/// Checks `self`, `beta` and `alpha`. `given` is the dtype of the factors.
+void check_addend(const Arguments& arguments, Dtype given, Meta& meta) {
+  const Dtype dtype = meta.dtype();
+  const Operand& self = arguments.tensor("self");
   const bool matches = self.dtype == given || self.dtype == dtype;
   specified_if(matches || !arguments.has("out_dtype"));
   require(matches, "self differs from the factors in dtype");
-  bool all_fit = true;
-  const auto coefficient = [&](std::string_view name) {
-    const Operand number = arguments.operand(name);
-    const bool converts = is_complex(dtype) || number.at(0).im == 0;
+  for (const std::string_view name : {"beta", "alpha"}) {
+    const Operand& number = arguments.operand(name);
+    const bool converts = is_complex(dtype) || number[0].im == 0;
     // PyTorch converts a coefficient only once there is something to multiply.
-    specified_if(converts || factors.has_terms());
+    specified_if(converts || (meta.work.terms > 0 && count_of(meta.sizes()) > 0));
     require(converts, "a real product has a complex coefficient");
     specified_if(number.dtype != Dtype::boolean && can_cast(number.dtype, dtype));
-    all_fit = all_fit && fits(number, dtype);
-    return cast(number.at(0), dtype);
-  };
-  const Number beta = coefficient("beta");
-  Expected expected = add_to_product(factors, self, beta, coefficient("alpha"));
-  expected.may_refuse = !all_fit;
-  return expected;
+    meta.may_refuse |= !fits(number, dtype);
+  }
+  require_broadcast_to(self.sizes, meta.sizes());
 }
 
-Expected product(const Arguments& arguments, const Signature& signature) {
-  const Operand left = arguments.tensor(signature.left);
-  const Operand right = arguments.tensor(signature.right);
+Meta fixed_rank_meta(const Arguments& arguments, const Signature& signature) {
+  const Operand& left = arguments.tensor(signature.left);
+  const Operand& right = arguments.tensor(signature.right);
   const Dtype dtype = arguments.get<Dtype>("out_dtype").value_or(left.dtype);
-  specified_if(arguments.has("out_dtype") ? !is_exact(left.dtype) : left.dtype != Dtype::boolean);
+  if (arguments.has("out_dtype") ? is_exact(left.dtype) : left.dtype == Dtype::boolean) {
+    return Meta::unspecified();
+  }
   require(left.rank() == signature.left_rank && right.rank() == signature.right_rank,
           "a factor has the wrong number of dimensions");
   require(left.rank() < 3 || left.sizes[0] == right.sizes[0], "the batches differ");
-  const Contraction factors(left, right);
+  Meta meta = product_meta(left, right, right.sizes);
   require(dtype == left.dtype || dtype == compute_dtype(left.dtype),
           "out_dtype is neither the factors' nor float32 for half factors");
-  Expected expected = arguments.has("beta") ? scaled_product(arguments, factors, left.dtype, dtype)
-                                            : factors.product(dtype);
-  expected.results[0].strides = contiguous_strides(factors.sizes());
-  return expected;
-}
-
-Expected matmul(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  return Contraction(self, arguments.tensor("other")).product(self.dtype);
-}
-
-Expected linear(const Arguments& arguments) {
-  const Operand input = arguments.tensor("input");
-  const Operand weight = arguments.tensor("weight");
-  const Dtype dtype = input.dtype;
-  specified_if(dtype != Dtype::boolean);
-  require(weight.rank() <= 2, "the weight has more than two dimensions");
-  Geometry transposed = Geometry::contiguous(weight.sizes);
-  std::ranges::reverse(transposed.sizes);
-  std::ranges::reverse(transposed.strides);
-  const Contraction factors(input, select(weight, transposed));
-  if (!arguments.has("bias")) {
-    return factors.product(dtype);
+  meta.results[0].dtype = dtype;
+  meta.results[0].strides = contiguous_strides(meta.sizes());
+  if (arguments.has("beta")) {
+    check_addend(arguments, left.dtype, meta);
   }
-  // Which other biases PyTorch takes depends on the layout of the input.
-  const Operand bias = arguments.tensor("bias");
-  specified_if(bias.dtype == dtype && bias.rank() < weight.rank());
-  return add_to_product(factors, bias, exactly(dtype, 1), exactly(dtype, 1));
+  return meta;
 }
 
-OpInfo entry(std::string_view family, std::function<void(Draw&)> draw,
-             std::function<Expected(const Arguments&)> oracle) {
+Expected fixed_rank_product(const Arguments& arguments, const Signature& signature, Dtype dtype) {
+  const Operand& left = arguments.tensor(signature.left);
+  const Operand& right = arguments.tensor(signature.right);
+  if (!arguments.has("beta")) {
+    return multiply(dtype, left, right);
+  }
+  return add_to_product(left, right, arguments.tensor("self"),
+                        cast(arguments.number("beta"), dtype),
+                        cast(arguments.number("alpha"), dtype));
+}
+
+Meta matmul_meta(const Arguments& arguments) {
+  const Operand& other = arguments.tensor("other");
+  return product_meta(arguments.tensor("self"), other, other.sizes);
+}
+
+Expected matmul(const Arguments& arguments, const Meta& meta) {
+  return multiply(meta.dtype(), arguments.tensor("self"), arguments.tensor("other"));
+}
+
+Meta linear_meta(const Arguments& arguments) {
+  const Operand& weight = arguments.tensor("weight");
+  require(weight.rank() <= 2, "the weight has more than two dimensions");
+  Meta meta =
+      product_meta(arguments.tensor("input"), weight, {weight.sizes.rbegin(), weight.sizes.rend()});
+  if (arguments.has("bias")) {
+    // Which other biases PyTorch takes depends on the layout of the input.
+    const Operand& bias = arguments.tensor("bias");
+    specified_if(bias.dtype == meta.dtype() && bias.rank() < weight.rank());
+    require_broadcast_to(bias.sizes, meta.sizes());
+  }
+  return meta;
+}
+
+Expected linear(const Arguments& arguments, const Meta& meta) {
+  const Operand& input = arguments.tensor("input");
+  const Operand& weight = arguments.tensor("weight");
+  const Array transposed =
+      weight.rank() == 1 ? Array(weight)
+                         : select(weight, Geometry::contiguous(weight.sizes).permuted({1, 0}));
+  const Number one = exactly(meta.dtype(), 1);
+  return arguments.has("bias")
+             ? add_to_product(input, transposed, arguments.tensor("bias"), one, one)
+             : multiply(meta.dtype(), input, transposed);
+}
+
+OpInfo entry(std::string_view family, std::function<void(Draw&)> draw, MetaFunction meta,
+             EvalFunction eval) {
   return {
       .family = family,
+      .dtypes = dtypes::numbers,
       .draw = std::move(draw),
-      .oracle = std::move(oracle),
+      .meta = std::move(meta),
+      .eval = std::move(eval),
       .accumulates = true,
       .matrix_product = true,
       .without_gradient = {"mm.dtype", "bmm.dtype", "addmm.dtype", "baddbmm.dtype"},
@@ -295,17 +347,24 @@ OpInfo entry(std::string_view family, std::function<void(Draw&)> draw,
 OpInfo entry(std::string_view family, Signature signature) {
   return entry(
       family, [signature](Draw& draw) { draw_product(draw, signature); },
-      [signature](const Arguments& arguments) { return product(arguments, signature); });
+      [signature](const Arguments& arguments) { return fixed_rank_meta(arguments, signature); },
+      [signature](const Arguments& arguments, const Meta& meta) {
+        return fixed_rank_product(arguments, signature, meta.dtype());
+      });
 }
 
 }  // namespace
 
 std::vector<OpInfo> matmul_families() {
   return {
-      entry("dot", {"self", "tensor", 1, 1}), entry("mv", {"self", "vec", 2, 1}),
-      entry("mm", {"self", "mat2", 2, 2}),    entry("bmm", {"self", "mat2", 3, 3}),
-      entry("addmm", {"mat1", "mat2", 2, 2}), entry("baddbmm", {"batch1", "batch2", 3, 3}),
-      entry("matmul", draw_matmul, matmul),   entry("linear", draw_linear, linear),
+      entry("dot", {"self", "tensor", 1, 1}),
+      entry("mv", {"self", "vec", 2, 1}),
+      entry("mm", {"self", "mat2", 2, 2}),
+      entry("bmm", {"self", "mat2", 3, 3}),
+      entry("addmm", {"mat1", "mat2", 2, 2}),
+      entry("baddbmm", {"batch1", "batch2", 3, 3}),
+      entry("matmul", draw_matmul, matmul_meta, matmul),
+      entry("linear", draw_linear, linear_meta, linear),
   };
 }
 

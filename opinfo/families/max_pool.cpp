@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "assay/opinfo/families/families.h"
-#include "assay/opinfo/number/scattered_sum.h"
+#include "assay/opinfo/number/sum.h"
 #include "assay/opinfo/patterns/windows.h"
 
 namespace assay::opinfo {
@@ -16,16 +16,15 @@ struct Maximum {
   void consider(const Number& next, std::int64_t element) {
     const bool alone = last < 0;
     const bool both_nan = next.is_nan() && value.is_nan();
-    const Real gap = std::abs(next.at_rest() - value.at_rest());
-    const bool tie = !alone && (both_nan || next.at_rest() == value.at_rest() ||
-                                gap <= next.radius + value.radius);
+    const bool tie = !alone && (both_nan || compare(next, value) == 0 ||
+                                distance(next, value) <= next.radius + value.radius);
     if (tie) {
-      const Real radius = std::max(value.radius, next.radius);
-      value = with_any_zero_sign(next.re > value.re ? next : value);
+      const double radius = std::max(value.radius, next.radius);
+      value = with_any_zero_sign(compare(next, value) > 0 ? next : value);
       value.radius = radius;
       first = std::min(first, element);
       last = std::max(last, element);
-    } else if (alone || next.is_nan() || next.at_rest() > value.at_rest()) {
+    } else if (alone || next.is_nan() || compare(next, value) > 0) {
       value = next;
       first = last = element;
     }
@@ -39,66 +38,73 @@ struct Maximum {
 Maximum maximum_of(const Windows& windows, const Array& image, std::int64_t start,
                    std::int64_t place) {
   Maximum best{
-      exactly(image.dtype, is_exact(image.dtype) ? limits(image.dtype).lowest : -HUGE_VALL)};
-  const auto consider = [&](const Meeting& at) {
-    best.consider(image.at(start + at.element), at.element);
+      exactly(image.dtype, is_exact(image.dtype) ? format_of(image.dtype).lowest : -HUGE_VAL)};
+  const auto consider = [&](const Contact& at) {
+    best.consider(image[start + at.element], at.element);
   };
-  for_each_meeting(windows, &Meeting::place, place, std::cref(consider));
+  for_each_contact(windows, &Contact::place, place, std::cref(consider));
   return best;
 }
 
-void verify_indices(const Windows& windows, const Array& image, const Array& values,
-                    const Array& indices) {
+/// An index that has passed is right already, unless several may be.
+void verify_indices(const Windows& windows, const Array& image, const Array& permitted,
+                    std::span<const Array> got) {
   const std::int64_t area = count_of(each(windows, &Window::size));
   const std::int64_t places = count_of(each(windows, &Window::places));
-  const std::int64_t period = image.period * places;
-  for (std::int64_t i = 0, count = indices.count(); i < count; ++i) {
-    const std::int64_t start = i / places * area;
-    const std::int64_t index = indices.at(i).integer();
-    if (period > 0 && i >= period && index == indices.at(i - period).integer()) {
-      continue;
-    }
-    const bool right = covers(windows, i % places, index)
-                           ? accepts(image.at(start + index), {values.at(i).re})
-                           : maximum_of(windows, image, start, i % places).last < 0;
-    if (!right) {
-      throw Violation("index " + std::to_string(index) + " of result " + std::to_string(i) +
-                      " does not point at the maximum in its window");
+  const std::int64_t count = permitted.count();
+  Cursor ranges(permitted, {}, permitted.period());
+  for (std::int64_t phase = 0; phase < permitted.period(); ++phase) {
+    const Number range = ranges.next();
+    for (std::int64_t i = phase; range.radius > 0 && !range.is_open() && i < count;
+         i += permitted.period()) {
+      const std::int64_t index = got[1][i].integer();
+      if (!covers(windows, i % places, index) ||
+          !accepts(image[i / places * area + index], got[0][i])) {
+        throw Violation("index " + std::to_string(index) + " of result " + std::to_string(i) +
+                        " does not point at the maximum in its window");
+      }
     }
   }
 }
 
-Expected max_pool(const Arguments& arguments, std::size_t dims) {
-  const Operand self = arguments.tensor("self");
-  specified_if(self.dtype != Dtype::boolean && !is_complex(self.dtype));
+Meta max_pool_meta(const Arguments& arguments, std::size_t dims) {
+  const Operand& self = arguments.tensor("self");
   const Windows windows = pooling_windows(arguments, self, dims);
+  const Shape sizes = with_space(self.sizes, each(windows, &Window::places));
+  Meta meta(in_format(memory_format_of(self, dims), {self.dtype, sizes}),
+            {.terms = count_of(each(windows, &Window::kernel))});
+  meta.results.push_back(in_format(memory_format_of(self, dims), {Dtype::int64, sizes}));
+  meta.follows_choices = meta.has_joint_rule = true;
+  return meta;
+}
+
+Expected max_pool(const Arguments& arguments, std::size_t dims) {
+  const Array& image = arguments.tensor("self");
+  const Windows windows = pooling_windows(arguments, image, dims);
   const Shape places = each(windows, &Window::places);
-  const Array& image = self;
   const std::int64_t area = count_of(space_of(image.sizes, dims));
-  const auto chosen = std::make_shared<Array>();
+  const Array chosen = arguments.choices.empty() ? Array() : arguments.choices.back();
+
   const Array values =
       map_planes(image, places, [=, count = count_of(places)](auto start, auto place) {
         const Maximum best = maximum_of(windows, image, start, place);
-        if (best.first == best.last || !chosen->at) {
+        if (best.first == best.last || best.value.node == 0 || !chosen.exists()) {
           return best.value;
         }
         // The gradient goes to the tie that the backend has named, if it is one.
-        const std::int64_t index = chosen->at(start / area * count + place).integer();
-        const Number named = covers(windows, place, index) ? image.at(start + index) : best.value;
-        return named.at_rest() == best.value.at_rest() ? with_any_zero_sign(named) : best.value;
+        const std::int64_t index = chosen[start / area * count + place].integer();
+        const Number named = covers(windows, place, index) ? image[start + index] : best.value;
+        return compare(named, best.value) == 0 ? with_any_zero_sign(named) : best.value;
       });
   Array indices = map_planes(image, places, [=](auto start, auto place) {
     const Maximum best = maximum_of(windows, image, start, place);
-    const Number index = between(Dtype::int64, best.first, best.last);
-    return best.last < 0 ? left_open(index) : index;
+    return open_if(best.last < 0, between(Dtype::int64, best.first, best.last));
   });
   indices.dtype = Dtype::int64;
 
-  Expected expected = in_format(format_of(self, dims), values);
-  expected.results.push_back(in_format(format_of(self, dims), indices));
-  expected.follow = [chosen](const std::vector<Array>& got) { *chosen = got[1]; };
-  expected.verify = [=](const std::vector<Array>& got) {
-    verify_indices(windows, image, got[0], got[1]);
+  Expected expected = {values, indices};
+  expected.verify = [=](std::span<const Array> got) {
+    verify_indices(windows, image, indices, got);
   };
   return expected;
 }
@@ -110,9 +116,8 @@ void draw_max_pool(Draw& draw, std::size_t dims) {
   TensorSpec self = draw.tensor("self", sizes);
   // Masked inputs are mostly -inf, so that whole windows hold nothing above a kernel's start value.
   if (draw.plan().values.size() > 3 && self.fill.kind == Values::negative && draw.maybe("masked")) {
-    const Scalar least = is_exact(self.dtype)
-                             ? Scalar(static_cast<std::int64_t>(limits(self.dtype).lowest))
-                             : Scalar(-HUGE_VAL);
+    const Scalar least =
+        is_exact(self.dtype) ? Scalar(format_of(self.dtype).least_integer) : Scalar(-HUGE_VAL);
     self.fill = {Values::listed, std::vector(draw.random().among(Shape{1, 7, 13}), least)};
     self.fill.numbers.back() = self.fill.numbers.size() > 1 ? Scalar(1L) : least;
     draw.set("self", self);
@@ -126,7 +131,7 @@ Fill draw_indices(Draw& draw, const Windows& windows) {
                std::vector<Scalar>(std::max(places * draw.random().between(1, 2), 1L), 0L)};
   for (std::int64_t i = 0; places > 0 && i < std::ssize(indices.numbers); ++i) {
     std::int64_t seen = 0;
-    for_each_meeting(windows, &Meeting::place, i % places, [&](const Meeting& at) {
+    for_each_contact(windows, &Contact::place, i % places, [&](const Contact& at) {
       if (draw.random().below(++seen) == 0) {
         indices.numbers[i] = at.element;
       }
@@ -155,47 +160,61 @@ void draw_max_pool_backward(Draw& draw, std::size_t dims) {
                  indices);
 }
 
-Expected max_pool_backward(const Arguments& arguments, std::size_t dims) {
-  const Operand self = arguments.tensor("self");
-  const Operand indices = arguments.tensor("indices");
+Meta max_pool_backward_meta(const Arguments& arguments, std::size_t dims) {
+  const Operand& self = arguments.tensor("self");
+  const Operand& indices = arguments.tensor("indices");
   specified_if(is_floating(self.dtype));
   const Windows windows = pooling_windows(arguments, self, dims);
   const Shape space = each(windows, &Window::places);
-  const Operand gradient = grad_output_for(arguments, self, space);
-  const bool fitting = indices.sizes == gradient.sizes && indices.dtype == Dtype::int64;
+  require_grad_output(arguments, like(self), space);
+  const bool fitting =
+      indices.sizes == with_space(self.sizes, space) && indices.dtype == Dtype::int64;
   specified_if(fitting || self.count() > 0);
   require(fitting, "indices are not int64, or not of the shape of the result");
 
   // PyTorch's CPU follows any index, and its CUDA only those that lie in their window.
   const std::int64_t places = count_of(space);
-  const std::int64_t distinct =
-      indices.period > 0 ? std::lcm(indices.period, places) : indices.count();
-  for (std::int64_t i = 0; i < std::min(distinct, indices.count()); ++i) {
-    specified_if(covers(windows, i % places, indices.at(i).integer()));
+  for (std::int64_t i = 0, distinct = period_by_parts(indices, places, places); i < distinct; ++i) {
+    specified_if(covers(windows, i % places, indices[i].integer()));
   }
-  Array result = map_planes(gradient, space_of(self.sizes, dims), [=](auto start, auto element) {
-    ScatteredSum sum(gradient.dtype);
-    const auto add_if_chosen = [&](const Meeting& at) {
-      if (indices.at(start + at.place).integer() == element) {
-        sum.add(gradient.at(start + at.place));
+  return in_format(memory_format_of(self, dims), like(self));
+}
+
+Expected max_pool_backward(const Arguments& arguments, std::size_t dims) {
+  const Operand& self = arguments.tensor("self");
+  const Array& indices = arguments.tensor("indices");
+  const Array& gradient = arguments.tensor("grad_output");
+  const Windows windows = pooling_windows(arguments, self, dims);
+  const std::int64_t area = count_of(each(windows, &Window::size));
+  const std::int64_t places = count_of(each(windows, &Window::places));
+  const auto element = [=](std::int64_t i) {
+    Sum sum(gradient.dtype);
+    const auto add_if_chosen = [&](const Contact& at) {
+      if (const std::int64_t place = i / area * places + at.place;
+          indices[place].integer() == i % area) {
+        sum.add(gradient[place]);
+        sum.may_store();
       }
     };
-    for_each_meeting(windows, &Meeting::element, element, std::cref(add_if_chosen));
+    for_each_contact(windows, &Contact::element, i % area, std::cref(add_if_chosen));
     return sum.total();
-  });
-  result.period = std::lcm(result.period, distinct / places * count_of(space_of(self.sizes, dims)));
-  return in_format(format_of(self, dims), result);
+  };
+  return generate(self.dtype, self.sizes, element,
+                  common_period(period_by_parts(gradient, places, area),
+                                period_by_parts(indices, places, area)));
 }
 
 }  // namespace
 
 std::vector<OpInfo> max_pool_families() {
-  OpInfo backward = image_family("max_pool2d_with_indices_backward", 2, draw_max_pool_backward,
-                                 max_pool_backward);
+  OpInfo backward = image_family("max_pool2d_with_indices_backward", dtypes::floating, 2,
+                                 draw_max_pool_backward, max_pool_backward_meta, max_pool_backward);
   backward.auxiliary = {"indices"};
   return {
-      image_family("max_pool2d_with_indices", 2, draw_max_pool, max_pool),
-      image_family("max_pool3d_with_indices", 3, draw_max_pool, max_pool),
+      image_family("max_pool2d_with_indices", dtypes::real_numbers, 2, draw_max_pool, max_pool_meta,
+                   max_pool),
+      image_family("max_pool3d_with_indices", dtypes::real_numbers, 3, draw_max_pool, max_pool_meta,
+                   max_pool),
       backward,
   };
 }

@@ -21,33 +21,35 @@ void draw_question(Draw& draw) {
   }
 }
 
-OpInfo about_geometry(std::string_view family,
-                      const std::function<std::int64_t(const Geometry&)>& answer) {
-  const auto oracle = [answer](const Arguments& arguments) -> Expected {
-    return constant_array({}, exactly(Dtype::int64, answer(arguments.tensor("self").geometry)));
+/// A family that answers with a number of this dtype. `answer` also checks the arguments.
+OpInfo question(std::string_view family, Dtype dtype,
+                std::int64_t (*answer)(const Geometry&, const Arguments&)) {
+  const auto meta = [=](const Arguments& arguments) {
+    answer(arguments.tensor("self").geometry, arguments);
+    return Result{dtype};
   };
-  return {.family = family, .draw = draw_question, .oracle = oracle};
+  const auto eval = [=](const Arguments& arguments, const Meta&) {
+    return constant_array({}, exactly(dtype, answer(arguments.tensor("self").geometry, arguments)));
+  };
+  return {.family = family, .draw = draw_question, .meta = meta, .eval = eval};
 }
 
-OpInfo about_dimension(std::string_view family, Shape Geometry::* list) {
-  const auto oracle = [list](const Arguments& arguments) -> Expected {
-    const Geometry geometry = arguments.tensor("self").geometry;
-    const std::int64_t axis = existing_axis(arguments.integer("dim"), geometry.rank());
-    return constant_array({}, exactly(Dtype::int64, (geometry.*list)[axis]));
-  };
-  return {.family = family, .draw = draw_question, .oracle = oracle};
+std::int64_t element_count(const Geometry& geometry, const Arguments&) { return geometry.count(); }
+std::int64_t offset(const Geometry& geometry, const Arguments&) { return geometry.offset; }
+
+template <Shape Geometry::* List>
+std::int64_t along_dim(const Geometry& geometry, const Arguments& arguments) {
+  return (geometry.*List)[existing_axis(arguments.integer("dim"), geometry.rank())];
 }
 
-Expected is_contiguous(const Arguments& arguments) {
-  const Geometry geometry = arguments.tensor("self").geometry;
+std::int64_t is_contiguous(const Geometry& geometry, const Arguments& arguments) {
   const std::int64_t format = arguments.get<Token>("memory_format")->value;
-  bool answer = geometry.is_contiguous();
-  if (format != ASSAY_FORMAT_CONTIGUOUS) {
-    specified_if(format != ASSAY_FORMAT_PRESERVE && geometry.count() > 0);
-    answer = geometry.rank() == (format == ASSAY_FORMAT_CHANNELS_LAST ? 4 : 5) &&
-             geometry.has_strides(channels_last_strides(geometry.sizes));
+  if (format == ASSAY_FORMAT_CONTIGUOUS) {
+    return geometry.is_contiguous() ? 1 : 0;
   }
-  return constant_array({}, exactly(Dtype::boolean, answer ? 1 : 0));
+  specified_if(format != ASSAY_FORMAT_PRESERVE && geometry.count() > 0);
+  const bool has_rank = geometry.rank() == (format == ASSAY_FORMAT_CHANNELS_LAST ? 4 : 5);
+  return has_rank && geometry.has_strides(channels_last_strides(geometry.sizes)) ? 1 : 0;
 }
 
 void draw_item(Draw& draw) {
@@ -58,26 +60,29 @@ void draw_item(Draw& draw) {
   draw.tensor("self", sizes);
 }
 
-Expected item(const Arguments& arguments) {
+Meta item_meta(const Arguments& arguments) {
   constexpr std::array widest = {Dtype::boolean, Dtype::int64, Dtype::float64, Dtype::complex128};
-  const Operand self = arguments.tensor("self");
+  const Operand& self = arguments.tensor("self");
   // Its caller checks that there is no more than one.
   specified_if(self.count() <= 1);
   require(self.count() == 1, "the tensor has no element");
-  return cast(Array{self.dtype, {}, self.at},
-              widest[static_cast<std::size_t>(category(self.dtype))]);
+  return Result{widest[static_cast<std::size_t>(category(self.dtype))]};
+}
+
+Expected item(const Arguments& arguments, const Meta& meta) {
+  return cast(arguments.tensor("self"), meta.dtype()).reshaped({});
 }
 
 }  // namespace
 
 std::vector<OpInfo> metadata_families() {
   return {
-      about_geometry("sym_numel", &Geometry::count),
-      about_geometry("sym_storage_offset", &Geometry::offset),
-      about_dimension("sym_size", &Geometry::sizes),
-      about_dimension("sym_stride", &Geometry::strides),
-      {.family = "sym_is_contiguous", .draw = draw_question, .oracle = is_contiguous},
-      {.family = "_local_scalar_dense", .draw = draw_item, .oracle = item},
+      question("sym_numel", Dtype::int64, element_count),
+      question("sym_storage_offset", Dtype::int64, offset),
+      question("sym_size", Dtype::int64, along_dim<&Geometry::sizes>),
+      question("sym_stride", Dtype::int64, along_dim<&Geometry::strides>),
+      question("sym_is_contiguous", Dtype::boolean, is_contiguous),
+      {.family = "_local_scalar_dense", .draw = draw_item, .meta = item_meta, .eval = item},
   };
 }
 

@@ -17,16 +17,15 @@ void draw_transpose(Draw& draw) {
 Result with_swapped(const Operand& self, std::int64_t dim0, std::int64_t dim1) {
   const std::int64_t a = axis_of(dim0, self.rank());
   const std::int64_t b = axis_of(dim1, self.rank());
-  return view_by(self, [&](Geometry geometry) {
-    if (a != b) {
-      std::swap(geometry.sizes[a], geometry.sizes[b]);
-      std::swap(geometry.strides[a], geometry.strides[b]);
-    }
-    return geometry;
-  });
+  Geometry geometry = self.geometry;
+  if (a != b) {
+    std::swap(geometry.sizes[a], geometry.sizes[b]);
+    std::swap(geometry.strides[a], geometry.strides[b]);
+  }
+  return view_at(self.dtype, geometry);
 }
 
-Expected transpose(const Arguments& arguments) {
+Meta transpose(const Arguments& arguments) {
   return with_swapped(arguments.tensor("self"), arguments.integer("dim0"),
                       arguments.integer("dim1"));
 }
@@ -35,8 +34,8 @@ void draw_t(Draw& draw) {
   draw.tensor("self", draw.flaw("too many dimensions") ? draw.shape(3) : draw.shape(0, 2));
 }
 
-Expected t(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
+Meta t(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
   require(self.rank() <= 2, "the tensor has more than two dimensions");
   return with_swapped(self, 0, -1);
 }
@@ -67,19 +66,15 @@ void draw_permute(Draw& draw) {
   draw.set("dims", dims);
 }
 
-Expected permute(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  const Shape dims = *arguments.get<Shape>("dims");
+Meta permute(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  Shape dims = arguments.integers("dims");
   require(std::ssize(dims) == self.rank(), "dims does not name every dimension");
   named_axes(dims, self.rank());
-  return view_by(self, [&](const Geometry& from) {
-    Geometry to = from;
-    for (std::int64_t axis = 0; axis < from.rank(); ++axis) {
-      to.sizes[axis] = from.sizes[axis_of(dims[axis], from.rank())];
-      to.strides[axis] = from.strides[axis_of(dims[axis], from.rank())];
-    }
-    return to;
-  });
+  for (std::int64_t& dim : dims) {
+    dim = axis_of(dim, self.rank());
+  }
+  return view_at(self.dtype, self.geometry.permuted(dims));
 }
 
 void draw_squeeze(Draw& draw) {
@@ -103,21 +98,20 @@ void draw_squeeze(Draw& draw) {
   draw.tensor("self", sizes);
 }
 
-Expected squeeze(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
+Meta squeeze(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
   std::vector<bool> named(self.rank(), true);
   if (arguments.has("dim")) {
     const std::optional<Shape> dims = arguments.get<Shape>("dim");
     named = named_axes(dims ? *dims : Shape{arguments.integer("dim")}, self.rank());
   }
-  return view_by(self, [&](Geometry geometry) {
-    for (std::int64_t axis = geometry.rank() - 1; axis >= 0; --axis) {
-      if (named[axis] && geometry.sizes[axis] == 1) {
-        geometry = without_axis(geometry, axis);
-      }
+  Geometry geometry = self.geometry;
+  for (std::int64_t axis = geometry.rank() - 1; axis >= 0; --axis) {
+    if (named[axis] && geometry.sizes[axis] == 1) {
+      geometry = without_axis(geometry, axis);
     }
-    return geometry;
-  });
+  }
+  return view_at(self.dtype, geometry);
 }
 
 void draw_unsqueeze(Draw& draw) {
@@ -127,14 +121,13 @@ void draw_unsqueeze(Draw& draw) {
   draw.axis("dim", sizes);
 }
 
-Expected unsqueeze(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
+Meta unsqueeze(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
   const std::int64_t axis = axis_of(arguments.integer("dim"), self.rank() + 1);
-  return view_by(self, [&](Geometry geometry) {
-    geometry.sizes.insert(geometry.sizes.begin() + axis, 1);
-    geometry.strides.insert(geometry.strides.begin() + axis, 1);
-    return geometry;
-  });
+  Geometry geometry = self.geometry;
+  geometry.sizes.insert(geometry.sizes.begin() + axis, 1);
+  geometry.strides.insert(geometry.strides.begin() + axis, 1);
+  return view_at(self.dtype, geometry);
 }
 
 void draw_diagonal(Draw& draw) {
@@ -151,8 +144,8 @@ void draw_diagonal(Draw& draw) {
                                               sizes[column], -sizes[row] - 1}));
 }
 
-Expected diagonal(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
+Meta diagonal(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
   const std::int64_t row = axis_of(arguments.integer("dim1"), self.rank());
   const std::int64_t column = axis_of(arguments.integer("dim2"), self.rank());
   require(row != column, "dim1 and dim2 are the same dimension");
@@ -160,25 +153,24 @@ Expected diagonal(const Arguments& arguments) {
   const std::int64_t top = std::max<std::int64_t>(-offset, 0);
   const std::int64_t left = std::max<std::int64_t>(offset, 0);
   const std::int64_t length = std::min(self.sizes[row] - top, self.sizes[column] - left);
-  return view_by(self, [&](const Geometry& from) {
-    Geometry to = without_axis(without_axis(from, std::max(row, column)), std::min(row, column));
-    to.sizes.push_back(std::max<std::int64_t>(length, 0));
-    to.strides.push_back(from.strides[row] + from.strides[column]);
-    to.offset += length > 0 ? top * from.strides[row] + left * from.strides[column] : 0;
-    return to;
-  });
+  const Geometry& from = self.geometry;
+  Geometry to = without_axis(without_axis(from, std::max(row, column)), std::min(row, column));
+  to.sizes.push_back(std::max<std::int64_t>(length, 0));
+  to.strides.push_back(from.strides[row] + from.strides[column]);
+  to.offset += length > 0 ? top * from.strides[row] + left * from.strides[column] : 0;
+  return view_at(self.dtype, to);
 }
 
 }  // namespace
 
 std::vector<OpInfo> permute_families() {
   return with_copies({
-      {.family = "transpose", .draw = draw_transpose, .oracle = transpose},
-      {.family = "t", .draw = draw_t, .oracle = t},
-      {.family = "permute", .draw = draw_permute, .oracle = permute},
-      {.family = "squeeze", .draw = draw_squeeze, .oracle = squeeze},
-      {.family = "unsqueeze", .draw = draw_unsqueeze, .oracle = unsqueeze},
-      {.family = "diagonal", .draw = draw_diagonal, .oracle = diagonal},
+      view_family("transpose", draw_transpose, transpose),
+      view_family("t", draw_t, t),
+      view_family("permute", draw_permute, permute),
+      view_family("squeeze", draw_squeeze, squeeze),
+      view_family("unsqueeze", draw_unsqueeze, unsqueeze),
+      view_family("diagonal", draw_diagonal, diagonal),
   });
 }
 

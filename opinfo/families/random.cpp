@@ -8,19 +8,9 @@
 namespace assay::opinfo {
 namespace {
 
-Real real_of(const Arguments& arguments, std::string_view name) {
-  return arguments.operand(name).at(0).re;
-}
-
 /// Whether no element lies outside of the closed interval, or is NaN.
-bool lies_between(const Array& array, Real low, Real high) {
-  const std::int64_t distinct = array.period > 0 ? array.period : array.count();
-  for (std::int64_t i = 0; i < distinct; ++i) {
-    if (const Real x = array.at(i).re; !(x >= low && x <= high)) {
-      return false;
-    }
-  }
-  return true;
+bool lies_between(const Array& array, double low, double high) {
+  return !any_element(array, [=](const Number& x) { return !(x.re >= low && x.re <= high); });
 }
 
 void refill(Draw& draw, std::string_view name, Fill fill) {
@@ -35,18 +25,18 @@ void draw_factory(Draw& draw) {
   draw_generator(draw);
 }
 
-Expected rand(const Arguments& arguments) {
+Meta factory_meta(const Arguments& arguments) {
   const Dtype dtype = requested_dtype(arguments);
-  specified_if(!is_exact(dtype));
-  return uniform_draws(dtype, requested_size(arguments), 0, 1);
+  return is_exact(dtype) ? Meta::unspecified() : random_meta(dtype, requested_size(arguments));
 }
 
-Expected randn(const Arguments& arguments) {
-  const Dtype dtype = requested_dtype(arguments);
-  specified_if(!is_exact(dtype));
-  const Shape sizes = requested_size(arguments);
-  return normal_draws(constant_array(sizes, exactly(dtype, 0)),
-                      constant_array(sizes, exactly(Dtype::float64, 1)));
+Expected rand(const Arguments&, const Meta& meta) {
+  return uniform_draws(meta.dtype(), meta.sizes(), 0, 1);
+}
+
+Expected randn(const Arguments&, const Meta& meta) {
+  return normal_draws(constant_array(meta.sizes(), exactly(meta.dtype(), 0)),
+                      constant_array(meta.sizes(), exactly(Dtype::float64, 1)));
 }
 
 void draw_randperm(Draw& draw) {
@@ -59,14 +49,18 @@ void draw_randperm(Draw& draw) {
   draw_generator(draw);
 }
 
-Expected randperm(const Arguments& arguments) {
+Meta randperm_meta(const Arguments& arguments) {
   const Dtype dtype = requested_dtype(arguments, Dtype::int64);
   specified_if(dtype != Dtype::boolean && !is_complex(dtype));
   const std::int64_t count = arguments.integer("n");
   require(count >= 0, "n is negative");
-  require(count - 1 <= (is_exact(dtype) ? limits(dtype).max : 2 / limits(dtype).epsilon),
+  require(count - 1 <= (is_exact(dtype) ? format_of(dtype).max : 2 / format_of(dtype).epsilon),
           "the dtype cannot hold every number below n");
-  return permutation_draws(dtype, count);
+  return random_meta(dtype, {count});
+}
+
+Expected randperm(const Arguments&, const Meta& meta) {
+  return permutation_draws(meta.dtype(), meta.sizes().front());
 }
 
 void draw_uniform(Draw& draw) {
@@ -83,17 +77,20 @@ void draw_uniform(Draw& draw) {
   draw_generator(draw);
 }
 
-Expected uniform(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  specified_if(!is_exact(self.dtype));
-  const Real from = real_of(arguments, "from");
-  const Real to = real_of(arguments, "to");
-  const bool fitting = std::max({-from, to, to - from}) <= limits(self.dtype).max;
+Meta uniform_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  const double from = arguments.real("from");
+  const double to = arguments.real("to");
+  const bool fitting = std::max({-from, to, to - from}) <= format_of(self.dtype).max;
   // With nothing to draw, PyTorch checks the bounds for some dtypes only.
   specified_if(self.count() > 0 || (from <= to && fitting));
   require(from <= to, "from is above to");
   require(fitting, "a bound, or their distance, does not fit the dtype");
-  return uniform_draws(self.dtype, self.sizes, from, to);
+  return random_meta(self.dtype, self.sizes);
+}
+
+Expected uniform(const Arguments& arguments, const Meta& meta) {
+  return uniform_draws(meta.dtype(), meta.sizes(), arguments.real("from"), arguments.real("to"));
 }
 
 void draw_deviation(Draw& draw, const Shape& sizes) {
@@ -133,22 +130,27 @@ void draw_normal(Draw& draw) {
   draw_generator(draw);
 }
 
-Expected normal(const Arguments& arguments) {
-  const Operand mean = arguments.operand("mean");
-  const Operand deviation = arguments.operand("std");
-  const Array model = arguments.has("size")
-                          ? Array{requested_dtype(arguments), requested_size(arguments)}
-                      : arguments.has("self") ? Array(arguments.tensor("self"))
-                      : mean.is_number        ? Array(deviation)
-                                              : Array(mean);
+Meta normal_meta(const Arguments& arguments) {
+  const Operand& mean = arguments.operand("mean");
+  const Operand& deviation = arguments.operand("std");
+  const Result model = arguments.has("size")
+                           ? Result{requested_dtype(arguments), requested_size(arguments)}
+                           : like(arguments.has("self") ? arguments.tensor("self")
+                                  : mean.is_number      ? deviation
+                                                        : mean);
   // PyTorch's kernel and its decomposition promote two tensors differently.
   specified_if(!is_exact(model.dtype) && (deviation.is_number || (deviation.dtype == model.dtype &&
                                                                   is_floating(model.dtype))));
   // It adds a real mean to both parts of a complex element, which nothing documents.
-  specified_if(!is_complex(model.dtype) || !mean.is_number || mean.at(0).re == 0);
+  specified_if(!is_complex(model.dtype) || !mean.is_number || mean[0].re == 0);
   const Shape sizes = broadcast(model.sizes, deviation.sizes);
-  require(lies_between(deviation, 0, HUGE_VALL), "std is negative or NaN");
-  return normal_draws(expand(cast(mean, model.dtype), sizes), expand(deviation, sizes));
+  require(lies_between(deviation, 0, HUGE_VAL), "std is negative or NaN");
+  return random_meta(model.dtype, sizes);
+}
+
+Expected normal(const Arguments& arguments, const Meta& meta) {
+  return normal_draws(expand(cast(arguments.operand("mean"), meta.dtype()), meta.sizes()),
+                      expand(arguments.operand("std"), meta.sizes()));
 }
 
 Fill draw_chances(Draw& draw) {
@@ -186,33 +188,56 @@ void draw_bernoulli(Draw& draw) {
   draw_generator(draw);
 }
 
-Expected bernoulli(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  const Operand chances = arguments.has("p") ? arguments.operand("p") : self;
-  specified_if(!is_complex(self.dtype) && is_floating(chances.dtype));
+Meta bernoulli_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  const Operand& chances = arguments.has("p") ? arguments.operand("p") : self;
+  specified_if(is_floating(chances.dtype));
   // Beside an empty self, PyTorch does not look at a tensor of chances.
   const bool valid = lies_between(chances, 0, 1);
   specified_if(self.count() > 0 || chances.is_number || (valid && chances.sizes == self.sizes));
   require(valid, "a chance is not between 0 and 1");
-  return coin_draws(self.dtype, expand(chances, self.sizes));
+  require_broadcast_to(chances.sizes, self.sizes);
+  return random_meta(self.dtype, self.sizes);
+}
+
+Expected bernoulli(const Arguments& arguments, const Meta& meta) {
+  return coin_draws(meta.dtype(),
+                    expand(arguments.operand(arguments.has("p") ? "p" : "self"), meta.sizes()));
 }
 
 }  // namespace
 
 std::vector<OpInfo> random_families() {
   return {
-      {.family = "rand", .draw = draw_factory, .oracle = rand, .random = true},
-      {.family = "randn", .draw = draw_factory, .oracle = randn, .random = true},
-      {.family = "randperm", .draw = draw_randperm, .oracle = randperm, .random = true},
-      {.family = "uniform", .draw = draw_uniform, .oracle = uniform, .random = true},
+      {.family = "rand", .draw = draw_factory, .meta = factory_meta, .eval = rand, .random = true},
+      {.family = "randn",
+       .draw = draw_factory,
+       .meta = factory_meta,
+       .eval = randn,
+       .random = true},
+      {.family = "randperm",
+       .draw = draw_randperm,
+       .meta = randperm_meta,
+       .eval = randperm,
+       .random = true},
+      {.family = "uniform",
+       .dtypes = dtypes::inexact,
+       .draw = draw_uniform,
+       .meta = uniform_meta,
+       .eval = uniform,
+       .random = true},
       {.family = "normal",
+       .dtypes = dtypes::inexact,
        .draw = draw_normal,
-       .oracle = normal,
+       .meta = normal_meta,
+       .eval = normal,
        .without_gradient = {"normal_functional"},
        .random = true},
       {.family = "bernoulli",
+       .dtypes = dtypes::ordered,
        .draw = draw_bernoulli,
-       .oracle = bernoulli,
+       .meta = bernoulli_meta,
+       .eval = bernoulli,
        .without_gradient = {"bernoulli.p"},
        .random = true},
   };

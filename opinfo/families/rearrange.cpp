@@ -9,38 +9,28 @@
 namespace assay::opinfo {
 namespace {
 
-/// Given an axis and a result's coordinate along it, the source's coordinate, or -1 for none.
-using Origin = std::function<std::int64_t(std::int64_t axis, std::int64_t coordinate)>;
-
-/// An array of the rank of `source`, which has `background` where it has no origin.
-Array rearranged(const Array& source, const Shape& sizes, const Origin& origin,
-                 const Number& background = {}) {
-  return {source.dtype, sizes, [=, strides = contiguous_strides(source.sizes)](std::int64_t i) {
-            std::int64_t index = 0;
-            for (std::int64_t axis = source.rank() - 1; axis >= 0; i /= sizes[axis--]) {
-              const std::int64_t coordinate = origin(axis, i % sizes[axis]);
-              if (coordinate < 0) {
-                return background;
-              }
-              index += coordinate * strides[axis];
-            }
-            return source.at(index);
-          }};
-}
-
 void draw_flip(Draw& draw) {
   const Shape sizes = draw.shape();
   draw.tensor("self", sizes);
   draw_axis_list(draw, "dims", sizes);
 }
 
-Expected flip(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  const std::vector<bool> flipped = named_axes(*arguments.get<Shape>("dims"), self.rank());
-  const auto origin = [flipped, sizes = self.sizes](std::int64_t axis, std::int64_t coordinate) {
-    return flipped[axis] ? sizes[axis] - 1 - coordinate : coordinate;
-  };
-  return pointwise_result(rearranged(self, self.sizes, origin), {&self});
+Meta flip_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  named_axes(arguments.integers("dims"), self.rank());
+  return pointwise_result(self.dtype, self.sizes, {&self});
+}
+
+Expected flip(const Arguments& arguments, const Meta&) {
+  Array result = arguments.tensor("self");
+  const std::vector<bool> flipped = named_axes(arguments.integers("dims"), result.rank());
+  for (std::int64_t axis = result.rank() - 1; axis >= 0; --axis) {
+    if (const std::int64_t size = result.sizes[axis]; flipped[axis] && size > 1) {
+      result = rearranged_along(result, axis, size,
+                                [size](std::int64_t place) { return size - 1 - place; });
+    }
+  }
+  return result;
 }
 
 void draw_roll(Draw& draw) {
@@ -65,27 +55,33 @@ void draw_roll(Draw& draw) {
   draw.set("shifts", shifts);
 }
 
-Expected roll(const Arguments& arguments) {
-  Array self = arguments.tensor("self");
-  const Shape sizes = self.sizes;
-  const Shape shifts = *arguments.get<Shape>("shifts");
-  Shape dims = *arguments.get<Shape>("dims");
-  if (dims.empty()) {
-    self.sizes = {self.count()};
-    dims = {0};
-  }
-  require(shifts.size() == dims.size(), "there is not one shift for each dimension");
-  Shape totals(self.rank());
-  for (std::size_t i = 0; i < dims.size(); ++i) {
+Meta roll_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  const Shape& dims = arguments.integers("dims");
+  require(arguments.integers("shifts").size() == std::max<std::size_t>(dims.size(), 1),
+          "there is not one shift for each dimension");
+  for (const std::int64_t dim : dims) {
     // PyTorch returns an empty tensor before it looks at the dimensions.
-    specified_if(self.count() > 0 || (dims[i] >= -self.rank() && dims[i] < self.rank()));
-    const std::int64_t axis = existing_axis(dims[i], self.rank());
-    totals[axis] += shifts[i];
+    specified_if(self.count() > 0 || (dim >= -self.rank() && dim < self.rank()));
+    existing_axis(dim, self.rank());
   }
-  const auto origin = [totals, from = self.sizes](std::int64_t axis, std::int64_t coordinate) {
-    return ((coordinate - totals[axis]) % from[axis] + from[axis]) % from[axis];
-  };
-  return Array{self.dtype, sizes, rearranged(self, self.sizes, origin).at};
+  return like(self);
+}
+
+/// Without dimensions, it rolls the elements in row-major order.
+Expected roll(const Arguments& arguments, const Meta& meta) {
+  const Operand& self = arguments.tensor("self");
+  const Shape& shifts = arguments.integers("shifts");
+  const Shape& dims = arguments.integers("dims");
+  Array result = dims.empty() ? self.reshaped({self.count()}) : Array(self);
+  for (std::size_t i = 0; i < shifts.size(); ++i) {
+    const std::int64_t axis = dims.empty() ? 0 : axis_of(dims[i], self.rank());
+    const std::int64_t size = result.sizes[axis];
+    result = rearranged_along(result, axis, size, [size, shift = shifts[i]](std::int64_t place) {
+      return (place - shift % size + size) % size;
+    });
+  }
+  return result.reshaped(meta.sizes());
 }
 
 void draw_repeat(Draw& draw) {
@@ -109,19 +105,35 @@ void draw_repeat(Draw& draw) {
   draw.set("repeats", repeats);
 }
 
-Expected repeat(const Arguments& arguments) {
-  Array self = arguments.tensor("self");
-  Shape sizes = *arguments.get<Shape>("repeats");
-  require(std::ssize(sizes) >= self.rank(), "repeats has fewer dimensions than the tensor");
-  self.sizes.insert(self.sizes.begin(), sizes.size() - self.sizes.size(), 1);
-  for (std::int64_t axis = 0; axis < self.rank(); ++axis) {
-    specified_if(sizes[axis] >= 0 || self.sizes[axis] > 0);
-    require(sizes[axis] >= 0, "a count is negative");
-    sizes[axis] *= self.sizes[axis];
+/// The sizes of `self`, with a 1 for each new dimension.
+Shape tile_of(const Arguments& arguments) {
+  Shape sizes = arguments.tensor("self").sizes;
+  const std::int64_t added = std::ssize(arguments.integers("repeats")) - std::ssize(sizes);
+  require(added >= 0, "repeats has fewer dimensions than the tensor");
+  sizes.insert(sizes.begin(), added, 1);
+  return sizes;
+}
+
+Meta repeat_meta(const Arguments& arguments) {
+  const Shape& repeats = arguments.integers("repeats");
+  Shape sizes = tile_of(arguments);
+  for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+    specified_if(repeats[axis] >= 0 || sizes[axis] > 0);
+    require(repeats[axis] >= 0, "a count is negative");
+    sizes[axis] = count_of(Shape{sizes[axis], repeats[axis]});
   }
-  return rearranged(self, sizes, [from = self.sizes](std::int64_t axis, std::int64_t coordinate) {
-    return coordinate % from[axis];
-  });
+  return Result{arguments.tensor("self").dtype, sizes};
+}
+
+/// Each dimension becomes two, of which the outer one repeats the tile.
+Expected repeat(const Arguments& arguments, const Meta& meta) {
+  const Geometry tile = Geometry::contiguous(tile_of(arguments));
+  Geometry tiles;
+  for (std::int64_t axis = 0; axis < tile.rank(); ++axis) {
+    tiles.sizes.insert(tiles.sizes.end(), {arguments.integers("repeats")[axis], tile.sizes[axis]});
+    tiles.strides.insert(tiles.strides.end(), {0, tile.strides[axis]});
+  }
+  return select(arguments.tensor("self"), tiles).reshaped(meta.sizes());
 }
 
 void draw_pad(Draw& draw) {
@@ -157,30 +169,39 @@ void draw_pad(Draw& draw) {
   }
 }
 
-Expected constant_pad(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  const Operand value = arguments.operand("value");
-  const Shape pad = *arguments.get<Shape>("pad");
+Meta constant_pad_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  const Operand& value = arguments.operand("value");
+  const Shape& pad = arguments.integers("pad");
   require(pad.size() % 2 == 0, "pad is not a list of pairs");
   require(std::ssize(pad) <= 2 * self.rank(), "pad has more pairs than there are dimensions");
   Shape sizes = self.sizes;
-  Shape before(sizes.size());
   for (std::size_t i = 0; i < pad.size(); i += 2) {
     const std::size_t axis = sizes.size() - 1 - i / 2;
     require(sizes[axis] + std::min(pad[i], 0L) + std::min(pad[i + 1], 0L) >= 0,
             "pad crops more than there is");
-    before[axis] = pad[i];
     sizes[axis] += pad[i] + pad[i + 1];
   }
-  const auto origin = [before, from = self.sizes](std::int64_t axis, std::int64_t coordinate) {
-    return coordinate - before[axis] < from[axis] ? coordinate - before[axis] : -1;
-  };
-  Expected expected = rearranged(self, sizes, origin, cast(value.at(0), self.dtype));
-  expected.may_refuse = !can_hold(self.dtype, value);
+  Meta meta = Result{self.dtype, sizes};
+  meta.may_refuse = !can_hold(self.dtype, value);
   if (is_channels_last(self)) {
-    expected.results.front().strides = channels_last_strides(sizes);
+    meta.results.front().strides = channels_last_strides(sizes);
   }
-  return expected;
+  return meta;
+}
+
+Expected constant_pad(const Arguments& arguments, const Meta& meta) {
+  Array result = arguments.tensor("self");
+  const Shape& pad = arguments.integers("pad");
+  const Number value = cast(arguments.number("value"), meta.dtype());
+  for (std::size_t i = 0; i < pad.size(); i += 2) {
+    const std::int64_t axis = result.rank() - 1 - static_cast<std::int64_t>(i / 2);
+    const auto origin = [before = pad[i], size = result.sizes[axis]](std::int64_t place) {
+      return place >= before && place - before < size ? place - before : -1;
+    };
+    result = rearranged_along(result, axis, meta.sizes()[axis], origin, value);
+  }
+  return result;
 }
 
 void draw_triangle(Draw& draw) {
@@ -195,30 +216,45 @@ void draw_triangle(Draw& draw) {
   }
 }
 
-/// `keeps` is given an element's diagonal, counted from the main one upwards, and the argument.
-auto triangle(const std::function<bool(std::int64_t, std::int64_t)>& keeps) {
-  return [keeps](const Arguments& arguments) -> Expected {
-    const Array self = arguments.tensor("self");
-    require(self.rank() >= 2, "the tensor has fewer than two dimensions");
-    return Array{self.dtype, self.sizes,
-                 [self, keeps, diagonal = arguments.integer("diagonal")](std::int64_t i) {
-                   const std::int64_t column = i % self.sizes.back();
-                   const std::int64_t row = i / self.sizes.back() % self.sizes.end()[-2];
-                   return keeps(column - row, diagonal) ? self.at(i) : exactly(self.dtype, 0);
-                 }};
-  };
+Meta triangle_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  require(self.rank() >= 2, "the tensor has fewer than two dimensions");
+  return like(self);
+}
+
+/// `Keeps` is given an element's diagonal, counted from the main one upwards, and the argument.
+template <class Keeps>
+Expected triangle(const Arguments& arguments, const Meta& meta) {
+  const std::int64_t columns = meta.sizes().back();
+  const Array mask =
+      generate(Dtype::boolean, {meta.sizes().end()[-2], columns},
+               [=, diagonal = arguments.integer("diagonal")](std::int64_t i) {
+                 return exactly(Dtype::boolean, Keeps()(i % columns - i / columns, diagonal));
+               });
+  return map(meta.dtype(), arguments.tensor("self"), mask, [](const Number& x, const Number& kept) {
+    return kept.re != 0 ? x : exactly(x.dtype, 0);
+  });
 }
 
 }  // namespace
 
 std::vector<OpInfo> rearrange_families() {
   return {
-      {.family = "flip", .draw = draw_flip, .oracle = flip},
-      {.family = "roll", .draw = draw_roll, .oracle = roll},
-      {.family = "repeat", .draw = draw_repeat, .oracle = repeat},
-      {.family = "constant_pad_nd", .draw = draw_pad, .oracle = constant_pad},
-      {.family = "tril", .draw = draw_triangle, .oracle = triangle(std::less_equal())},
-      {.family = "triu", .draw = draw_triangle, .oracle = triangle(std::greater_equal())},
+      {.family = "flip", .draw = draw_flip, .meta = flip_meta, .eval = flip},
+      {.family = "roll", .draw = draw_roll, .meta = roll_meta, .eval = roll},
+      {.family = "repeat", .draw = draw_repeat, .meta = repeat_meta, .eval = repeat},
+      {.family = "constant_pad_nd",
+       .draw = draw_pad,
+       .meta = constant_pad_meta,
+       .eval = constant_pad},
+      {.family = "tril",
+       .draw = draw_triangle,
+       .meta = triangle_meta,
+       .eval = triangle<std::less_equal<>>},
+      {.family = "triu",
+       .draw = draw_triangle,
+       .meta = triangle_meta,
+       .eval = triangle<std::greater_equal<>>},
   };
 }
 

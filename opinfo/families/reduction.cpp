@@ -1,7 +1,7 @@
 // Sums and products: over some or all dimensions, and running along one.
 #include "assay/opinfo/families/families.h"
 #include "assay/opinfo/number/product.h"
-#include "assay/opinfo/patterns/groups.h"
+#include "assay/opinfo/patterns/reductions.h"
 
 namespace assay::opinfo {
 namespace {
@@ -34,80 +34,104 @@ void draw_prod(Draw& draw) {
 
 void draw_cumsum(Draw& draw) { draw_reduction(draw, 35); }
 
-/// `self` in the dtype of the result. Integers widen, unless the result goes into `self`.
-Array terms_of(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
+/// Integers widen, unless the result goes into `self`.
+Dtype result_dtype(const Arguments& arguments) {
+  const Dtype given = arguments.tensor("self").dtype;
   const bool in_place = arguments.schema().form == Form::inplace;
-  const Dtype natural = is_exact(self.dtype) && !in_place ? Dtype::int64 : self.dtype;
-  const Dtype dtype = arguments.get<Dtype>("dtype").value_or(natural);
-  require(!in_place || dtype == self.dtype, "dtype is not that of self");
-  return cast(self, dtype);
+  const Dtype dtype =
+      arguments.get<Dtype>("dtype").value_or(is_exact(given) && !in_place ? Dtype::int64 : given);
+  require(!in_place || dtype == given, "dtype is not that of self");
+  return dtype;
 }
 
-Array reduce_terms(const Arguments& arguments, Number (*combine)(const Array&)) {
-  const Array terms = terms_of(arguments);
-  return reduce(terms.dtype, terms, Groups::named_by(arguments, terms.sizes),
-                arguments.flag("keepdim"), combine);
+Meta total_meta(const Arguments& arguments) {
+  return reduction_meta(result_dtype(arguments),
+                        named_groups(arguments, arguments.tensor("self").sizes), arguments);
 }
 
-Expected sum(const Arguments& arguments) {
-  return reduce_terms(arguments, [](const Array& terms) { return sum_of(terms).total(); });
-}
-
-Expected mean(const Arguments& arguments) {
+Meta mean_meta(const Arguments& arguments) {
   const Dtype given = arguments.tensor("self").dtype;
   const Dtype dtype = arguments.get<Dtype>("dtype").value_or(given);
-  require(!is_exact(dtype), "the mean of integers needs a floating dtype");
-  Expected expected =
-      reduce_terms(arguments, [](const Array& terms) { return sum_of(terms).mean(); });
+  if (is_exact(dtype)) {
+    return Meta::invalid("the mean of integers needs a floating dtype");
+  }
+  Meta meta = total_meta(arguments);
   // One of PyTorch's overloads discards the imaginary part, and another refuses to.
-  expected.may_refuse = is_complex(given) && !is_complex(dtype);
-  return expected;
+  meta.may_refuse = is_complex(given) && !is_complex(dtype);
+  return meta;
 }
 
-Expected prod(const Arguments& arguments) {
-  return reduce_terms(arguments, [](const Array& factors) {
-    Product product(factors.dtype);
-    for (std::int64_t i = 0; i < factors.sizes[0]; ++i) {
-      product.multiply(factors.at(i));
-    }
-    return product.total();
-  });
+template <Number (*Combine)(const Sequence&)>
+Expected reduced(const Arguments& arguments, const Meta& meta) {
+  return reduce_as_named(meta.dtype(), cast(arguments.tensor("self"), meta.dtype()), arguments,
+                         Combine);
 }
+
+Number sum(const Sequence& terms) { return sum_of(terms).total(); }
+Number mean(const Sequence& terms) { return sum_of(terms).mean(); }
+
+Number product(const Sequence& factors) {
+  Product product(factors.dtype);
+  factors.for_each([&](const Number& x) { product.multiply(x); });
+  return product.total();
+}
+
+Meta running_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  if (arguments.get<Dtype>("dtype") == Dtype::boolean ||
+      result_dtype(arguments) == Dtype::boolean) {
+    return Meta::unspecified();
+  }
+  return {Result{result_dtype(arguments), self.sizes},
+          {.line = named_groups(arguments, self.sizes).length()}};
+}
+
+void take(Sum& sum, const Number& term) { sum.add(term); }
+void take(Product& product, const Number& factor) { product.multiply(factor); }
 
 /// The total after each term of a line.
-template <class Accumulator, void (Accumulator::*Take)(const Number&)>
-Expected running(const Arguments& arguments) {
-  specified_if(arguments.get<Dtype>("dtype") != Dtype::boolean);
-  const Array terms = terms_of(arguments);
-  specified_if(terms.dtype != Dtype::boolean);
-  const Groups lines = Groups::named_by(arguments, terms.sizes);
-  return map_groups(terms.dtype, terms, lines, [](const Array& line) {
-    Accumulator accumulator(line.dtype);
-    std::vector<Number> totals;
-    totals.reserve(line.sizes[0]);
-    for (std::int64_t i = 0; i < line.sizes[0]; ++i) {
-      (accumulator.*Take)(line.at(i));
-      totals.push_back(accumulator.total());
-    }
-    return totals;
-  });
+template <class Accumulator>
+Expected running(const Arguments& arguments, const Meta& meta) {
+  const Dtype dtype = meta.dtype();
+  return map_groups(dtype, cast(arguments.tensor("self"), dtype),
+                    named_groups(arguments, meta.sizes()), [dtype](std::vector<Number> line) {
+                      Accumulator accumulator(dtype);
+                      for (Number& element : line) {
+                        take(accumulator, element);
+                        element = accumulator.total();
+                      }
+                      return line;
+                    });
 }
 
 }  // namespace
 
 std::vector<OpInfo> reduction_families() {
   return {
-      {.family = "sum", .draw = draw_sum, .oracle = sum, .accumulates = true},
-      {.family = "mean", .draw = draw_sum, .oracle = mean, .accumulates = true},
-      {.family = "prod", .draw = draw_prod, .oracle = prod, .accumulates = true},
+      {.family = "sum",
+       .draw = draw_sum,
+       .meta = total_meta,
+       .eval = reduced<sum>,
+       .accumulates = true},
+      {.family = "mean",
+       .draw = draw_sum,
+       .meta = mean_meta,
+       .eval = reduced<mean>,
+       .accumulates = true},
+      {.family = "prod",
+       .draw = draw_prod,
+       .meta = total_meta,
+       .eval = reduced<product>,
+       .accumulates = true},
       {.family = "cumsum",
        .draw = draw_cumsum,
-       .oracle = running<Sum, &Sum::add>,
+       .meta = running_meta,
+       .eval = running<Sum>,
        .accumulates = true},
       {.family = "cumprod",
        .draw = draw_prod,
-       .oracle = running<Product, &Product::multiply>,
+       .meta = running_meta,
+       .eval = running<Product>,
        .accumulates = true},
   };
 }

@@ -52,9 +52,7 @@ std::optional<Geometry> restride(const Geometry& from, const Shape& sizes) {
 
 Result reshaped(const Operand& self, const Shape& requested) {
   const Shape sizes = resolve(requested, self.count());
-  Result result = Array{self.dtype, sizes, self.at, self.period};
-  result.view = restride(self.geometry, sizes);
-  return result;
+  return {self.dtype, sizes, restride(self.geometry, sizes)};
 }
 
 Shape draw_new_sizes(Draw& draw, const Shape& sizes) {
@@ -101,8 +99,8 @@ Result view_or_copy(const Operand& self, const Shape& requested) {
   return result;
 }
 
-Expected reshape(const Arguments& arguments) {
-  return view_or_copy(arguments.tensor("self"), *arguments.get<Shape>("shape"));
+Meta reshape(const Arguments& arguments) {
+  return view_or_copy(arguments.tensor("self"), arguments.integers("shape"));
 }
 
 void draw_flatten(Draw& draw) {
@@ -114,8 +112,8 @@ void draw_flatten(Draw& draw) {
   }
 }
 
-Expected flatten(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
+Meta flatten(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
   const std::int64_t first = axis_of(arguments.integer("start_dim"), self.rank());
   const std::int64_t last = axis_of(arguments.integer("end_dim"), self.rank());
   require(first <= last, "start_dim comes after end_dim");
@@ -145,31 +143,35 @@ Result reinterpreted(const Operand& self, Dtype dtype) {
       rescale(view.strides[axis]);
     }
   }
-  return view_of_storage(self, dtype, view);
+  return view_at(dtype, view);
 }
 
-Expected view(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
+Meta view(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
   if (const std::optional<Dtype> dtype = arguments.get<Dtype>("dtype")) {
     return reinterpreted(self, *dtype);
   }
-  Result result = reshaped(self, *arguments.get<Shape>("size"));
+  Result result = reshaped(self, arguments.integers("size"));
   require(result.view.has_value(), "no strides give this shape without a copy");
   return result;
 }
 
 /// As it copies anyway, it takes a shape that no strides give.
-Expected view_copy(const Arguments& arguments) {
+Meta view_copy(const Arguments& arguments) {
   const std::optional<Shape> sizes = arguments.get<Shape>("size");
   return sizes ? reshaped(arguments.tensor("self"), *sizes) : view(arguments);
 }
 
 /// PyTorch's result is a view, but the schema does not say so, and callers may not rely on it.
-Expected unsafe_view(const Arguments& arguments) {
-  Expected expected = view(arguments);
-  expected.results.front().view.reset();
-  expected.results.front().any_strides = true;
-  return expected;
+Meta unsafe_view(const Arguments& arguments) {
+  Meta meta = view(arguments);
+  meta.results.front().view.reset();
+  meta.results.front().any_strides = true;
+  return meta;
+}
+
+Expected viewed_elements(const Arguments& arguments, const Meta& meta) {
+  return arguments.has("dtype") ? read_storage(arguments, meta) : same_elements(arguments, meta);
 }
 
 void draw_reshape_alias(Draw& draw) {
@@ -181,10 +183,10 @@ void draw_reshape_alias(Draw& draw) {
 }
 
 /// Its caller vouches for the strides, so only those of a true reshape are specified.
-Expected reshape_alias(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  const Shape sizes = *arguments.get<Shape>("size");
-  const Shape strides = *arguments.get<Shape>("stride");
+Meta reshape_alias(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  const Shape& sizes = arguments.integers("size");
+  const Shape& strides = arguments.integers("stride");
   specified_if(sizes.size() == strides.size() && count_of(sizes) == self.count() &&
                std::ranges::all_of(sizes, [](std::int64_t size) { return size >= 0; }));
   Result result = reshaped(self, sizes);
@@ -195,15 +197,27 @@ Expected reshape_alias(const Arguments& arguments) {
 }  // namespace
 
 std::vector<OpInfo> reshape_families() {
-  const OpInfo alias = {
-      .family = "_reshape_alias", .draw = draw_reshape_alias, .oracle = reshape_alias};
+  const OpInfo alias = {.family = "_reshape_alias",
+                        .draw = draw_reshape_alias,
+                        .meta = reshape_alias,
+                        .eval = same_elements};
   return {
-      {.family = "view", .draw = draw_reshape, .oracle = view, .without_gradient = {"view.dtype"}},
-      copy_of("view_copy",
-              {.draw = draw_reshape, .oracle = view_copy, .without_gradient = {"view_copy.dtype"}}),
-      {.family = "_unsafe_view", .draw = draw_reshape, .oracle = unsafe_view, .may_alias = true},
-      {.family = "reshape", .draw = draw_reshape, .oracle = reshape},
-      {.family = "flatten", .draw = draw_flatten, .oracle = flatten},
+      {.family = "view",
+       .draw = draw_reshape,
+       .meta = view,
+       .eval = viewed_elements,
+       .without_gradient = {"view.dtype"}},
+      copy_of("view_copy", {.draw = draw_reshape,
+                            .meta = view_copy,
+                            .eval = viewed_elements,
+                            .without_gradient = {"view_copy.dtype"}}),
+      {.family = "_unsafe_view",
+       .draw = draw_reshape,
+       .meta = unsafe_view,
+       .eval = same_elements,
+       .may_alias = true},
+      {.family = "reshape", .draw = draw_reshape, .meta = reshape, .eval = same_elements},
+      {.family = "flatten", .draw = draw_flatten, .meta = flatten, .eval = same_elements},
       alias,
       copy_of("_reshape_alias_copy", alias),
   };

@@ -2,18 +2,20 @@
 #include <algorithm>
 
 #include "assay/opinfo/families/families.h"
-#include "assay/opinfo/patterns/groups.h"
 #include "assay/opinfo/patterns/options.h"
+#include "assay/opinfo/patterns/reductions.h"
 #include "assay/opinfo/patterns/scatters.h"
 
 namespace assay::opinfo {
 namespace {
 
+const std::vector<std::string_view> reductions = {"sum", "prod", "mean", "amax", "amin"};
+
 void draw_reduce_word(Draw& draw) {
   if (!draw.takes("reduce")) {
     return;
   }
-  const std::vector<std::string_view>& words = opinfo_of(draw.schema()).words;
+  const std::vector<std::string_view>& words = draw.info().words;
   draw.set("reduce", std::string(draw.flaw("unknown reduction")
                                      ? "median"
                                      : words[draw.choose("reduce", words.size())]));
@@ -39,74 +41,95 @@ void draw_scatter(Draw& draw) {
   draw.tensor("src", source);
 }
 
-/// The arguments that every scatter has.
-struct Scatter {
-  explicit Scatter(const Arguments& arguments)
-      : self(arguments.tensor("self")),
-        selection(
-            select_elements(self.sizes, arguments.integer("dim"), arguments.tensor("index"))) {
-    if (arguments.has("value")) {
-      const Operand value = arguments.operand("value");
-      may_refuse = !can_hold(self.dtype, value);
-      values = constant_array(selection.sizes, cast(value.at(0), self.dtype));
-      return;
-    }
-    const Operand source = arguments.tensor("src");
-    require(source.dtype == self.dtype, "src has another dtype than self");
-    const Shape needed = selection.sizes.empty() ? Shape{1} : selection.sizes;
-    const Shape given = source.sizes.empty() ? Shape{1} : source.sizes;
-    const bool covers = std::ranges::equal(needed, given, std::less_equal());
-    specified_if(covers || count_of(needed) > 0);
-    require(covers, "src has another rank than index, or is smaller");
-    values = select(source, {needed, contiguous_strides(given)});
+Selection selection_of(const Arguments& arguments) {
+  return select_elements(arguments.tensor("self").sizes, arguments.integer("dim"),
+                         arguments.tensor("index"));
+}
+
+/// Checks the arguments that every scatter has.
+Meta scatter_add_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  const Shape needed = at_least_a_vector(selection_of(arguments).sizes);
+  Meta meta = like(self);
+  if (arguments.has("value")) {
+    meta.may_refuse = !can_hold(self.dtype, arguments.operand("value"));
+    return meta;
   }
-
-  Expected combined(Combination combination, bool include_self = true) const {
-    Expected expected = combine(self, selection, values, std::move(combination), include_self);
-    expected.may_refuse = may_refuse;
-    return expected;
+  const Operand& source = arguments.tensor("src");
+  if (source.dtype != self.dtype) {
+    return Meta::invalid("src has another dtype than self");
   }
+  const bool covers =
+      std::ranges::equal(needed, at_least_a_vector(source.sizes), std::less_equal());
+  specified_if(covers || count_of(needed) > 0);
+  require(covers, "src has another rank than index, or is smaller");
+  return meta;
+}
 
-  Operand self;
-  Selection selection;
-  Array values;
-  bool may_refuse = false;
-};
+/// One for each index.
+Array values_of(const Arguments& arguments) {
+  const Shape needed = at_least_a_vector(arguments.tensor("index").sizes);
+  if (arguments.has("value")) {
+    return constant_array(needed, cast(arguments.number("value"), arguments.tensor("self").dtype));
+  }
+  const Operand& source = arguments.tensor("src");
+  return select(source, {needed, contiguous_strides(at_least_a_vector(source.sizes))});
+}
 
-Expected scatter(const Arguments& arguments) {
-  const Scatter call(arguments);
-  if (const std::optional<std::string> word = arguments.get<std::string>("reduce")) {
+Array combined(const Arguments& arguments, Combination combination, bool include_self = true) {
+  return combine(arguments.tensor("self"), selection_of(arguments), values_of(arguments),
+                 std::move(combination), include_self);
+}
+
+Meta scatter_meta(const Arguments& arguments) {
+  Meta meta = scatter_add_meta(arguments);
+  if (arguments.has("reduce") && meta.is_valid()) {
+    const std::string_view word = arguments.word("reduce");
     require(word == "add" || word == "multiply", "reduce is neither add nor multiply");
-    specified_if(word == "add" || !is_complex(call.self.dtype));
-    return call.combined(word == "add" ? scattered_sum : scattered_product);
+    specified_if(word == "add" || !is_complex(meta.dtype()));
+  }
+  meta.has_joint_rule = !arguments.has("reduce") && !arguments.has("value");
+  return meta;
+}
+
+Expected scatter(const Arguments& arguments, const Meta&) {
+  if (const std::string_view word = arguments.word("reduce"); !word.empty()) {
+    return combined(arguments, word == "add" ? scattered_sum : scattered_product);
   }
   if (arguments.has("value")) {
-    return call.combined([](const Array& terms) { return terms.at(0); }, false);
+    return combined(arguments, [](const Sequence& terms) { return terms[0]; }, false);
   }
-  return overwrite(call.self, call.selection, call.values);
+  return overwrite(arguments.tensor("self"), selection_of(arguments), values_of(arguments));
 }
 
-Expected scatter_add(const Arguments& arguments) {
-  return Scatter(arguments).combined(scattered_sum);
+Expected scatter_add(const Arguments& arguments, const Meta&) {
+  return combined(arguments, scattered_sum);
 }
 
-Expected scatter_reduce(const Arguments& arguments) {
-  const std::string word = arguments.get<std::string>("reduce").value();
-  const Dtype dtype = arguments.tensor("self").dtype;
-  specified_if(!is_complex(dtype) && (word != "mean" || dtype != Dtype::boolean));
+Meta scatter_reduce_meta(const Arguments& arguments) {
+  const std::string_view word = arguments.word("reduce");
+  specified_if(word != "mean" || arguments.tensor("self").dtype != Dtype::boolean);
   specified_if(word != "max" && word != "min");  // Undocumented synonyms.
-  const Scatter call(arguments);
+  Meta meta = scatter_add_meta(arguments);
+  require(!meta.is_valid() || std::ranges::count(reductions, word) > 0,
+          "reduce names no reduction");
+  return meta;
+}
+
+Expected scatter_reduce(const Arguments& arguments, const Meta&) {
+  const std::string_view word = arguments.word("reduce");
   const bool include_self = arguments.flag("include_self");
   if (word == "amax" || word == "amin") {
     const Extreme extreme = word == "amax" ? Extreme::greatest : Extreme::least;
-    return call.combined([extreme](const Array& terms) { return extreme_of(terms, extreme); },
-                         include_self);
+    return combined(
+        arguments, [extreme](const Sequence& terms) { return extreme_of(terms, extreme); },
+        include_self);
   }
-  require(word == "sum" || word == "prod" || word == "mean", "reduce names no reduction");
-  return call.combined(word == "sum"    ? scattered_sum
-                       : word == "prod" ? scattered_product
-                                        : scattered_mean,
-                       include_self);
+  return combined(arguments,
+                  word == "sum"    ? scattered_sum
+                  : word == "prod" ? scattered_product
+                                   : scattered_mean,
+                  include_self);
 }
 
 void draw_index_add(Draw& draw) {
@@ -120,21 +143,28 @@ void draw_index_add(Draw& draw) {
   draw.coefficient("alpha", draw.dtype());
 }
 
-Expected index_add(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  const Operand source = arguments.tensor("source");
-  const Operand alpha = arguments.operand("alpha");
+Meta index_add_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  const Operand& source = arguments.tensor("source");
+  const Operand& alpha = arguments.operand("alpha");
   const Selection selection =
       select_along(self.sizes, arguments.integer("dim"), arguments.tensor("index"));
   require(source.dtype == self.dtype, "source has another dtype than self");
   require(source.sizes == selection.sizes, "source does not have one slice of self per index");
   // PyTorch converts an alpha of a higher category on some paths, and refuses it on others.
   specified_if(category(alpha.dtype) <= std::max(category(self.dtype), Category::integer));
-  const Number factor = cast(alpha.at(0), self.dtype);
-  const auto scaled = [factor](const Number& x) { return factor * x; };
-  Expected expected = combine(self, selection, map(self.dtype, source, scaled), scattered_sum);
-  expected.may_refuse = !can_hold(self.dtype, alpha);
-  return expected;
+  Meta meta = like(self);
+  meta.may_refuse = !can_hold(self.dtype, alpha);
+  return meta;
+}
+
+Expected index_add(const Arguments& arguments, const Meta& meta) {
+  const auto scaled = [alpha = cast(arguments.number("alpha"), meta.dtype())](const Number& x) {
+    return alpha * x;
+  };
+  return combine(arguments.tensor("self"),
+                 select_along(meta.sizes(), arguments.integer("dim"), arguments.tensor("index")),
+                 map(meta.dtype(), arguments.tensor("source"), scaled), scattered_sum);
 }
 
 }  // namespace
@@ -143,25 +173,30 @@ std::vector<OpInfo> scatter_families() {
   return {
       {.family = "scatter",
        .draw = draw_scatter,
-       .oracle = scatter,
+       .meta = scatter_meta,
+       .eval = scatter,
        .without_gradient = {"scatter.reduce", "scatter.value_reduce", "scatter_.reduce",
                             "scatter_.value_reduce"},
        .auxiliary = {"index"},
        .words = {"add", "multiply"}},
       {.family = "scatter_add",
        .draw = draw_scatter,
-       .oracle = scatter_add,
+       .meta = scatter_add_meta,
+       .eval = scatter_add,
        .accumulates = true,
        .auxiliary = {"index"}},
       {.family = "scatter_reduce",
+       .dtypes = dtypes::ordered,
        .draw = draw_scatter,
-       .oracle = scatter_reduce,
+       .meta = scatter_reduce_meta,
+       .eval = scatter_reduce,
        .accumulates = true,
        .auxiliary = {"index"},
-       .words = {"sum", "prod", "mean", "amax", "amin"}},
+       .words = reductions},
       {.family = "index_add",
        .draw = draw_index_add,
-       .oracle = index_add,
+       .meta = index_add_meta,
+       .eval = index_add,
        .accumulates = true,
        .auxiliary = {"index"}},
   };

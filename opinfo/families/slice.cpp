@@ -68,10 +68,13 @@ void draw_narrow(Draw& draw) {
 }
 
 std::int64_t start_of(const Arguments& arguments) {
-  const Operand start = arguments.operand("start");
+  if (arguments.get<Scalar>("start")) {
+    return arguments.integer("start");
+  }
+  const Operand& start = arguments.operand("start");
   require(start.rank() == 0 && category(start.dtype) == Category::integer,
           "start is not a 0-dim integer");
-  return start.at(0).integer();
+  return start[0].integer();
 }
 
 Range narrow_range(const Arguments& arguments, const Shape& sizes) {
@@ -165,64 +168,79 @@ auto drawing(DrawRange draw_range) {
   };
 }
 
-auto viewing(FindRange find_range) {
-  return [find_range](const Arguments& arguments) -> Expected {
-    const Operand self = arguments.tensor("self");
-    return view_by(self, find_range(arguments, self.sizes));
-  };
+OpInfo viewing(std::string_view family, std::function<void(Draw&)> draw, FindRange find_range) {
+  OpInfo info = view_family(family, std::move(draw), [find_range](const Arguments& arguments) {
+    const Operand& self = arguments.tensor("self");
+    return view_at(self.dtype, find_range(arguments, self.sizes)(self.geometry));
+  });
+  info.auxiliary = {"start"};
+  return info;
 }
 
 /// `whole`, with `part` in place of what lies in the range.
 Array embedded(const Array& whole, const Range& range, const Array& part) {
   const std::int64_t inner = count_of(std::span(whole.sizes).subspan(range.axis + 1));
   const std::int64_t size = whole.sizes[range.axis];
-  return {whole.dtype, whole.sizes, [=](std::int64_t i) {
-            const std::int64_t distance = i / inner % size - range.start;
-            const std::int64_t place = distance / range.step;
-            const bool inside = distance >= 0 && distance % range.step == 0 && place < range.length;
-            return inside ? part.at((i / inner / size * range.length + place) * inner + i % inner)
-                          : whole.at(i);
-          }};
-}
-
-auto scattering(FindRange find_range) {
-  return [find_range](const Arguments& arguments) -> Expected {
-    const Operand self = arguments.tensor("self");
-    const Operand source = arguments.tensor("src");
-    const Range range = find_range(arguments, self.sizes);
-    require(source.sizes == range.sizes_in(self.sizes), "src does not have the shape of the part");
-    return pointwise_result(embedded(self, range, cast(source, self.dtype)), {&self});
+  const auto reader = [=](Run run, std::span<Number> block) {
+    whole.read(run, block);
+    for (std::size_t k = 0; k < block.size();) {
+      const std::int64_t slice = run[k] / inner;
+      const std::int64_t distance = slice % size - range.start;
+      const std::int64_t place = distance / range.step;
+      const std::span piece = run.until(k, inner - run[k] % inner, block);
+      if (distance >= 0 && distance % range.step == 0 && place < range.length) {
+        part.read({(slice / size * range.length + place) * inner + run[k] % inner, run.step},
+                  piece);
+      }
+      k += piece.size();
+    }
   };
+  return {whole.dtype, whole.sizes, reader};
 }
 
-auto backward(FindRange find_range) {
-  return [find_range](const Arguments& arguments) -> Expected {
-    const Operand gradient = arguments.tensor("grad_output");
+OpInfo scattering(std::string_view family, DrawRange draw_range, FindRange find_range) {
+  const auto meta = [find_range](const Arguments& arguments) {
+    const Operand& self = arguments.tensor("self");
+    require(arguments.tensor("src").sizes == find_range(arguments, self.sizes).sizes_in(self.sizes),
+            "src does not have the shape of the part");
+    return pointwise_result(self.dtype, self.sizes, {&self});
+  };
+  const auto eval = [find_range](const Arguments& arguments, const Meta&) {
+    const Operand& self = arguments.tensor("self");
+    return embedded(self, find_range(arguments, self.sizes),
+                    cast(arguments.tensor("src"), self.dtype));
+  };
+  return {.family = family, .draw = drawing(draw_range), .meta = meta, .eval = eval};
+}
+
+OpInfo backward(std::string_view family, DrawRange draw_range, FindRange find_range) {
+  const auto meta = [find_range](const Arguments& arguments) {
+    const Operand& gradient = arguments.tensor("grad_output");
     const Shape sizes = requested_size(arguments, "input_sizes");
-    const Range range = find_range(arguments, sizes);
-    const Array part = expand(gradient, range.sizes_in(sizes));
+    const Shape part = find_range(arguments, sizes).sizes_in(sizes);
+    require_broadcast_to(gradient.sizes, part);
     // PyTorch happens to broadcast the gradient, which no backward pass asks for.
-    specified_if(part.sizes == gradient.sizes);
-    return embedded(constant_array(sizes, exactly(gradient.dtype, 0)), range, part);
+    specified_if(part == gradient.sizes);
+    return Result{gradient.dtype, sizes};
   };
+  const auto eval = [find_range](const Arguments& arguments, const Meta& known) {
+    const Array zeros = constant_array(known.sizes(), exactly(known.dtype(), 0));
+    return embedded(zeros, find_range(arguments, known.sizes()), arguments.tensor("grad_output"));
+  };
+  return {.family = family, .draw = drawing(draw_range), .meta = meta, .eval = eval};
 }
 
 }  // namespace
 
 std::vector<OpInfo> slice_families() {
   return with_copies({
-      {.family = "narrow",
-       .draw = draw_narrow,
-       .oracle = viewing(narrow_range),
-       .auxiliary = {"start"}},
-      {.family = "select", .draw = drawing(draw_select), .oracle = viewing(select_range)},
-      {.family = "select_scatter",
-       .draw = drawing(draw_select),
-       .oracle = scattering(select_range)},
-      {.family = "select_backward", .draw = drawing(draw_select), .oracle = backward(select_range)},
-      {.family = "slice", .draw = drawing(draw_slice), .oracle = viewing(slice_range)},
-      {.family = "slice_scatter", .draw = drawing(draw_slice), .oracle = scattering(slice_range)},
-      {.family = "slice_backward", .draw = drawing(draw_slice), .oracle = backward(slice_range)},
+      viewing("narrow", draw_narrow, narrow_range),
+      viewing("select", drawing(draw_select), select_range),
+      scattering("select_scatter", draw_select, select_range),
+      backward("select_backward", draw_select, select_range),
+      viewing("slice", drawing(draw_slice), slice_range),
+      scattering("slice_scatter", draw_slice, slice_range),
+      backward("slice_backward", draw_slice, slice_range),
   });
 }
 

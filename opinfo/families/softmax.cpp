@@ -1,9 +1,9 @@
 // Softmax and its logarithm, and their backward operators.
+#include "assay/opinfo/array/memo.h"
 #include "assay/opinfo/families/families.h"
 #include "assay/opinfo/number/elementary.h"
-#include "assay/opinfo/oracle/memo.h"
-#include "assay/opinfo/patterns/groups.h"
 #include "assay/opinfo/patterns/layers.h"
+#include "assay/opinfo/patterns/reductions.h"
 
 namespace assay::opinfo {
 namespace {
@@ -17,23 +17,27 @@ void draw_softmax(Draw& draw) {
   draw.set("half_to_float", Scalar(widen));
   if (draw.plan().hard_scalars && draw.random().below(8) == 0) {
     // Masked logits, in runs that cover some short rows entirely.
-    const double masked = draw.random().coin() ? -HUGE_VAL : limits(self.dtype).lowest;
+    const double masked = draw.random().coin() ? -HUGE_VAL : format_of(self.dtype).lowest;
     self.fill = {Values::listed, {masked, masked, masked, masked, 1.5, masked, -3.0}};
     draw.set("self", self);
   }
 }
 
-Expected forward(const Arguments& arguments, std::vector<Number> (*formula)(std::vector<Number>)) {
-  const Operand self = arguments.tensor("self");
+Meta forward_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
   const bool widen = arguments.flag("half_to_float");
-  specified_if(is_floating(self.dtype) && !(widen && self.dtype == Dtype::bfloat16));
+  specified_if(!widen || self.dtype != Dtype::bfloat16);
   require(!widen || self.dtype == Dtype::float16, "half_to_float needs a float16 input");
-  const Dtype dtype = widen ? Dtype::float32 : self.dtype;
-  Expected expected = map_groups(dtype, cast(self, dtype), Groups::named_by(arguments, self.sizes),
-                                 [formula](const Array& row) { return formula(elements_of(row)); });
-  expected.may_refuse = widen;  // PyTorch takes it on CUDA only.
-  expected.cancelling = [] { return 1; };
-  return expected;
+  Meta meta(Result{widen ? Dtype::float32 : self.dtype, self.sizes},
+            {.line = named_groups(arguments, self.sizes).length()});
+  meta.may_refuse = widen;  // PyTorch takes it on CUDA only.
+  return meta;
+}
+
+template <std::vector<Number> (*Formula)(std::vector<Number>)>
+Expected forward(const Arguments& arguments, const Meta& meta) {
+  return map_groups(meta.dtype(), cast(arguments.tensor("self"), meta.dtype()),
+                    named_groups(arguments, meta.sizes()), Formula);
 }
 
 void draw_backward(Draw& draw) {
@@ -50,61 +54,65 @@ void draw_backward(Draw& draw) {
   draw.set("input_dtype", narrow ? Dtype::float16 : draw.dtype());
 }
 
-/// Both backward formulas are `term - share(output) * (the row's sum of term)`.
-Expected backward(const Arguments& arguments, Array (*term)(const Array&, const Array&),
-                  Array (*share)(const Array&)) {
-  const Operand gradient = arguments.tensor("grad_output");
-  const Operand output = arguments.tensor("output");
+Meta backward_meta(const Arguments& arguments) {
+  const Operand& gradient = arguments.tensor("grad_output");
+  const Operand& output = arguments.tensor("output");
   const Dtype dtype = *arguments.get<Dtype>("input_dtype");
   const bool narrow = gradient.dtype == Dtype::float32 && dtype == Dtype::float16;
-  specified_if(is_floating(gradient.dtype) && (dtype == gradient.dtype || narrow));
-  const Groups rows = Groups::named_by(arguments, gradient.sizes);
+  specified_if(dtype == gradient.dtype || narrow);
+  Meta meta(Result{dtype, gradient.sizes},
+            {.terms = 2, .line = named_groups(arguments, gradient.sizes).length()});
   const bool alike = gradient.sizes == output.sizes && gradient.dtype == output.dtype;
   specified_if(alike || gradient.count() > 0);
   require(alike, "grad_output and output differ in shape or dtype");
+  meta.may_refuse = narrow;  // The backward of half_to_float.
+  return meta;
+}
 
-  const Array terms = term(gradient, output);
-  const Array shares = share(output);
-  const auto total =
-      memoized([=](std::int64_t row) { return settle(sum_of(rows.members(terms, row)).total()); });
-  const auto at = [=](std::int64_t i) {
-    return terms.at(i) - shares.at(i) * total(rows.place_of(i).group);
+/// Both backward formulas are `term - share * (the row's sum of terms)`.
+Array less_shares(const Arguments& arguments, const Array& terms, const Array& shares) {
+  const Groups rows = named_groups(arguments, terms.sizes);
+  const Array totals = reduce(terms.dtype, terms, rows, false, [](const Sequence& row) {
+    return round_operand(sum_of(row).total());
+  });
+  const auto formula = [](const Number& term, const Number& share, const Number& total) {
+    return term - share * total;
   };
-  Expected expected = cast(Array{gradient.dtype, gradient.sizes, in_several_steps(at)}, dtype);
-  expected.may_refuse = narrow;  // The backward of half_to_float.
-  expected.cancelling = [=] { return reach_of(terms) * reach_of(shares); };
-  return expected;
+  return map(terms.dtype, terms, shares, spread(totals, rows, terms.sizes),
+             in_several_steps(formula));
 }
 
-Expected softmax_backward(const Arguments& arguments) {
-  return backward(
-      arguments,
-      [](const Array& gradient, const Array& output) {
-        return map(gradient.dtype, moderate(gradient, 3), moderate(output, 3), std::multiplies());
-      },
-      [](const Array& output) { return output; });
+Expected softmax_backward(const Arguments& arguments, const Meta& meta) {
+  const Operand& output = arguments.tensor("output");
+  const Array terms = map(output.dtype, moderate(arguments.tensor("grad_output"), 3),
+                          moderate(output, 3), in_several_steps(std::multiplies()));
+  return cast(less_shares(arguments, terms, output), meta.dtype());
 }
 
-Expected log_softmax_backward(const Arguments& arguments) {
-  return backward(
-      arguments, [](const Array& gradient, const Array&) { return gradient; },
-      [](const Array& output) { return map(output.dtype, output, exp); });
+Expected log_softmax_backward(const Arguments& arguments, const Meta& meta) {
+  const Operand& output = arguments.tensor("output");
+  return cast(less_shares(arguments, arguments.tensor("grad_output"),
+                          map(output.dtype, output, in_several_steps(exp))),
+              meta.dtype());
 }
 
-OpInfo entry(std::string_view family, void (*draw)(Draw&), Expected (*oracle)(const Arguments&)) {
-  return {.family = family, .draw = draw, .oracle = oracle, .accumulates = true};
+OpInfo entry(std::string_view family, void (*draw)(Draw&), MetaFunction meta, EvalFunction eval) {
+  return {.family = family,
+          .dtypes = dtypes::floating,
+          .draw = draw,
+          .meta = std::move(meta),
+          .eval = std::move(eval),
+          .accumulates = true};
 }
 
 }  // namespace
 
 std::vector<OpInfo> softmax_families() {
   return {
-      entry("_softmax", draw_softmax,
-            [](const Arguments& arguments) { return forward(arguments, softmax_of); }),
-      entry("_log_softmax", draw_softmax,
-            [](const Arguments& arguments) { return forward(arguments, log_softmax_of); }),
-      entry("_softmax_backward_data", draw_backward, softmax_backward),
-      entry("_log_softmax_backward_data", draw_backward, log_softmax_backward),
+      entry("_softmax", draw_softmax, forward_meta, forward<softmax_of>),
+      entry("_log_softmax", draw_softmax, forward_meta, forward<log_softmax_of>),
+      entry("_softmax_backward_data", draw_backward, backward_meta, softmax_backward),
+      entry("_log_softmax_backward_data", draw_backward, backward_meta, log_softmax_backward),
   };
 }
 

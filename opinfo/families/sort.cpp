@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "assay/opinfo/families/families.h"
-#include "assay/opinfo/patterns/groups.h"
+#include "assay/opinfo/patterns/reductions.h"
 
 namespace assay::opinfo {
 namespace {
@@ -17,31 +17,40 @@ struct Order {
   bool sorted;  ///< If not, the leading members may come in any order.
 };
 
-/// One line in order. A NaN is greater than any number.
+using Key = std::int64_t;
+
+/// Keys rise in the order that is asked for. A NaN is greater than any number.
+Key key_of(const Number& x, bool descending) {
+  // The bits of a double rise with its magnitude.
+  const auto magnitude = std::bit_cast<Key>(std::abs(x.re));
+  const Key key = is_exact(x.dtype) ? x.integer()
+                  : x.is_nan()      ? INT64_MAX
+                  : x.re < 0        ? -magnitude
+                                    : magnitude;
+  return descending ? ~key : key;
+}
+
+/// One line in order.
 struct Ranking {
-  Ranking(const Array& line, Order order) : members(line.count()), tiers(members.size()) {
-    std::vector<Real> keys(members.size());
-    bool uncertain = false;
-    for (std::int64_t k = 0; k < std::ssize(keys); ++k) {
-      const Number x = line.at(k);
-      keys[k] = x.at_rest();
-      uncertain = uncertain || x.radius > 0;
-    }
-    const auto precedes = [&](std::int64_t a, std::int64_t b) {
-      const Real low = keys[order.descending ? b : a];
-      const Real high = keys[order.descending ? a : b];
-      return low < high || (std::isnan(high) && !std::isnan(low));
+  Ranking(const Sequence& line, Order order) : members(line.size()), tiers(members.size()) {
+    struct Entry {
+      Key key;
+      std::int64_t member;
     };
-    std::iota(members.begin(), members.end(), 0);
-    std::ranges::sort(members, [&](std::int64_t a, std::int64_t b) {
-      return precedes(a, b) || (a < b && !precedes(b, a));
+    std::vector<Entry> entries;
+    entries.reserve(members.size());
+    line.for_each([&](const Number& x) {
+      entries.push_back({key_of(x, order.descending), std::ssize(entries)});
+      is_certain = is_certain && x.radius == 0;
     });
+    std::ranges::sort(entries, {},
+                      [](const Entry& entry) { return std::pair(entry.key, entry.member); });
+    std::ranges::transform(entries, members.begin(), &Entry::member);
     // A backend that flushes subnormals may see ties that the keys do not have.
-    for (std::size_t rank = 1; !uncertain && rank < members.size(); ++rank) {
-      const bool tied = !order.stable && !precedes(members[rank - 1], members[rank]);
+    for (std::size_t rank = 1; is_certain && rank < members.size(); ++rank) {
+      const bool tied = !order.stable && entries[rank - 1].key == entries[rank].key;
       tiers[members[rank]] = tiers[members[rank - 1]] + (tied ? 0 : 1);
     }
-    is_certain = !uncertain;
   }
 
   std::int64_t tier_at(std::int64_t rank) const { return tiers[members[rank]]; }
@@ -53,93 +62,82 @@ struct Ranking {
 
   Shape members;  ///< By rank, with ties in their original order.
   Shape tiers;    ///< By member. Those of one tier may change places.
-  bool is_certain;
+  bool is_certain = true;
 };
 
-/// The leading members of each line along one dimension.
-class Leaders {
- public:
-  Leaders(const Array& self, std::int64_t dim, const Shape& sizes, Order order)
-      : self_(self), lines_(self.sizes, {dim}), results_(sizes, {dim}), order_(order) {}
-
-  Number index(std::int64_t i) {
-    const auto [line, rank] = results_.place_of(i);
-    const Number member = exactly(Dtype::int64, member_at(line, rank));
-    return !chosen_.empty() || (order_.sorted && !ranking(line).is_tied(rank)) ? member
-                                                                               : left_open(member);
-  }
-
-  Number value(std::int64_t i) {
-    const auto [line, rank] = results_.place_of(i);
-    const Number x = lines_.members(self_, line).at(member_at(line, rank));
-    if (!chosen_.empty()) {
-      return x;
+/// The members that the backend's indices name. Throws Violation unless they may lead the line.
+Shape checked_choice(const Sequence& indices, const Ranking& right, Order order) {
+  Shape members;
+  members.reserve(indices.size());
+  std::vector<bool> taken(right.members.size());
+  indices.for_each([&](const Number& index) {
+    const std::int64_t member = members.emplace_back(index.integer());
+    if (member < 0 || member >= std::ssize(taken) || taken[member]) {
+      throw Violation(fmt::format("the index {} is out of range, or comes twice", member));
     }
-    if (!order_.sorted || !ranking(line).is_certain) {
-      return left_open(x);
-    }
-    return ranking(line).is_tied(rank) ? with_any_zero_sign(x) : x;
+    taken[member] = true;
+  });
+  Shape in_order = members;
+  if (!order.sorted) {
+    std::ranges::sort(in_order, {}, [&](std::int64_t member) { return right.tiers[member]; });
   }
-
-  void follow(const Array& indices) {
-    std::vector<Shape> chosen(indices.count() == 0 ? 0 : results_.count());
-    for (std::int64_t line = 0; line < std::ssize(chosen); ++line) {
-      chosen[line] = checked_choice(results_.members(indices, line), ranking(line));
+  for (std::int64_t rank = 0; rank < std::ssize(members); ++rank) {
+    if (right.tiers[in_order[rank]] != right.tier_at(rank)) {
+      throw Violation(fmt::format("the index of rank {} is {}, expected {}{}", rank, in_order[rank],
+                                  right.members[rank], right.is_tied(rank) ? " or a tie" : ""));
     }
-    chosen_ = std::move(chosen);
   }
+  return members;
+}
 
- private:
-  const Ranking& ranking(std::int64_t line) {
-    rankings_.resize(lines_.count());
-    return rankings_[line] ? *rankings_[line]
-                           : rankings_[line].emplace(lines_.members(self_, line), order_);
-  }
+/// The values and indices of the leading members of each line along `dim`.
+Expected leading(const Arguments& arguments, const Shape& sizes, Order order) {
+  const Operand& self = arguments.tensor("self");
+  const Shape dims = {arguments.integer("dim")};
+  const Grouped lines(self, Groups(self.sizes, dims));
+  const auto ranking =
+      lines.memoize([order](const Sequence& line) { return Ranking(line, order); });
+  const Groups results(sizes, dims);
+  const std::int64_t length = results.length();
 
-  std::int64_t member_at(std::int64_t line, std::int64_t rank) {
-    return chosen_.empty() ? ranking(line).members[rank] : chosen_[line][rank];
-  }
-
-  Shape checked_choice(const Array& indices, const Ranking& right) const {
-    Shape members(indices.count());
-    std::vector<bool> taken(right.members.size());
-    for (std::int64_t rank = 0; rank < std::ssize(members); ++rank) {
-      const std::int64_t member = members[rank] = indices.at(rank).integer();
-      if (member < 0 || member >= std::ssize(taken) || taken[member]) {
-        throw Violation(fmt::format("the index {} is out of range, or comes twice", member));
-      }
-      taken[member] = true;
+  // The backend's members, line after line.
+  const auto chosen = std::make_shared<Shape>();
+  if (!arguments.choices.empty() && length > 0) {
+    const Grouped indices(arguments.choices.back(), results);
+    for (std::int64_t line = 0, count = results.count(); line < count; ++line) {
+      std::ranges::copy(checked_choice(indices[line], ranking(line), order),
+                        std::back_inserter(*chosen));
     }
-    Shape in_order = members;
-    if (!order_.sorted) {
-      std::ranges::sort(in_order, {}, [&](std::int64_t member) { return right.tiers[member]; });
-    }
-    for (std::int64_t rank = 0; rank < std::ssize(members); ++rank) {
-      if (right.tiers[in_order[rank]] != right.tier_at(rank)) {
-        throw Violation(fmt::format("the index of rank {} is {}, expected {}{}", rank,
-                                    in_order[rank], right.members[rank],
-                                    right.is_tied(rank) ? " or a tie" : ""));
-      }
-    }
-    return members;
   }
+  const auto value = [=](std::int64_t i) {
+    if (!chosen->empty()) {
+      return lines[i / length][(*chosen)[i]];
+    }
+    const Ranking& right = ranking(i / length);
+    const Number x =
+        open_if(!order.sorted || !right.is_certain, lines[i / length][right.members[i % length]]);
+    return right.is_tied(i % length) ? with_any_zero_sign(x) : x;
+  };
+  const auto index = [=](std::int64_t i) {
+    if (!chosen->empty()) {
+      return exactly(Dtype::int64, (*chosen)[i]);
+    }
+    const Ranking& right = ranking(i / length);
+    return open_if(!order.sorted || right.is_tied(i % length),
+                   exactly(Dtype::int64, right.members[i % length]));
+  };
+  const Geometry places = results.places(length, 1);
+  return {select(generate(self.dtype, sizes, value), places),
+          select(generate(Dtype::int64, sizes, index), places)};
+}
 
-  Array self_;
-  Groups lines_;
-  Groups results_;
-  Order order_;
-  std::vector<std::optional<Ranking>> rankings_;  ///< They are of the values at rest, so they last.
-  std::vector<Shape> chosen_;                     ///< The backend's members of each line.
-};
-
-Expected leading(const Array& self, std::int64_t dim, const Shape& sizes, Order order) {
-  const auto leaders = std::make_shared<Leaders>(self, dim, sizes, order);
-  Expected expected =
-      Array{self.dtype, sizes, [leaders](std::int64_t i) { return leaders->value(i); }};
-  expected.results.emplace_back(
-      Array{Dtype::int64, sizes, [leaders](std::int64_t i) { return leaders->index(i); }});
-  expected.follow = [leaders](const std::vector<Array>& got) { leaders->follow(got.back()); };
-  return expected;
+Meta leading_meta(const Arguments& arguments, const Shape& sizes) {
+  const Operand& self = arguments.tensor("self");
+  Meta meta(Result{self.dtype, sizes},
+            {.line = Groups(self.sizes, {arguments.integer("dim")}).length()});
+  meta.results.push_back({Dtype::int64, sizes});
+  meta.follows_choices = true;
+  return meta;
 }
 
 /// Returns the length of a line.
@@ -164,10 +162,12 @@ void draw_sort(Draw& draw) {
   }
 }
 
-Expected sort(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  specified_if(!is_complex(self.dtype));
-  return leading(self, arguments.integer("dim"), self.sizes,
+Meta sort_meta(const Arguments& arguments) {
+  return leading_meta(arguments, arguments.tensor("self").sizes);
+}
+
+Expected sort(const Arguments& arguments, const Meta& meta) {
+  return leading(arguments, meta.sizes(),
                  {arguments.flag("descending"), arguments.flag("stable"), true});
 }
 
@@ -182,9 +182,8 @@ void draw_topk(Draw& draw) {
   draw.flag("sorted");
 }
 
-Expected topk(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  specified_if(!is_complex(self.dtype) && self.dtype != Dtype::boolean);
+Meta topk_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
   const std::int64_t axis = axis_of(arguments.integer("dim"), self.rank());
   const std::int64_t k = arguments.integer("k");
   Shape sizes = self.sizes;
@@ -194,15 +193,30 @@ Expected topk(const Arguments& arguments) {
   } else {
     sizes[axis] = k;
   }
-  return leading(self, axis, sizes, {arguments.flag("largest"), false, arguments.flag("sorted")});
+  return leading_meta(arguments, sizes);
+}
+
+Expected topk(const Arguments& arguments, const Meta& meta) {
+  return leading(arguments, meta.sizes(),
+                 {arguments.flag("largest"), false, arguments.flag("sorted")});
 }
 
 }  // namespace
 
 std::vector<OpInfo> sort_families() {
   return {
-      {.family = "sort", .draw = draw_sort, .oracle = sort, .auxiliary = {"indices"}},
-      {.family = "topk", .draw = draw_topk, .oracle = topk, .auxiliary = {"indices"}},
+      {.family = "sort",
+       .dtypes = dtypes::ordered,
+       .draw = draw_sort,
+       .meta = sort_meta,
+       .eval = sort,
+       .auxiliary = {"indices"}},
+      {.family = "topk",
+       .dtypes = dtypes::real_numbers,
+       .draw = draw_topk,
+       .meta = topk_meta,
+       .eval = topk,
+       .auxiliary = {"indices"}},
   };
 }
 

@@ -1,8 +1,8 @@
 // Operators that cut a tensor into a list of views.
 #include <algorithm>
 
+#include "assay/opinfo/call/validity.h"
 #include "assay/opinfo/families/families.h"
-#include "assay/opinfo/oracle/size_limits.h"
 #include "assay/opinfo/patterns/views.h"
 
 namespace assay::opinfo {
@@ -52,21 +52,21 @@ void draw_split(Draw& draw) {
   }
 }
 
-Expected pieces_of(const Operand& self, std::int64_t axis, const Shape& lengths, bool drop_axis) {
-  Expected expected;
-  expected.results.reserve(lengths.size());
+Meta pieces_of(const Operand& self, std::int64_t axis, const Shape& lengths, bool drop_axis) {
+  Meta meta;
+  meta.results.reserve(lengths.size());
   std::int64_t start = 0;
   for (const std::int64_t length : lengths) {
     require(length >= 0, "a length is negative");
-    expected.results.push_back(view_by(self, [&](Geometry geometry) {
-      geometry.sizes[axis] = length;
-      geometry.offset += start * geometry.strides[axis];
-      return drop_axis ? without_axis(geometry, axis) : geometry;
-    }));
+    Geometry piece = self.geometry;
+    piece.sizes[axis] = length;
+    piece.offset += start * piece.strides[axis];
+    meta.results.push_back(
+        view_at(self.dtype, drop_axis ? without_axis(std::move(piece), axis) : std::move(piece)));
     start += length;
   }
   require(start == self.sizes[axis], "the lengths do not add up to the size of the dimension");
-  return expected;
+  return meta;
 }
 
 /// An empty dimension gives one empty piece.
@@ -80,8 +80,8 @@ Shape equal_lengths(std::int64_t size, std::int64_t length) {
   return lengths;
 }
 
-Expected split(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
+Meta split(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
   const std::int64_t axis = existing_axis(arguments.integer("dim"), self.rank());
   const std::string& amount = arguments.schema().parameters[1].name;
   const std::optional<Shape> listed = arguments.get<Shape>(amount);
@@ -101,8 +101,8 @@ void draw_unbind(Draw& draw) {
   draw.tensor("self", sizes);
 }
 
-Expected unbind(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
+Meta unbind(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
   const std::int64_t axis = existing_axis(arguments.integer("dim"), self.rank());
   limit_list_length(self.sizes[axis]);
   return pieces_of(self, axis, Shape(self.sizes[axis], 1), true);
@@ -112,9 +112,9 @@ Expected unbind(const Arguments& arguments) {
 
 std::vector<OpInfo> split_families() {
   return with_copies({
-      {.family = "split", .draw = draw_split, .oracle = split},
-      {.family = "split_with_sizes", .draw = draw_split, .oracle = split},
-      {.family = "unbind", .draw = draw_unbind, .oracle = unbind},
+      view_family("split", draw_split, split),
+      view_family("split_with_sizes", draw_split, split),
+      view_family("unbind", draw_unbind, unbind),
   });
 }
 

@@ -1,36 +1,19 @@
 // Reductions of several steps: variances, norms and logsumexp.
+#include "assay/opinfo/call/fill.h"
 #include "assay/opinfo/families/families.h"
-#include "assay/opinfo/fill.h"
 #include "assay/opinfo/number/elementary.h"
 #include "assay/opinfo/oracle/promotion.h"
-#include "assay/opinfo/patterns/groups.h"
 #include "assay/opinfo/patterns/layers.h"
+#include "assay/opinfo/patterns/reductions.h"
 
 namespace assay::opinfo {
 namespace {
 
-Operand floating_self(const Arguments& arguments) {
-  Operand self = arguments.tensor("self");
-  specified_if(!is_complex(self.dtype));
-  require(is_floating(self.dtype), "self is not of a floating dtype");
-  return self;
-}
-
-Real real_argument(const Scalar& scalar) {
+double real_of(const Scalar& scalar) {
   const Number number = to_number(scalar);
   require(number.im == 0, "a real number is given a complex value");
   specified_if(!is_complex(number.dtype) && !number.is_nan());
   return number.re;
-}
-
-/// Of the elements that are not zero.
-Real greatest_reciprocal(const Array& array) {
-  Real greatest = 0;
-  for (std::int64_t i = 0; i < array.count(); ++i) {
-    const Real magnitude = array.at(i).magnitude();
-    greatest = magnitude > 0 ? std::max(greatest, 1 / magnitude) : greatest;
-  }
-  return greatest;
 }
 
 void draw_variance(Draw& draw) {
@@ -46,51 +29,51 @@ void draw_variance(Draw& draw) {
 
 /// In two passes. The mean's radius reaches the result to first order, which admits Welford's
 /// updates, but not the difference of two sums when the mean is far above the spread.
-Number variance_of(const Array& samples, Real correction) {
-  const std::int64_t count = samples.sizes[0];
-  const Number mean = settle(sum_of(samples).mean());
+Number variance_of(const Sequence& samples, double correction) {
+  const std::int64_t count = samples.size();
+  const Number mean = round_operand(sum_of(samples).mean());
   const Dtype wide = compute_dtype(samples.dtype);
-  const Array terms = tabulated(map(wide, samples, [&](const Number& sample) {
+  const Sum squares = sum_of(samples.dtype, samples, [&](const Number& sample) {
     const Number deviation = cast(sample - (count == 1 ? sample : mean), wide);
     return deviation * deviation;
-  }));
-  Sum squares(samples.dtype);
-  for (std::int64_t i = 0; i < count; ++i) {
-    squares.add(terms.at(i));
-  }
-  const Number freedom = exactly(Dtype::float64, std::max<Real>(count - correction, 0));
-  const Number variance = squares.divided_by(cast(freedom, wide));
+  });
+  const Number freedom =
+      exactly(Dtype::float64, std::max(static_cast<double>(count) - correction, 0.0));
   // Of nothing, with a negative correction, the formula gives 0 and PyTorch NaN.
-  return count == 0 && correction < 0 ? left_open(variance) : variance;
+  return open_if(count == 0 && correction < 0, squares.divided_by(cast(freedom, wide)));
 }
 
-Array variances(const Arguments& arguments) {
-  const Operand self = floating_self(arguments);
+double correction_of(const Arguments& arguments) {
   const Scalar unbiased = arguments.get<Scalar>("unbiased").value_or(true);
-  const Real correction = real_argument(arguments.get<Scalar>("correction").value_or(unbiased));
-  return reduce(self.dtype, self, Groups::named_by(arguments, self.sizes),
-                arguments.flag("keepdim"),
-                [correction](const Array& samples) { return variance_of(samples, correction); });
+  return real_of(arguments.get<Scalar>("correction").value_or(unbiased));
 }
 
-Expected variance(const Arguments& arguments) {
-  Expected expected = variances(arguments);
-  // An entry of the Jacobian is 2 (x - mean) over the degrees of freedom.
-  const Operand self = arguments.tensor("self");
-  const Real terms = self.count() / std::max<Real>(expected.results[0].count(), 1);
-  expected.cancelling = [self, terms] { return 2 * reach_of(self) / std::max<Real>(terms, 1); };
-  return expected;
+Meta variance_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  if (!is_floating(self.dtype)) {
+    return Meta::invalid("self is not of a floating dtype");
+  }
+  correction_of(arguments);
+  return reduction_meta(self.dtype, named_groups(arguments, self.sizes), arguments);
 }
 
-Expected standard_deviation(const Arguments& arguments) {
-  const Array squared = variances(arguments);
-  const Array roots = map(squared.dtype, squared, sqrt_of_nonnegative);
-  Expected expected = roots;
-  // An entry of the Jacobian is about (x - mean) / result.
-  expected.cancelling = [roots, self = arguments.tensor("self")] {
-    return reach_of(self) * greatest_reciprocal(roots);
-  };
-  return expected;
+Expected variance(const Arguments& arguments, const Meta& meta) {
+  return reduce_as_named(meta.dtype(), arguments.tensor("self"), arguments,
+                         [correction = correction_of(arguments)](const Sequence& samples) {
+                           return variance_of(samples, correction);
+                         });
+}
+
+Meta standard_deviation_meta(const Arguments& arguments) {
+  Meta meta = variance_meta(arguments);
+  // That of one sample is constant, though the root has no slope at 0.
+  meta.stepwise =
+      meta.is_valid() && named_groups(arguments, arguments.tensor("self").sizes).length() == 1;
+  return meta;
+}
+
+Expected standard_deviation(const Arguments& arguments, const Meta& meta) {
+  return map(meta.dtype(), variance(arguments, meta).results.front(), sqrt_of_nonnegative);
 }
 
 void draw_norm(Draw& draw) {
@@ -103,17 +86,20 @@ void draw_norm(Draw& draw) {
       draw.pick<Scalar>("ord", {2L, 1L, 0L, HUGE_VAL, -HUGE_VAL, 3L, 2.0, 1.5, 0.5, -1L, -2.5});
   draw.set("ord", order);
   // At zero, such a power has no second derivative.
-  const Real p = to_number(order).re;
+  const double p = to_number(order).re;
   self.fill.nonzero = draw.plan().gradients && p < 2 && p != 1 && p != 0 && std::isfinite(p);
   draw.set("self", self);
 }
 
 /// (sum of |x|^p)^(1/p), in float32 for the half types, whose powers soon overflow.
-Number power_norm(const Array& elements, Real p) {
+Number power_norm(const Sequence& elements, double p) {
   const Dtype wide = compute_dtype(elements.dtype);
   const Number order = constant(wide, p);
-  const auto power = [&](const Number& x) { return p == 2 ? x * x : pow(abs(x), order); };
-  const Number total = sum_of(map(wide, cast(elements, wide), power)).total();
+  const auto power = [&](const Number& element) {
+    const Number x = cast(element, wide);
+    return p == 2 ? x * x : pow(abs(x), order);
+  };
+  const Number total = sum_of(wide, elements, power).total();
   Number norm = cast(p == 2 ? sqrt_of_nonnegative(total) : pow(total, exactly(wide, 1) / order),
                      elements.dtype);
   if (is_half(norm.dtype) && norm.is_finite()) {
@@ -124,46 +110,47 @@ Number power_norm(const Array& elements, Real p) {
   return norm;
 }
 
-Number norm_of(const Array& elements, Real p) {
-  const Dtype dtype = elements.dtype;
-  if (p == 0) {
-    return sum_of(cast(cast(elements, Dtype::boolean), dtype)).total();
+Meta vector_norm_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  const Dtype dtype = arguments.get<Dtype>("dtype").value_or(self.dtype);
+  if (!is_floating(self.dtype)) {
+    return Meta::invalid("self is not of a floating dtype");
   }
-  const Array magnitudes = map(dtype, elements, [](const Number& x) { return abs(x); });
-  if (std::isinf(p)) {
-    return extreme_of(magnitudes, p > 0 ? Extreme::greatest : Extreme::least);
+  if (!is_floating(dtype) || promote(self.dtype, dtype) != dtype) {
+    return Meta::invalid("dtype is not a floating dtype that holds every value of self's");
   }
-  return p == 1 ? sum_of(magnitudes).total() : power_norm(elements, p);
+  const double p = real_of(arguments.get<Scalar>("ord").value());
+  const Groups groups = named_groups(arguments, self.sizes);
+  require(groups.length() > 0 || (p >= 0 && std::isfinite(p)), "an empty vector has no such norm");
+  Meta meta = reduction_meta(dtype, groups, arguments);
+  meta.stepwise = p == 0;
+  return meta;
 }
 
-Expected vector_norm(const Arguments& arguments) {
-  const Operand self = floating_self(arguments);
-  const Dtype dtype = arguments.get<Dtype>("dtype").value_or(self.dtype);
-  require(is_floating(dtype) && promote(self.dtype, dtype) == dtype,
-          "dtype is not a floating dtype that holds every value of self's");
-  const Real p = real_argument(arguments.get<Scalar>("ord").value());
-  const Groups groups = Groups::named_by(arguments, self.sizes);
-  require(groups.length() > 0 || (p >= 0 && std::isfinite(p)), "an empty vector has no such norm");
-  Expected expected = reduce(dtype, cast(self, dtype), groups, arguments.flag("keepdim"),
-                             [p](const Array& elements) { return norm_of(elements, p); });
-  expected.stepwise = p == 0;
-  if (p != 0 && std::isfinite(p)) {
-    // Along the vector itself, the two terms of the second derivative cancel.
-    expected.cancelling = [p, norms = expected.results[0]] {
-      return std::abs(p - 1) * greatest_reciprocal(norms);
-    };
+Expected vector_norm(const Arguments& arguments, const Meta& meta) {
+  const Dtype dtype = meta.dtype();
+  const double p = arguments.real("ord");
+  const Array self = cast(arguments.tensor("self"), dtype);
+  if (p != 0 && p != 1 && std::isfinite(p)) {
+    return reduce_as_named(dtype, self, arguments,
+                           [p](const Sequence& elements) { return power_norm(elements, p); });
   }
-  return expected;
+  const Array terms = p == 0 ? cast(cast(self, Dtype::boolean), dtype)
+                             : map(dtype, self, [](const Number& x) { return abs(x); });
+  return reduce_as_named(dtype, terms, arguments, [p](const Sequence& elements) {
+    return std::isinf(p) ? extreme_of(elements, p > 0 ? Extreme::greatest : Extreme::least)
+                         : sum_of(elements).total();
+  });
 }
 
 void draw_logsumexp(Draw& draw) { draw_reduction(draw); }
 
 /// With the maximum subtracted. Which number is subtracted does not change the true result, so it
 /// has neither a radius nor a gradient.
-Number log_sum_exp(const Array& exponents) {
+Number log_sum_exp(const Sequence& exponents) {
   const Dtype dtype = exponents.dtype;
-  if (exponents.count() == 0) {
-    return exactly(dtype, -HUGE_VALL);
+  if (exponents.size() == 0) {
+    return exactly(dtype, -HUGE_VAL);
   }
   const Number greatest = extreme_of(exponents, Extreme::greatest);
   const Number shift = exactly(dtype, round_to(dtype, greatest.re));
@@ -171,29 +158,48 @@ Number log_sum_exp(const Array& exponents) {
     return shift;
   }
   const SeveralSteps charge;
-  const Array terms = map(dtype, exponents, [&](const Number& x) { return exp(x - shift); });
-  return with_any_zero_sign(log(sum_of(terms).total()) + shift);
+  const Sum terms = sum_of(dtype, exponents, [&](const Number& x) { return exp(x - shift); });
+  return with_any_zero_sign(log(terms.total()) + shift);
 }
 
-Expected logsumexp(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  specified_if(!is_complex(self.dtype));
-  const Dtype dtype = inexact_dtype(self.dtype);
-  return reduce(dtype, cast(self, dtype), Groups::named_by(arguments, self.sizes),
-                arguments.flag("keepdim"), log_sum_exp);
+Meta logsumexp_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  return reduction_meta(inexact_dtype(self.dtype), named_groups(arguments, self.sizes), arguments);
+}
+
+Expected logsumexp(const Arguments& arguments, const Meta& meta) {
+  return reduce_as_named(meta.dtype(), cast(arguments.tensor("self"), meta.dtype()), arguments,
+                         log_sum_exp);
 }
 
 }  // namespace
 
 std::vector<OpInfo> statistics_families() {
   return {
-      {.family = "var", .draw = draw_variance, .oracle = variance, .accumulates = true},
-      {.family = "std", .draw = draw_variance, .oracle = standard_deviation, .accumulates = true},
-      {.family = "linalg_vector_norm",
-       .draw = draw_norm,
-       .oracle = vector_norm,
+      {.family = "var",
+       .dtypes = dtypes::ordered,
+       .draw = draw_variance,
+       .meta = variance_meta,
+       .eval = variance,
        .accumulates = true},
-      {.family = "logsumexp", .draw = draw_logsumexp, .oracle = logsumexp, .accumulates = true},
+      {.family = "std",
+       .dtypes = dtypes::ordered,
+       .draw = draw_variance,
+       .meta = standard_deviation_meta,
+       .eval = standard_deviation,
+       .accumulates = true},
+      {.family = "linalg_vector_norm",
+       .dtypes = dtypes::ordered,
+       .draw = draw_norm,
+       .meta = vector_norm_meta,
+       .eval = vector_norm,
+       .accumulates = true},
+      {.family = "logsumexp",
+       .dtypes = dtypes::ordered,
+       .draw = draw_logsumexp,
+       .meta = logsumexp_meta,
+       .eval = logsumexp,
+       .accumulates = true},
   };
 }
 

@@ -111,11 +111,13 @@ Shape draw_index(Draw& draw) {
   return sliced_sizes(sizes, axes, std::move(subscripts).finish());
 }
 
-Selection select_subscripts(const Arguments& arguments, const Shape& sizes) {
-  const std::vector<Operand> members = arguments.operands("indices");
+Selection select_subscripts(const Arguments& arguments) {
+  const Shape& sizes = arguments.tensor("self").sizes;
+  const std::span members = arguments.operands("indices");
   const auto specs = arguments.get<std::vector<TensorSpec>>("indices").value();
   specified_if(!members.empty());
   std::vector<Lookup> lookups;
+  std::vector<bool> from_mask;
   std::int64_t axis = 0;
   for (std::size_t i = 0; i < members.size(); ++i) {
     const Operand& member = members[i];
@@ -130,18 +132,16 @@ Selection select_subscripts(const Arguments& arguments, const Shape& sizes) {
             "a mask does not have the shape of the dimensions that it indexes");
     for (const Array& index : is_mask ? nonzero_coordinates(member) : std::vector<Array>{member}) {
       lookups.push_back({axis++, index});
+      from_mask.push_back(is_mask);
     }
   }
   Selection selection = select_slices(sizes, lookups);
   for (const Lookup& lookup : lookups) {
-    require_within(lookup.index, -sizes[lookup.axis], sizes[lookup.axis], selection);
+    if (!from_mask[&lookup - lookups.data()]) {
+      require_within(lookup.index, -sizes[lookup.axis], sizes[lookup.axis], selection.sizes);
+    }
   }
   return selection;
-}
-
-Expected index(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  return read(self, select_subscripts(arguments, self.sizes));
 }
 
 void draw_index_put(Draw& draw) {
@@ -154,15 +154,24 @@ void draw_index_put(Draw& draw) {
   draw.flag("accumulate");
 }
 
-Expected index_put(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  const Operand values = arguments.tensor("values");
-  const Selection selection = select_subscripts(arguments, self.sizes);
+Meta index_put_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  const Operand& values = arguments.tensor("values");
+  const Selection selection = select_subscripts(arguments);
   // PyTorch turns a single value under a mask into masked_fill, which converts it.
   specified_if(values.count() != 1 ||
                (values.dtype == self.dtype && values.rank() <= std::ssize(selection.sizes)));
   require(values.dtype == self.dtype, "values has another dtype than self");
-  const Array expanded = expand(values, selection.sizes);
+  require_broadcast_to(values.sizes, selection.sizes);
+  Meta meta = like(self);
+  meta.has_joint_rule = !arguments.flag("accumulate");
+  return meta;
+}
+
+Expected index_put(const Arguments& arguments, const Meta&) {
+  const Operand& self = arguments.tensor("self");
+  const Selection selection = select_subscripts(arguments);
+  const Array expanded = expand(arguments.tensor("values"), selection.sizes);
   if (arguments.flag("accumulate")) {
     return combine(self, selection, expanded, scattered_sum);
   }
@@ -173,10 +182,12 @@ Expected index_put(const Arguments& arguments) {
 
 std::vector<OpInfo> subscripts_families() {
   return {
-      {.family = "index", .draw = draw_index, .oracle = index, .auxiliary = {"indices"}},
+      reading_family(
+          "index", [](Draw& draw) { draw_index(draw); }, select_subscripts, "indices"),
       {.family = "index_put",
        .draw = draw_index_put,
-       .oracle = index_put,
+       .meta = index_put_meta,
+       .eval = index_put,
        .accumulates = true,
        .auxiliary = {"indices"}},
   };

@@ -15,30 +15,34 @@ void draw_addcdiv(Draw& draw) {
   draw.coefficient("value", draw_three_operands(draw, "tensor1", "tensor2", draw.plan().gradients));
 }
 
-/// self + value x (tensor1 `combine` tensor2). The factor may go in first or last, which decides
+Meta with_value(const Arguments& arguments, const Ternary& operands) {
+  const bool may_refuse = may_refuse_to_convert(arguments.operand("value"), operands.dtype);
+  Meta meta = operands.meta();
+  meta.may_refuse |= may_refuse;
+  return meta;
+}
+
+Meta addcmul_meta(const Arguments& arguments) {
+  const Ternary operands(arguments, "tensor1", "tensor2");
+  return operands.dtype == Dtype::boolean ? Meta::unspecified() : with_value(arguments, operands);
+}
+
+Meta addcdiv_meta(const Arguments& arguments) {
+  const Ternary operands(arguments, "tensor1", "tensor2");
+  return is_exact(operands.y.dtype) && is_exact(operands.z.dtype)
+             ? Meta::invalid("tensor1 and tensor2 are both integers")
+             : with_value(arguments, operands);
+}
+
+/// self + value x (tensor1 `Combine` tensor2). The factor may go in first or last, which decides
 /// what overflows or underflows.
 template <class Combine>
-Expected add_combined(const Arguments& arguments, const Ternary& operands, Combine combine) {
-  const Converted value(arguments.operand("value"), operands.dtype);
-  Expected expected = operands.compute(
-      [combine, factor = value.array.at(0)](const Number& x, const Number& a, const Number& b) {
-        return either(x + combine(factor * a, b), x + factor * combine(a, b));
-      });
-  expected.may_refuse |= value.may_refuse;
-  return expected;
-}
-
-Expected addcmul(const Arguments& arguments) {
-  const Ternary operands(arguments, "tensor1", "tensor2");
-  specified_if(operands.dtype != Dtype::boolean);
-  return add_combined(arguments, operands, std::multiplies());
-}
-
-Expected addcdiv(const Arguments& arguments) {
-  const Ternary operands(arguments, "tensor1", "tensor2");
-  require(!is_exact(operands.y.dtype) || !is_exact(operands.z.dtype),
-          "tensor1 and tensor2 are both integers");
-  return add_combined(arguments, operands, std::divides());
+Expected add_combined(const Arguments& arguments, const Meta& meta) {
+  const auto formula = [factor = cast(arguments.number("value"), meta.dtype())](
+                           const Number& x, const Number& a, const Number& b) {
+    return either(x + Combine()(factor * a, b), x + factor * Combine()(a, b));
+  };
+  return apply_ternary(arguments, meta, formula, "tensor1", "tensor2");
 }
 
 void draw_lerp(Draw& draw) {
@@ -62,29 +66,45 @@ Number interpolate(const Number& start, const Number& end, const Number& weight)
   return either(forwards, end - span * (exactly(weight.dtype, 1) - weight));
 }
 
-Expected lerp(const Arguments& arguments) {
+Meta lerp_meta(const Arguments& arguments) {
   Ternary operands(arguments, "end", "weight");
-  specified_if(!is_exact(operands.x.dtype));
   require(operands.y.dtype == operands.x.dtype, "end does not have the dtype of self");
   require(operands.z.dtype == operands.x.dtype || operands.z.rank() == 0,
           "the weight does not have the dtype of self");
   if (!operands.z.is_number) {
-    return operands.compute(interpolate);
+    return operands.meta();
   }
   operands.dtype = operands.x.dtype;
-  const Converted weight(operands.z, operands.dtype);
-  Expected expected = operands.compute(interpolate);
-  expected.may_refuse |= weight.may_refuse;
-  return expected;
+  const bool may_refuse = may_refuse_to_convert(operands.z, operands.dtype);
+  Meta meta = operands.meta();
+  meta.may_refuse |= may_refuse;
+  return meta;
+}
+
+Expected lerp(const Arguments& arguments, const Meta& meta) {
+  return apply_ternary(arguments, meta, interpolate, "end", "weight");
 }
 
 }  // namespace
 
 std::vector<OpInfo> ternary_families() {
   return {
-      {.family = "addcmul", .draw = draw_addcmul, .oracle = addcmul, .pointwise = true},
-      {.family = "addcdiv", .draw = draw_addcdiv, .oracle = addcdiv, .pointwise = true},
-      {.family = "lerp", .draw = draw_lerp, .oracle = lerp, .pointwise = true},
+      {.family = "addcmul",
+       .draw = draw_addcmul,
+       .meta = addcmul_meta,
+       .eval = add_combined<std::multiplies<>>,
+       .pointwise = true},
+      {.family = "addcdiv",
+       .draw = draw_addcdiv,
+       .meta = addcdiv_meta,
+       .eval = add_combined<std::divides<>>,
+       .pointwise = true},
+      {.family = "lerp",
+       .dtypes = dtypes::inexact,
+       .draw = draw_lerp,
+       .meta = lerp_meta,
+       .eval = lerp,
+       .pointwise = true},
   };
 }
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <numbers>
 
+#include "assay/opinfo/call/fill.h"
 #include "assay/opinfo/families/families.h"
-#include "assay/opinfo/fill.h"
 #include "assay/opinfo/number/elementary.h"
 #include "assay/opinfo/oracle/promotion.h"
 #include "assay/opinfo/patterns/pointwise.h"
@@ -13,47 +13,31 @@
 namespace assay::opinfo {
 namespace {
 
-// Each of these gives the dtype to compute in, and rejects those that the operator does not take.
+/// The dtypes that a function takes, and whether it computes integers in float32.
+struct Takes {
+  DtypeSet dtypes;
+  bool makes_inexact = false;
+};
 
-Dtype any(Dtype dtype) { return dtype; }
-
-Dtype not_complex(Dtype dtype) {
-  specified_if(!is_complex(dtype));
-  return dtype;
-}
-
-Dtype to_floating(Dtype dtype) { return inexact_dtype(not_complex(dtype)); }
-
-Dtype signed_number(Dtype dtype) {
-  require(dtype != Dtype::boolean, "the operator does not take bool");
-  return dtype;
-}
-
-Dtype real_number(Dtype dtype) {
-  specified_if(dtype != Dtype::boolean);
-  return not_complex(dtype);
-}
-
-Dtype only_floating(Dtype dtype) {
-  specified_if(is_floating(dtype));
-  return dtype;
-}
-
-Dtype only_exact(Dtype dtype) {
-  specified_if(is_exact(dtype));
-  return dtype;
-}
+constexpr Takes any{dtypes::all};
+constexpr Takes to_inexact{dtypes::all, true};
+constexpr Takes not_complex{dtypes::ordered};
+constexpr Takes to_floating{dtypes::ordered, true};
+constexpr Takes real_number{dtypes::real_numbers};
+constexpr Takes only_floating{dtypes::floating};
+constexpr Takes only_exact{dtypes::exact};
 
 Number reciprocal(const Number& x) { return exactly(x.dtype, 1) / x; }
 
 /// The gradient is 1, at whole numbers too.
-Number frac(const Number& x) { return with_any_zero_sign(x - trunc(resting(x))); }
+Number frac(const Number& x) { return with_any_zero_sign(x - trunc(x)); }
 
 Number bitwise_not(const Number& x) {
-  return exactly(x.dtype, x.dtype == Dtype::boolean ? 1 - x.re : wrap_to(x.dtype, ~x.integer()));
+  return exactly(x.dtype,
+                 x.dtype == Dtype::boolean ? 1 - x.integer() : wrap_to(x.dtype, ~x.integer()));
 }
 
-Number truth(bool value) { return exactly(Dtype::boolean, value ? 1 : 0); }
+Number truth(bool value) { return exactly(Dtype::boolean, value); }
 
 Number is_nan(const Number& x) { return truth(x.is_nan()); }
 Number is_infinite(const Number& x) { return truth(std::isinf(x.re) || std::isinf(x.im)); }
@@ -66,15 +50,13 @@ Number sign_bit(const Number& x) {
 
 enum class Kind : std::uint8_t {
   smooth,
-  /// Flattens out at a value other than 0, so a derivative made from the result cancels there.
-  saturating,
   stepwise,
   predicate,
 };
 
 struct Function {
   std::string_view family;
-  Dtype (*dtype)(Dtype);
+  Takes takes;
   Number (*formula)(const Number&);
   Kind kind = Kind::smooth;
   Domain domain;
@@ -105,9 +87,9 @@ std::vector<Function> make_functions() {
       {"cosh", to_floating, cosh, smooth, growing},
       {"erf", to_floating, erf},
       {"erfc", to_floating, erfc, smooth, {.landmarks = {4, 9, 26}}},
-      {"exp", inexact_dtype, exp},
+      {"exp", to_inexact, exp},
       {"exp2", to_floating, exp2, smooth, {.landmarks = {-1022, -149, -126, 16, 127, 1023}}},
-      {"expm1", to_floating, expm1, saturating},
+      {"expm1", to_floating, expm1},
       {"floor", real_number, floor, stepwise, whole},
       {"frac", only_floating, frac, smooth, whole},
       {"isinf", any, is_infinite, predicate},
@@ -118,18 +100,17 @@ std::vector<Function> make_functions() {
       {"log1p", to_floating, log1p, smooth, {.smooth = {{-0.75, 4}}, .landmarks = {-1}}},
       {"log2", to_floating, log2, smooth, positive},
       {"logical_not", any, logical_not, predicate},
-      {"neg", signed_number, [](const Number& x) { return -x; }},
-      {"reciprocal", inexact_dtype, reciprocal},
+      {"reciprocal", to_inexact, reciprocal},
       {"round", real_number, round, stepwise, whole},
       {"rsqrt", to_floating, rsqrt, smooth, positive},
-      {"sigmoid", to_floating, sigmoid, saturating},
+      {"sigmoid", to_floating, sigmoid},
       {"sign", not_complex, sign, stepwise},
       {"signbit", not_complex, sign_bit, predicate},
       {"sin", to_floating, sin, smooth, {.landmarks = turns}},
       {"sinh", to_floating, sinh, smooth, growing},
       {"sqrt", to_floating, sqrt, smooth, positive},
       {"tan", to_floating, tan, smooth, {.smooth = {{-1.3, 1.3}, {1.85, 4}}, .landmarks = turns}},
-      {"tanh", to_floating, tanh, saturating},
+      {"tanh", to_floating, tanh},
       {"trunc", real_number, trunc, stepwise, whole},
   };
 }
@@ -139,34 +120,40 @@ const std::vector<Function>& functions() {
   return table;
 }
 
-Expected apply_to(const Operand& self, Dtype dtype, Dtype result,
-                  std::function<Number(const Number&)> formula) {
-  Expected expected = pointwise_result(map(result, cast(self, dtype), std::move(formula)), {&self});
-  expected.common_dtype = dtype;
-  return expected;
+Meta function_meta(const Function& function, const Operand& self) {
+  const Dtype dtype = function.takes.makes_inexact ? inexact_dtype(self.dtype) : self.dtype;
+  Meta meta =
+      pointwise_meta({&self}, dtype, function.kind == Kind::predicate ? Dtype::boolean : dtype);
+  meta.stepwise = function.kind != Kind::smooth;
+  return meta;
 }
 
-Expected apply(const Function& function, const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  const Dtype dtype = function.dtype(self.dtype);
-  const Dtype result = function.kind == Kind::predicate ? Dtype::boolean : dtype;
-  Expected expected = apply_to(self, dtype, result, function.formula);
-  expected.stepwise = function.kind >= Kind::stepwise;
-  if (function.kind == Kind::saturating) {
-    expected.cancelling = [] { return Real{1}; };
-  }
-  return expected;
+Array apply(const Arguments& arguments, const Meta& meta, UnaryFormula formula) {
+  return map(meta.dtype(), promoted(arguments, "self", meta), std::move(formula));
 }
 
 void draw_self(Draw& draw) { draw.tensor("self", draw.shape()); }
 
-Expected absolute(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  specified_if(self.dtype != Dtype::boolean);
-  require(!is_complex(self.dtype) || arguments.schema().form != Form::inplace,
-          "the magnitude of a complex tensor cannot replace it");
-  const Dtype result = abs(exactly(self.dtype, 0)).dtype;
-  return apply_to(self, self.dtype, result, [](const Number& x) { return abs(x); });
+Meta absolute_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  if (is_complex(self.dtype) && arguments.schema().form == Form::inplace) {
+    return Meta::invalid("the magnitude of a complex tensor cannot replace it");
+  }
+  return pointwise_meta({&self}, self.dtype, format_of(self.dtype).part);
+}
+
+Expected absolute(const Arguments& arguments, const Meta& meta) {
+  return apply(arguments, meta, [](const Number& x) { return abs(x); });
+}
+
+Meta negative_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  return self.dtype == Dtype::boolean ? Meta::invalid("the operator does not take bool")
+                                      : pointwise_meta({&self}, self.dtype);
+}
+
+Expected negative(const Arguments& arguments, const Meta& meta) {
+  return apply(arguments, meta, std::negate());
 }
 
 void draw_decimals(Draw& draw) {
@@ -175,19 +162,14 @@ void draw_decimals(Draw& draw) {
                                    : draw.pick<std::int64_t>("decimals", {1, 0, 3, -1, -2}));
 }
 
-Expected round_to_decimals(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  const Dtype dtype = only_floating(self.dtype);
-  const std::int64_t decimals = arguments.integer("decimals");
-  const Number scale = constant(dtype, std::pow(Real{10}, std::abs(static_cast<Real>(decimals))));
-  Expected expected = apply_to(self, dtype, dtype, [=](const Number& x) {
+UnaryFormula round_to_decimals(std::int64_t decimals, Dtype dtype) {
+  const Number scale = constant(dtype, std::pow(Wide{10}, std::abs(static_cast<Wide>(decimals))));
+  return [=](const Number& x) {
     if (decimals == 0) {
       return round(x);
     }
     return decimals > 0 ? round(x * scale) / scale : round(x / scale) * scale;
-  });
-  expected.stepwise = true;
-  return expected;
+  };
 }
 
 OpInfo info_of(const Function& function) {
@@ -198,15 +180,28 @@ OpInfo info_of(const Function& function) {
       draw_decimals(draw);
     }
   };
-  const auto oracle = [&function](const Arguments& arguments) {
-    return arguments.has("decimals") ? round_to_decimals(arguments) : apply(function, arguments);
+  const auto meta = [&function](const Arguments& arguments) {
+    const Operand& self = arguments.tensor("self");
+    return arguments.has("decimals") && !is_floating(self.dtype) ? Meta::unspecified()
+                                                                 : function_meta(function, self);
   };
-  return {.family = function.family, .draw = draw_call, .oracle = oracle, .pointwise = true};
+  const auto eval = [&function](const Arguments& arguments, const Meta& known) {
+    return apply(arguments, known,
+                 arguments.has("decimals")
+                     ? round_to_decimals(arguments.integer("decimals"), known.dtype())
+                     : function.formula);
+  };
+  return {.family = function.family,
+          .dtypes = function.takes.dtypes,
+          .draw = draw_call,
+          .meta = meta,
+          .eval = eval,
+          .pointwise = true};
 }
 
 void draw_nan_to_num(Draw& draw) {
   draw_self(draw);
-  Real ordinary = 2.5;
+  Wide ordinary = 2.5;
   for (const std::string_view name : {"nan", "posinf", "neginf"}) {
     // Each replacement differs from the others, and may itself be a value that gets replaced.
     ordinary *= -1.7;
@@ -218,20 +213,25 @@ void draw_nan_to_num(Draw& draw) {
   }
 }
 
-Expected nan_to_num(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  const Dtype dtype = not_complex(self.dtype);
+Meta nan_to_num_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  const Dtype dtype = self.dtype;
   // In place, integers need no write, so a backend need not notice that it could make none.
   specified_if(is_floating(dtype) || arguments.schema().form != Form::inplace ||
                !self.geometry.may_overlap_itself());
-  const auto replacement = [&](std::string_view name, Real otherwise) {
+  return pointwise_meta({&self}, dtype);
+}
+
+Expected nan_to_num(const Arguments& arguments, const Meta& meta) {
+  const Dtype dtype = meta.dtype();
+  const auto replacement = [&](std::string_view name, double otherwise) {
     const std::optional<Scalar> given = arguments.get<Scalar>(name);
     return given ? cast(to_number(*given), dtype) : exactly(dtype, otherwise);
   };
   const Number nan = replacement("nan", 0);
-  const Number above = replacement("posinf", limits(dtype).max);
-  const Number below = replacement("neginf", limits(dtype).lowest);
-  return apply_to(self, dtype, dtype, [=](const Number& x) {
+  const Number above = replacement("posinf", format_of(dtype).max);
+  const Number below = replacement("neginf", format_of(dtype).lowest);
+  return apply(arguments, meta, [=](const Number& x) {
     if (std::isinf(x.re)) {
       return x.re > 0 ? above : below;
     }
@@ -249,8 +249,23 @@ const Domain& domain_of_unary(std::string_view family) {
 
 std::vector<OpInfo> unary_families() {
   std::vector<OpInfo> families = {
-      {.family = "abs", .draw = draw_self, .oracle = absolute, .pointwise = true},
-      {.family = "nan_to_num", .draw = draw_nan_to_num, .oracle = nan_to_num, .pointwise = true},
+      {.family = "abs",
+       .dtypes = dtypes::numbers,
+       .draw = draw_self,
+       .meta = absolute_meta,
+       .eval = absolute,
+       .pointwise = true},
+      {.family = "neg",
+       .draw = draw_self,
+       .meta = negative_meta,
+       .eval = negative,
+       .pointwise = true},
+      {.family = "nan_to_num",
+       .dtypes = dtypes::ordered,
+       .draw = draw_nan_to_num,
+       .meta = nan_to_num_meta,
+       .eval = nan_to_num,
+       .pointwise = true},
   };
   std::ranges::transform(functions(), std::back_inserter(families), info_of);
   return families;

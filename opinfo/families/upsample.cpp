@@ -1,9 +1,9 @@
 // Resizing a batch of 2-d images, by nearest neighbours or bilinearly.
 #include <algorithm>
 
+#include "assay/opinfo/array/memo.h"
+#include "assay/opinfo/call/fill.h"
 #include "assay/opinfo/families/families.h"
-#include "assay/opinfo/fill.h"
-#include "assay/opinfo/oracle/memo.h"
 #include "assay/opinfo/patterns/images.h"
 #include "assay/opinfo/patterns/interpolation.h"
 
@@ -83,12 +83,13 @@ struct Axis {
 
   /// How far the source moves from one place to the next, as a backend may have it.
   Number step(Dtype dtype, bool align_corners) const {
-    const Real ratio = align_corners ? (places > 1 ? Real(size - 1) / (places - 1) : 0)
-                       : scale > 0   ? 1 / Real{scale}
-                                     : Real(size) / places;
-    Number result = exactly(dtype, ratio);
+    const Wide ratio = align_corners ? (places > 1 ? Wide(size - 1) / (places - 1) : 0)
+                       : scale > 0   ? 1 / Wide{scale}
+                                     : Wide(size) / places;
+    Number result = constant(dtype, ratio);
+    result.rounded = true;
     // Rounded once or twice, unless it is exact.
-    result.radius = round_to(dtype, ratio) == ratio ? 0 : ulp(dtype, ratio);
+    result.radius = round_to(dtype, ratio) == ratio ? 0 : ulp(dtype, result.re);
     return result;
   }
 };
@@ -96,7 +97,14 @@ struct Axis {
 struct Resize {
   explicit Resize(const Arguments& arguments);
 
-  Shape space() const { return {axes[0].places, axes[1].places}; }
+  Meta meta(std::int64_t terms) const {
+    const Result result{image.dtype, with_space(image.sizes, {axes[0].places, axes[1].places})};
+    return {in_format(memory_format_of(image, dims), result), {.terms = terms}};
+  }
+
+  std::int64_t period() const {
+    return period_by_parts(image, axes[0].size * axes[1].size, axes[0].places * axes[1].places);
+  }
 
   /// What each result reads, from the taps of its row and its column.
   std::function<Footprint(std::int64_t)> footprints(
@@ -110,13 +118,12 @@ struct Resize {
     };
   }
 
-  Operand image;
+  const Operand& image;
   std::array<Axis, dims> axes;
 };
 
 Resize::Resize(const Arguments& arguments)
     : image(arguments.tensor(arguments.has("input") ? "input" : "self")) {
-  specified_if(is_floating(image.dtype) || image.dtype == Dtype::uint8);
   const std::optional<Shape> output = arguments.get<Shape>("output_size");
   const std::optional list = arguments.get<std::vector<Scalar>>("scale_factors");
   require(output.has_value() != list.has_value(), "not just one of size and scales is given");
@@ -127,7 +134,7 @@ Resize::Resize(const Arguments& arguments)
     Axis& axis = axes[d];
     axis.size = image.sizes[2 + d];
     const Scalar scale = list ? (*list)[d] : arguments.get<Scalar>(scale_names[d]).value_or(0.0);
-    axis.scale = static_cast<double>(to_number(scale).re);
+    axis.scale = to_number(scale).re;
     specified_if(std::abs(axis.scale) < 0x1p24);
     axis.places = output ? (*output)[d] : scaled(axis.size, axis.scale);
     require(axis.places > 0, "an output size is not positive");
@@ -145,20 +152,29 @@ void specify_shortcut(const Axis& axis, std::int64_t factor) {
 Taps nearest_taps(const Axis& axis, std::int64_t place) {
   // PyTorch finds the neighbour in float32 whatever the image's dtype.
   constexpr Dtype dtype = Dtype::float32;
-  const Number at = settle(cast(exactly(Dtype::int64, place), dtype) * axis.step(dtype, false));
-  const auto element = [&](Real x) { return std::clamp<Real>(std::floor(x), 0, axis.size - 1); };
+  const Number at =
+      round_operand(cast(exactly(Dtype::int64, place), dtype) * axis.step(dtype, false));
+  const auto element = [&](double x) {
+    return std::clamp(static_cast<std::int64_t>(x), 0L, axis.size - 1);
+  };
   return at.radius < 0.5 ? Taps::either(element(at.re - at.radius), element(at.re + at.radius))
                          : Taps();
 }
 
-Expected upsample_nearest(const Arguments& arguments) {
+Meta upsample_nearest_meta(const Arguments& arguments) {
   const Resize resize(arguments);
   for (const Axis& axis : resize.axes) {
     specify_shortcut(axis, 1);
     specify_shortcut(axis, 2);
   }
-  const Array result = map_planes(resize.image, resize.space(), nullptr);
-  return nearest_neighbours(in_format(format_of(resize.image, dims), result), resize.image,
+  Meta meta = resize.meta(1);
+  meta.has_joint_rule = true;
+  return meta;
+}
+
+Expected upsample_nearest(const Arguments& arguments, const Meta& meta) {
+  const Resize resize(arguments);
+  return nearest_neighbours(meta.sizes(), resize.period(), resize.image,
                             resize.footprints(nearest_taps));
 }
 
@@ -166,28 +182,33 @@ Taps linear_taps(const Axis& axis, std::int64_t place, bool align_corners, Dtype
   const Dtype compute = compute_dtype(dtype);
   const Number half = exactly(compute, align_corners ? 0 : 0.5);
   const Number centre = cast(exactly(Dtype::int64, place), compute) + half;
-  const Number at = settle(axis.step(compute, align_corners) * centre + -half);
-  Taps taps = at.radius < 0.5 ? Taps::linear({std::max<Real>(at.re, 0), at.radius}, dtype) : Taps();
+  const Number at = round_operand(axis.step(compute, align_corners) * centre + -half);
+  Taps taps =
+      at.radius < 0.5 ? Taps::linear({std::max<Wide>(at.wide_re(), 0), at.radius}, dtype) : Taps();
   for (Taps::Tap& tap : taps) {
     tap.index = std::clamp(tap.index, 0L, axis.size - 1);
   }
   return taps;
 }
 
-Expected upsample_bilinear(const Arguments& arguments) {
+Meta upsample_bilinear_meta(const Arguments& arguments) {
   const Resize resize(arguments);
-  const bool align_corners = arguments.flag("align_corners");
-  if (!align_corners) {
+  if (!arguments.flag("align_corners")) {
     std::ranges::for_each(resize.axes, [](const Axis& axis) { specify_shortcut(axis, 1); });
   }
+  return resize.meta(4);
+}
+
+Expected upsample_bilinear(const Arguments& arguments, const Meta& meta) {
+  const Resize resize(arguments);
+  const bool align_corners = arguments.flag("align_corners");
   const bool bytes = resize.image.dtype == Dtype::uint8;
   const Array image = cast(resize.image, bytes ? Dtype::float32 : resize.image.dtype);
   const auto footprint =
       resize.footprints([=, dtype = image.dtype](const Axis& axis, std::int64_t place) {
         return linear_taps(axis, place, align_corners, dtype);
       });
-  Array result = map_planes(resize.image, resize.space(), nullptr);
-  result.at = [=](std::int64_t i) {
+  const auto element = [=](std::int64_t i) {
     Number value = interpolate(image, footprint(i));
     if (bytes) {
       // Each dimension may round to a byte, with two weights in 14-bit fixed point.
@@ -197,15 +218,23 @@ Expected upsample_bilinear(const Arguments& arguments) {
     }
     return value;
   };
-  return in_format(format_of(resize.image, dims), result);
+  return generate(meta.dtype(), meta.sizes(), element, resize.period());
 }
 
 }  // namespace
 
 std::vector<OpInfo> upsample_families() {
   return {
-      {.family = "upsample_nearest2d", .draw = draw_upsample, .oracle = upsample_nearest},
-      {.family = "upsample_bilinear2d", .draw = draw_upsample, .oracle = upsample_bilinear},
+      {.family = "upsample_nearest2d",
+       .dtypes = dtypes::floating | DtypeSet{Dtype::uint8},
+       .draw = draw_upsample,
+       .meta = upsample_nearest_meta,
+       .eval = upsample_nearest},
+      {.family = "upsample_bilinear2d",
+       .dtypes = dtypes::floating | DtypeSet{Dtype::uint8},
+       .draw = draw_upsample,
+       .meta = upsample_bilinear_meta,
+       .eval = upsample_bilinear},
   };
 }
 

@@ -9,12 +9,15 @@ namespace {
 
 void draw_alias(Draw& draw) { draw.tensor("self", draw.shape()); }
 
-Expected alias(const Arguments& arguments) { return alias_of(arguments.tensor("self")); }
+Meta alias(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  return view_at(self.dtype, self.geometry);
+}
 
-Expected detach(const Arguments& arguments) {
-  Expected expected = alias(arguments);
-  expected.stepwise = true;
-  return expected;
+Meta detach(const Arguments& arguments) {
+  Meta meta = alias(arguments);
+  meta.stepwise = true;
+  return meta;
 }
 
 void draw_expand(Draw& draw) {
@@ -36,25 +39,24 @@ void draw_expand(Draw& draw) {
   draw.flag("implicit");
 }
 
-Expected expand_view(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  const Shape sizes = *arguments.get<Shape>("size");
+Meta expand_view(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  const Shape& sizes = arguments.integers("size");
   const std::int64_t added = std::ssize(sizes) - self.rank();
   require(added >= 0, "size has fewer dimensions than the tensor");
-  return view_by(self, [&](const Geometry& from) {
-    Geometry to{sizes, Shape(sizes.size()), from.offset};
-    for (std::int64_t axis = 0; axis < to.rank(); ++axis) {
-      const std::int64_t old = axis - added;
-      if (old >= 0 && (sizes[axis] == -1 || sizes[axis] == from.sizes[old])) {
-        to.sizes[axis] = from.sizes[old];
-        to.strides[axis] = from.strides[old];
-      } else {
-        require(sizes[axis] >= 0, "a new size is negative");
-        require(old < 0 || from.sizes[old] == 1, "only a dimension of size 1 can be expanded");
-      }
+  const Geometry& from = self.geometry;
+  Geometry to{sizes, Shape(sizes.size()), from.offset};
+  for (std::int64_t axis = 0; axis < to.rank(); ++axis) {
+    const std::int64_t old = axis - added;
+    if (old >= 0 && (sizes[axis] == -1 || sizes[axis] == from.sizes[old])) {
+      to.sizes[axis] = from.sizes[old];
+      to.strides[axis] = from.strides[old];
+    } else {
+      require(sizes[axis] >= 0, "a new size is negative");
+      require(old < 0 || from.sizes[old] == 1, "only a dimension of size 1 can be expanded");
     }
-    return to;
-  });
+  }
+  return view_at(self.dtype, to);
 }
 
 void draw_as_strided(Draw& draw) {
@@ -86,10 +88,10 @@ void draw_as_strided(Draw& draw) {
   }
 }
 
-Expected as_strided(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
+Meta as_strided(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
   const Geometry view{
-      *arguments.get<Shape>("size"), *arguments.get<Shape>("stride"),
+      arguments.integers("size"), arguments.integers("stride"),
       arguments.has("storage_offset") ? arguments.integer("storage_offset") : self.geometry.offset};
   const auto is_negative = [](std::int64_t value) { return value < 0; };
   require(view.sizes.size() == view.strides.size(), "size and stride differ in length");
@@ -97,17 +99,17 @@ Expected as_strided(const Arguments& arguments) {
   require(std::ranges::none_of(view.strides, is_negative), "a stride is negative");
   require(view.offset >= 0, "the storage offset is negative");
   // As Geometry::extent, but in a type that no argument overflows.
-  Real extent = view.offset;
+  Wide extent = view.offset;
   if (std::ranges::count(view.sizes, 0) == 0) {
     extent += 1;
     for (std::int64_t axis = 0; axis < view.rank(); ++axis) {
-      extent += static_cast<Real>(view.sizes[axis] - 1) * view.strides[axis];
+      extent += static_cast<Wide>(view.sizes[axis] - 1) * view.strides[axis];
     }
   }
   const bool within = extent * element_size(self.dtype) <= self.storage_bytes;
   specified_if(within || std::ranges::count(view.sizes, 0) == 0);
   require(within, "the view reaches past its storage");
-  return view_of_storage(self, self.dtype, view);
+  return view_at(self.dtype, view);
 }
 
 void draw_unfold(Draw& draw) {
@@ -130,38 +132,42 @@ void draw_unfold(Draw& draw) {
   draw.set_int("step", step);
 }
 
-Expected unfold(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
+Meta unfold(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
   const std::int64_t axis = axis_of(arguments.integer("dimension"), self.rank());
   const std::int64_t size = arguments.integer("size");
   const std::int64_t step = arguments.integer("step");
   require(size >= 0 && size <= (self.rank() == 0 ? 1 : self.sizes[axis]),
           "the window does not fit the dimension");
   require(step > 0, "the step is not positive");
-  return view_by(self, [&](Geometry geometry) {
-    if (geometry.rank() == 0) {
-      return Geometry{{size}, {1}, geometry.offset};
-    }
-    geometry.sizes.push_back(size);
-    geometry.strides.push_back(geometry.strides[axis]);
-    geometry.sizes[axis] = (geometry.sizes[axis] - size) / step + 1;
-    geometry.strides[axis] *= step;
-    return geometry;
-  });
+  Geometry geometry = self.geometry;
+  if (geometry.rank() == 0) {
+    return view_at(self.dtype, {{size}, {1}, geometry.offset});
+  }
+  geometry.sizes.push_back(size);
+  geometry.strides.push_back(geometry.strides[axis]);
+  geometry.sizes[axis] = (geometry.sizes[axis] - size) / step + 1;
+  geometry.strides[axis] *= step;
+  return view_at(self.dtype, geometry);
 }
 
 }  // namespace
 
 std::vector<OpInfo> view_families() {
   return with_copies({
-      {.family = "alias", .draw = draw_alias, .oracle = alias},
-      {.family = "detach", .draw = draw_alias, .oracle = detach, .detaches = true},
-      {.family = "expand", .draw = draw_expand, .oracle = expand_view},
+      view_family("alias", draw_alias, alias),
+      {.family = "detach",
+       .draw = draw_alias,
+       .meta = detach,
+       .eval = same_elements,
+       .detaches = true},
+      view_family("expand", draw_expand, expand_view),
       {.family = "as_strided",
        .draw = draw_as_strided,
-       .oracle = as_strided,
+       .meta = as_strided,
+       .eval = read_storage,
        .addresses_storage = true},
-      {.family = "unfold", .draw = draw_unfold, .oracle = unfold},
+      view_family("unfold", draw_unfold, unfold),
   });
 }
 

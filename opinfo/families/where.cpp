@@ -34,30 +34,33 @@ void draw_where(Draw& draw) {
   }
 }
 
-/// One tensor of coordinates for each dimension, in row-major order of the elements.
-Expected nonzeros(const Operand& condition) {
-  Expected expected;
-  expected.gives_indices = true;
-  for (const Array& coordinates : nonzero_coordinates(condition)) {
-    expected.results.emplace_back(coordinates).any_strides = true;
-  }
-  return expected;
-}
-
-Expected where(const Arguments& arguments) {
-  const Operand condition = arguments.tensor("condition");
+/// With the condition alone: one vector of coordinates for each dimension.
+Meta where_meta(const Arguments& arguments) {
+  const Operand& condition = arguments.tensor("condition");
   if (!arguments.has("self")) {
-    return nonzeros(condition);
+    Meta meta;
+    meta.results.assign(
+        std::max(condition.rank(), 1L),
+        {.dtype = Dtype::int64, .sizes = {count_nonzero(condition)}, .any_strides = true});
+    meta.gives_indices = true;
+    return meta;
   }
   specified_if(condition.dtype != Dtype::uint8);  // Deprecated.
   require(condition.dtype == Dtype::boolean, "the condition is not bool");
-  const Operand x = arguments.operand("self");
-  const Operand y = arguments.operand("other");
-  const Dtype dtype = common_dtype({&x, &y});
-  Expected expected = pointwise_result(
-      map(dtype, condition, cast(x, dtype), cast(y, dtype), chosen), {&condition, &x, &y});
-  expected.may_refuse = !fits(x, dtype) || !fits(y, dtype);
-  return expected;
+  const Operand& x = arguments.operand("self");
+  const Operand& y = arguments.operand("other");
+  return pointwise_meta({&condition, &x, &y}, common_dtype({&x, &y}));
+}
+
+Expected where(const Arguments& arguments, const Meta& meta) {
+  const Operand& condition = arguments.tensor("condition");
+  if (!arguments.has("self")) {
+    Expected expected;
+    expected.results = nonzero_coordinates(condition);
+    return expected;
+  }
+  return map(meta.dtype(), condition, promoted(arguments, "self", meta),
+             promoted(arguments, "other", meta), chosen);
 }
 
 void draw_masked_fill(Draw& draw) {
@@ -68,18 +71,23 @@ void draw_masked_fill(Draw& draw) {
   draw.operand("value", has_dimensions ? Shape{1} : Shape{});
 }
 
-Expected masked_fill(const Arguments& arguments) {
-  const Operand self = arguments.tensor("self");
-  const Operand mask = arguments.tensor("mask");
-  const Operand value = arguments.operand("value");
+Meta masked_fill_meta(const Arguments& arguments) {
+  const Operand& self = arguments.tensor("self");
+  const Operand& mask = arguments.tensor("mask");
+  const Operand& value = arguments.operand("value");
   // PyTorch only warns of this, as deprecated.
   specified_if(arguments.schema().form != Form::inplace || !self.geometry.may_overlap_itself());
   require(mask.dtype == Dtype::boolean, "the mask is not bool");
   require(value.rank() == 0, "the value is not 0-dim");
-  const Converted filler(value, self.dtype);
-  Expected expected = map(self.dtype, mask, filler.array, self, chosen);
-  expected.may_refuse = filler.may_refuse;
-  return expected;
+  const bool may_refuse = may_refuse_to_convert(value, self.dtype);
+  Meta meta = Result{self.dtype, broadcast(mask.sizes, self.sizes)};
+  meta.may_refuse = may_refuse;
+  return meta;
+}
+
+Expected masked_fill(const Arguments& arguments, const Meta& meta) {
+  return map(meta.dtype(), arguments.tensor("mask"), cast(arguments.operand("value"), meta.dtype()),
+             arguments.tensor("self"), chosen);
 }
 
 }  // namespace
@@ -88,12 +96,14 @@ std::vector<OpInfo> where_families() {
   return {
       {.family = "where",
        .draw = draw_where,
-       .oracle = where,
+       .meta = where_meta,
+       .eval = where,
        .pointwise = true,
        .auxiliary = {"condition"}},
       {.family = "masked_fill",
        .draw = draw_masked_fill,
-       .oracle = masked_fill,
+       .meta = masked_fill_meta,
+       .eval = masked_fill,
        .pointwise = true,
        .auxiliary = {"mask"}},
   };

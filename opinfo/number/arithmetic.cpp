@@ -1,61 +1,16 @@
-// The operations on numbers, each with its error budget.
-#include <algorithm>
-#include <complex>
+// The arithmetic of numbers, each step with its error budget and its derivative.
 
+#include <functional>
+
+#include "assay/opinfo/number/complex.h"
+#include "assay/opinfo/number/derivative.h"
 #include "assay/opinfo/number/step.h"
 
 namespace assay::opinfo {
 namespace {
 
-using Complex = std::complex<Real>;
-
 /// The bound of OpenCL's full profile.
 constexpr Budget power{16, true};
-
-/// IEEE addition and multiplication lose nothing when the result fits.
-Number charged_unless_exact(Number result) {
-  const Dtype compute = compute_dtype(result.dtype);
-  if (result.radius == 0 && !is_complex(compute) && round_to(compute, result.re) == result.re) {
-    result.rounded = !is_half(result.dtype);
-    return result;
-  }
-  return charged(result, budget::rounding);
-}
-
-/// As carry_real, for a holomorphic f, whose change is about equal in every direction. Libraries
-/// disagree on complex infinities and NaNs, and on what overflows inside, so those are left open.
-template <class Formula>
-Number carry_complex(const Number& x, const Number& y, const Formula& f) {
-  const Complex a(x.re, x.im);
-  const Complex b(y.re, y.im);
-  const Complex value = f(a, b);
-  Number result = with_any_zero_sign(exactly(x.dtype, value.real(), value.imag()));
-  if (!x.is_finite() || !y.is_finite() || x.is_open() || y.is_open()) {
-    return left_open(result);
-  }
-  if (x.radius > 0 || y.radius > 0) {
-    const auto change = [&](Real da, Real db) {
-      return std::max(std::abs(f(a + da, b + db) - value), std::abs(f(a - da, b - db) - value));
-    };
-    result.radius = change(x.radius, 0) + change(0, y.radius);
-  }
-  const bool tame = result.magnitude() + result.radius < limits(x.dtype).max / 4;
-  return tame ? result : left_open(result);
-}
-
-template <class Formula>
-Number carry(const Number& x, const Number& y, const Formula& f) {
-  if (x.rounded && y.rounded && !is_complex(x.dtype)) {
-    return carry_real(x, y, f);
-  }
-  return is_complex(x.dtype) ? carry_complex(settle(x), settle(y), f)
-                             : carry_real(settle(x), settle(y), f);
-}
-
-template <class Formula>
-Number carry(const Number& x, const Formula& f) {
-  return carry(x, exactly(x.dtype, 0), [&](auto value, auto) { return f(value); });
-}
 
 /// f on two's-complement bits.
 template <class Formula>
@@ -68,11 +23,53 @@ Number wrapping(const Number& x, const Number& y, const Formula& f) {
   return exactly(x.dtype, wrap_to(x.dtype, static_cast<std::int64_t>(bits)));
 }
 
-/// Complex division and logarithms square the parts of their operands.
-bool can_be_squared(const Number& x) {
-  const Real square = x.re * x.re + x.im * x.im;
-  const Limits& range = limits(x.dtype);
-  return square > range.min_normal / range.epsilon && square < range.max / 4;
+/// IEEE addition and multiplication lose nothing when the result fits. `lost_bits()` says whether
+/// it only seems to, because T has rounded it too.
+template <class T, class LostBits>
+Number charged_unless_exact(Dtype dtype, const Ball<T>& ball, const LostBits& lost_bits) {
+  // A radius that small, such as that of a quotient of 0, cannot move the rounding.
+  const bool is_certain = ball.radius <= 0x1p-64 * std::abs(ball.re) && std::isfinite(ball.radius);
+  if (is_certain && round_to(compute_dtype(dtype), ball.re) == ball.re && !lost_bits()) {
+    Number result = number_of(dtype, Ball<T>{ball.re, 0, 0, ball.signless});
+    result.rounded = !is_half(dtype);
+    return result;
+  }
+  return charged(dtype, ball, budget::rounding);
+}
+
+/// As `carried`, with the radius in closed form where the result is finite.
+template <class T, class Formula>
+Ball<T> carried_by(const Ball<T>& x, const Ball<T>& y, const Formula& f, T radius) {
+  const T centre = f(x.re, y.re);
+  if (!std::isfinite(centre) || !std::isfinite(radius)) [[unlikely]] {
+    return carried(x, y, f);
+  }
+  return {centre, 0, radius, x.signless || y.signless || x.radius > 0 || y.radius > 0};
+}
+
+template <class T>
+Number real_sum(const Number& first, const Number& second) {
+  const Ball<T> x = ball_of<T>(first);
+  const Ball<T> y = ball_of<T>(second);
+  const Ball<T> sum = carried_by(x, y, std::plus(), x.radius + y.radius);
+  // T may absorb a small term. The sum is then still the rounded one, but another arrangement of a
+  // longer formula need not hit it.
+  return charged_unless_exact(first.dtype, sum, [&] {
+    return SeveralSteps::is_active() && (sum.re - x.re != y.re || sum.re - y.re != x.re);
+  });
+}
+
+template <class T>
+Number real_product(const Number& first, const Number& second) {
+  const Ball<T> x = ball_of<T>(first);
+  const Ball<T> y = ball_of<T>(second);
+  const T radius = std::abs(x.re) * y.radius + x.radius * (std::abs(y.re) + y.radius);
+  const Ball<T> product = carried_by(x, y, std::multiplies(), radius);
+  // A double holds any product of two float32, but a Wide not every one of two float64.
+  return charged_unless_exact(first.dtype, product, [&] {
+    return std::is_same_v<T, Wide> &&
+           std::fma(first.re, second.re, -static_cast<double>(product.re)) != 0;
+  });
 }
 
 Number integer_power(const Number& base, const Number& exponent) {
@@ -92,20 +89,28 @@ Number integer_power(const Number& base, const Number& exponent) {
   });
 }
 
-/// glibc's powl gives inf for -inf to the power -2^63. Exponents that large are even.
-Real real_power(Real base, Real exponent) {
-  const bool even = std::abs(exponent) >= 0x1p63L;
-  return std::pow(even ? std::abs(base) : base, exponent);
+template <class T>
+T real_power(T base, T exponent) {
+  // glibc's powl gives inf for -inf to the power -2^63. Exponents that large are even.
+  const bool even = std::abs(exponent) >= 0x1p63;
+  const T value = std::pow(even ? std::abs(base) : base, exponent);
+  return base != 0 && std::isfinite(exponent) ? finite_for(base, value) : value;
 }
 
-Number complex_power(const Number& base, const Number& exponent) {
-  Number logarithm = charged(carry(base, [](auto z) { return std::log(z); }), budget::function);
-  // The modulus is rounded before its logarithm is taken, which near 1 is an absolute error.
-  logarithm.radius += budget::several_steps * limits(base.dtype).epsilon;
-  const Number result = exp(exponent * logarithm);
-  const Number settled = settle(base);
-  const bool across_cut = base.re < 0 && base.im != 0 && std::abs(base.im) <= settled.radius;
-  return can_be_squared(base) && !across_cut ? result : left_open(result);
+Partials partials_of_power(double x, double y) {
+  // Beside a base of 0 or less, there are powers only for whole exponents.
+  const bool whole = y == std::trunc(y);
+  const auto lowered = [&](double factor, double by) {
+    return x == 0 && !whole ? NAN : factor == 0 ? 0 : factor * std::pow(x, y - by);
+  };
+  if (x == 0) {
+    const double flat = y > 0 ? 0 : NAN;
+    return {lowered(y, 1), flat, lowered(y * (y - 1), 2), NAN, flat};
+  }
+  const double value = std::pow(x, y);
+  const double logarithm = std::log(x);
+  return {lowered(y, 1), value * logarithm, lowered(y * (y - 1), 2),
+          value / x * (1 + y * logarithm), value * logarithm * logarithm};
 }
 
 }  // namespace
@@ -117,7 +122,12 @@ Number operator-(const Number& x) {
   Number result = x;
   result.re = -x.re;
   result.im = -x.im;
-  result.nudge = -x.nudge;
+  result.re_tail = -x.re_tail;
+  result.im_tail = -x.im_tail;
+  if (x.node != 0) [[unlikely]] {
+    return is_complex(x.dtype) ? with_derivatives_of(result, -real_part(x), -imaginary_part(x))
+                               : plus_slope(detached(result), x, -1);
+  }
   return result;
 }
 
@@ -125,53 +135,66 @@ Number operator+(const Number& x, const Number& y) {
   if (is_exact(x.dtype)) {
     return wrapping(x, y, std::plus());
   }
-  const Number sum = carry(x, y, std::plus());
-  // A Real may absorb a small term and so look exact. The sum is then still the rounded one, but
-  // another arrangement of a longer formula need not hit it.
-  const bool lost_bits = sum.radius == 0 && (sum.re - x.re != y.re || sum.re - y.re != x.re) &&
-                         is_among_several_steps();
-  return lost_bits ? charged(sum, budget::rounding) : charged_unless_exact(sum);
+  if (!x.rounded || !y.rounded) {
+    return round_operand(x) + round_operand(y);
+  }
+  if (is_complex(x.dtype)) {
+    return complex_sum(x, y);
+  }
+  Number sum = needs_wide(x.dtype) ? real_sum<Wide>(x, y) : real_sum<double>(x, y);
+  if ((x.node | y.node) != 0) {
+    sum.node = record(x, y, {.x = 1, .y = 1});
+  }
+  return sum;
 }
 
 Number operator*(const Number& x, const Number& y) {
   if (is_exact(x.dtype)) {
     return wrapping(x, y, std::multiplies());
   }
-  if (x.re == 1 && x.radius == 0 && y.rounded && !is_complex(x.dtype)) {
+  if (x.re == 1 && x.radius == 0 && x.rounded && x.node == 0 && y.rounded && !is_complex(x.dtype)) {
     return y;
   }
-  const Number product = carry(x, y, std::multiplies());
-  // A Real is too short to tell whether a product of doubles is exact.
-  const bool lost_bits =
-      x.dtype == Dtype::float64 && std::fma(static_cast<double>(x.re), static_cast<double>(y.re),
-                                            -static_cast<double>(product.re)) != 0;
-  return lost_bits ? charged(product, budget::rounding) : charged_unless_exact(product);
+  if (!x.rounded || !y.rounded) {
+    return round_operand(x) * round_operand(y);
+  }
+  if (is_complex(x.dtype)) {
+    return complex_product(x, y);
+  }
+  Number product = needs_wide(x.dtype) ? real_product<Wide>(x, y) : real_product<double>(x, y);
+  if ((x.node | y.node) != 0) {
+    product.node = record(x, y, {.x = y.re, .y = x.re, .xy = 1});
+  }
+  return product;
 }
 
 Number operator/(const Number& x, const Number& y) {
-  Number quotient = charged(carry(x, y, std::divides()), budget::division);
   if (is_complex(x.dtype)) {
-    const bool tame = can_be_squared(y) && (x.magnitude() == 0 || can_be_squared(x));
-    return tame ? quotient : left_open(quotient);
+    return complex_quotient(x, y);
   }
+  const double reciprocal = 1 / y.re;
+  const Number quotient =
+      differentiated(real_step(x, y, budget::division, std::divides()), x, y, [&] {
+        const double by_y = -x.re * reciprocal * reciprocal;
+        return Partials{reciprocal, by_y, 0, -reciprocal * reciprocal, -2 * by_y * reciprocal};
+      });
   // A reciprocal is an intermediate: it may overflow, or lose bits as a subnormal.
-  const Limits& range = limits(compute_dtype(x.dtype));
-  const Real reciprocal = std::abs(1 / y.re);
-  if (may_be_zero(y) || (y.re != 0 && reciprocal > range.max)) {
+  const NumberFormat& range = format_of(compute_dtype(x.dtype));
+  if (may_be_zero(y) || (y.re != 0 && std::abs(reciprocal) > range.max)) {
     return left_open(quotient);
   }
-  if (reciprocal > 0 && reciprocal < range.min_normal && quotient.is_finite()) {
-    quotient.radius += std::abs(x.re) * range.min_normal * range.epsilon;
-  }
-  return quotient;
+  const bool subnormal = reciprocal != 0 && std::abs(reciprocal) < range.min_normal;
+  return subnormal ? widened(quotient, std::abs(x.re) * range.least_subnormal()) : quotient;
 }
 
 Number exp(const Number& x) {
   if (is_complex(x.dtype)) {
-    return charged(carry(x, [](auto z) { return std::exp(z); }), budget::function);
+    return complex_exp(x);
   }
-  const auto formula = [](Real value, Real) { return std::exp(capped(value)); };
-  return charged(carry_real(settle(x), exactly(x.dtype, 0), formula), budget::function);
+  const Number result =
+      real_step(x, budget::function, [](auto a) { return finite_for(a, std::exp(a)); });
+  return differentiated(result, x, Number(),
+                        [&] { return Partials{.x = result.re, .xx = result.re}; });
 }
 
 Number pow(const Number& base, const Number& exponent) {
@@ -181,16 +204,10 @@ Number pow(const Number& base, const Number& exponent) {
   if (is_complex(base.dtype)) {
     return complex_power(base, exponent);
   }
-  const Number result = charged(carry_real(settle(base), settle(exponent), real_power), power);
-  return may_be_zero(base) ? left_open(result) : result;
-}
-
-Number floor(const Number& x) {
-  return stepped(x, [](Real value) { return std::floor(value); });
-}
-
-Number trunc(const Number& x) {
-  return stepped(x, [](Real value) { return std::trunc(value); });
+  const Number result =
+      real_step(base, exponent, power, [](auto a, auto b) { return real_power(a, b); });
+  return differentiated(open_if(may_be_zero(base), result), base, exponent,
+                        [&] { return partials_of_power(base.re, exponent.re); });
 }
 
 }  // namespace assay::opinfo

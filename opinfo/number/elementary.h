@@ -5,37 +5,11 @@
 
 #include <initializer_list>
 
+#include "assay/opinfo/number/derivative.h"
 #include "assay/opinfo/number/number.h"
+#include "assay/opinfo/number/several_steps.h"
 
 namespace assay::opinfo {
-
-/// While one exists, each step on this thread is charged 4 times its budget (rule 2), which admits
-/// other arrangements of a formula. Arrays are lazy, so it belongs where an element is computed.
-class SeveralSteps {
- public:
-  SeveralSteps();
-  ~SeveralSteps();
-  SeveralSteps(const SeveralSteps&) = delete;
-  SeveralSteps& operator=(const SeveralSteps&) = delete;
-
- private:
-  bool was_active_;
-};
-
-/// The function, run under SeveralSteps: `map(dtype, x, in_several_steps(gelu))`.
-template <class Formula>
-auto in_several_steps(Formula formula) {
-  return [formula = std::move(formula)](const auto&... operands) {
-    const SeveralSteps charge;
-    return formula(operands...);
-  };
-}
-
-/// A literal of a formula, such as pi, which a backend may round to any inexact dtype or not.
-Number constant(Dtype dtype, Real value);
-
-/// For any dtype but bool.
-inline Number operator-(const Number& x, const Number& y) { return x + -y; }
 
 /// Three or more factors, multiplied in any order. Open if some order overflows (rule 5).
 Number product_in_any_order(std::initializer_list<Number> factors);
@@ -45,6 +19,8 @@ Number product_in_any_order(std::initializer_list<Number> factors);
 Number abs(const Number& x);
 /// -1, 0 or 1, for any dtype that is not complex. NaN gives 0.
 Number sign(const Number& x);
+Number floor(const Number& x);
+Number trunc(const Number& x);
 Number ceil(const Number& x);
 /// Ties go to even.
 Number round(const Number& x);
@@ -84,17 +60,15 @@ Number lgamma(const Number& x);
 /// 1 / (1 + exp(-x)), charged as a formula of several steps.
 Number sigmoid(const Number& x);
 
-/// The number without the nudge of finite differences, to compute a condition from.
-Number resting(Number x);
-
-/// A bool, which is open where the operands' intervals leave it so (rule 4). It compares the values
-/// at rest, of any dtype that is not complex.
+/// A bool, which is open where the operands' intervals leave it so (rule 4). It compares
+/// numbers of any dtype that is not complex.
 Number less(const Number& x, const Number& y);
 
 /// Both values pass, and what lies between them. The gradient is that of the first.
 Number either(const Number& first, const Number& second);
 
-/// One value or the other, or either of them if the condition is open.
+/// One value or the other, or either of them if the condition is open. The gradient is that of the
+/// branch taken, which is how an oracle states the gradient at a kink.
 Number branch(const Number& condition, const Number& if_true, const Number& if_false);
 
 }  // namespace assay::opinfo

@@ -1,39 +1,49 @@
 // Conversion, rounding and judgement of numbers.
+
 #include "assay/opinfo/number/number.h"
 
-#include <algorithm>
+#include "assay/opinfo/number/derivative.h"
+#include "assay/opinfo/number/step.h"
 
 namespace assay::opinfo {
 namespace {
 
 /// How far rounding can move any point of the interval from its centre.
-Real rounding_reach(Dtype dtype, Real centre, Real radius) {
+template <class T>
+double rounding_reach(Dtype dtype, T centre, double radius) {
   if (!std::isfinite(centre)) {
     return radius;
   }
-  return std::max({radius, std::abs(round_to(dtype, centre - radius) - centre),
-                   std::abs(round_to(dtype, centre + radius) - centre)});
+  const T below = std::abs(round_to(dtype, centre - radius) - centre);
+  const T above = std::abs(round_to(dtype, centre + radius) - centre);
+  return std::max(radius, static_cast<double>(std::max(below, above)));
 }
 
 Number to_boolean(const Number& x) {
-  const bool nonzero = x.re != 0 || x.im != 0;
-  const Number result = exactly(Dtype::boolean, nonzero ? 1 : 0);
-  return x.radius > 0 && !(x.magnitude() > x.radius) ? left_open(result) : result;
+  return open_if(x.radius > 0 && !(x.magnitude() > x.radius),
+                 exactly(Dtype::boolean, !x.is_zero()));
 }
 
 Number to_integer(const Number& x, Dtype dtype) {
   if (is_exact(x.dtype) && x.radius == 0) {
-    Number result = exactly(dtype, wrap_to(dtype, x.integer()));
-    result.wrapped = x.wrapped || result.re != x.re;
+    const std::int64_t value = wrap_to(dtype, x.integer());
+    Number result = exactly(dtype, value);
+    result.wrapped = x.wrapped || value != x.integer();
     return result;
   }
-  const Real low = std::trunc(x.re - x.radius);
-  const Real high = std::trunc(x.re + x.radius);
-  const bool fits = low >= limits(dtype).lowest && high <= limits(dtype).max;
+  if (x.radius == 0 && std::abs(x.re) < 0x1p53) {
+    const auto value = static_cast<std::int64_t>(x.re);
+    return wrap_to(dtype, value) == value ? exactly(dtype, value) : left_open(exactly(dtype, 0));
+  }
+  const Wide low = std::trunc(x.wide_re() - x.radius);
+  const Wide high = std::trunc(x.wide_re() + x.radius);
+  const bool fits = format_of(dtype).spans(low) && format_of(dtype).spans(high);
+  // Adding 0 turns -0 into 0.
   return fits ? between(dtype, low + 0, high + 0) : left_open(exactly(dtype, 0));
 }
 
-bool accepts_part(const Number& expected, Real centre, Real got) {
+template <class T>
+bool accepts_part(const Number& expected, T centre, double got) {
   if (got == centre) {
     return true;
   }
@@ -49,71 +59,96 @@ bool accepts_part(const Number& expected, Real centre, Real got) {
 
 }  // namespace
 
-Number between(Dtype dtype, Real low, Real high) {
+Number between(Dtype dtype, Wide low, Wide high) {
   if (low == high) {
-    return exactly(dtype, low);
+    return number_of(dtype, Ball<Wide>{low});
   }
-  Number both{.re = (low + high) / 2, .radius = (high - low) / 2, .dtype = dtype, .signless = true};
-  // An end that is far smaller than the other is lost in the centre's rounding.
-  if (both.re - both.radius > low || both.re + both.radius < high) {
-    both.radius += 2 * std::numeric_limits<Real>::epsilon() * (both.radius + std::abs(both.re));
+  Number both = number_of(dtype, Ball<Wide>{(low + high) / 2, 0, (high - low) / 2, true});
+  // An end that is far smaller than the other is lost in the rounding of the centre or the radius.
+  const Wide centre = both.wide_re();
+  if (centre - both.radius > low || centre + both.radius < high) {
+    both.radius += 0x1p-52 * (both.radius + (needs_wide(dtype) ? 0x1p-10 : 1) * std::abs(both.re));
   }
   return both;
+}
+
+Number constant(Dtype dtype, Wide value) {
+  Number result = number_of(dtype, Ball<Wide>{value});
+  result.rounded = is_exact(dtype) || round_to(dtype, value) == value;
+  return result;
 }
 
 Number cast(const Number& x, Dtype dtype) {
   if (x.dtype == dtype) {
     return x;
   }
-  Number result = settle(x);
+  Number result = round_operand(x);
   if (is_exact(dtype)) {
     return dtype == Dtype::boolean ? to_boolean(result) : to_integer(result, dtype);
   }
   result.dtype = dtype;
-  result.im = is_complex(dtype) ? result.im : 0;
-  result.rounded = result.radius == 0 && round_to(dtype, result.re) == result.re &&
-                   round_to(dtype, result.im) == result.im;
-  if (result.rounded) {
-    return result;
+  if (!is_complex(dtype)) {
+    result.im = result.im_tail = 0;
+  } else if (x.node != 0 && !is_complex(x.dtype)) {
+    result = with_derivatives_of(result, x, Number());
   }
-  if (is_half(dtype) && std::abs(result.re) <= limits(Dtype::float32).max) {
+  const bool has_tail = result.re_tail != 0 || result.im_tail != 0;
+  if (has_tail && !needs_wide(dtype)) {
+    const Number exact = result;
+    result.re = round_to_odd(exact.wide_re());
+    result.im = round_to_odd(exact.wide_im());
+    result.re_tail = result.im_tail = 0;
+    // A point still rounds as it did, but an interval must be made to cover the old one.
+    result.radius += exact.radius > 0 ? distance(exact, result) : 0;
+  }
+  result.rounded = result.radius == 0 && !has_tail && round_to(dtype, result.re) == result.re &&
+                   round_to(dtype, result.im) == result.im;
+  if (!result.rounded && is_half(dtype) && std::abs(result.re) <= format_of(Dtype::float32).max) {
     // Conversions to the half types commonly go through float32, and so round twice.
     result.radius = rounding_reach(Dtype::float32, result.re, result.radius);
   }
   return result;
 }
 
-Number settle_unrounded(Number x) {
-  x.rounded = true;
-  if (x.is_open()) {
-    return x;
+Number round_unrounded(const Number& x) {
+  Number result = x;
+  result.rounded = true;
+  if (x.is_open() || x.may_overflow) {
+    return left_open(result);
   }
-  const Real real_reach = rounding_reach(x.dtype, x.re, x.radius);
-  x.radius = is_complex(x.dtype) ? std::hypot(real_reach, rounding_reach(x.dtype, x.im, x.radius))
-                                 : real_reach;
-  return x.may_overflow ? left_open(x) : x;
+  const auto reach = [&](double part, double tail) {
+    return needs_wide(x.dtype) ? rounding_reach(x.dtype, Wide{part} + tail, x.radius)
+                               : rounding_reach(x.dtype, part, x.radius);
+  };
+  result.radius = reach(x.re, x.re_tail);
+  if (is_complex(x.dtype)) {
+    result.radius = std::hypot(result.radius, reach(x.im, x.im_tail));
+  }
+  return result;
 }
 
-bool accepts(const Number& expected, const Parts& got) {
+bool accepts(const Number& expected, const Number& got) {
   if (expected.is_open()) {
     return true;
   }
   if (is_exact(expected.dtype)) {
-    return std::abs(got.re - expected.re) <= expected.radius;
+    return distance(got, expected) <= expected.radius;
+  }
+  if (needs_wide(expected.dtype)) {
+    return accepts_part(expected, expected.wide_re(), got.re) &&
+           accepts_part(expected, expected.wide_im(), got.im);
   }
   return accepts_part(expected, expected.re, got.re) && accepts_part(expected, expected.im, got.im);
 }
 
 Number equal(const Number& x, const Number& y) {
-  const Number a = settle(x);
-  const Number b = settle(y);
-  const bool same = a.re == b.re && a.im == b.im;
-  const Number result = exactly(Dtype::boolean, same ? 1 : 0);
-  const Real slack = a.radius + b.radius;
-  const bool straddles =
-      slack > 0 && (std::isinf(slack) || std::hypot(a.re - b.re, a.im - b.im) <= slack);
+  const Number a = round_operand(x);
+  const Number b = round_operand(y);
+  const bool same = compare(a, b) == 0 && a.im == b.im && a.im_tail == b.im_tail;
+  const double slack = a.radius + b.radius;
+  const bool straddles = slack > 0 && (std::isinf(slack) || distance(a, b) <= slack);
   // A backend may compare an integer that does not fit before wrapping it, or after.
-  return straddles || (same && (a.wrapped || b.wrapped)) ? left_open(result) : result;
+  return open_if(straddles || (same && (a.wrapped || b.wrapped)), exactly(Dtype::boolean, same));
 }
 
 }  // namespace assay::opinfo

@@ -10,35 +10,36 @@ bool is_unknown(const Number& x) { return x.is_open() || x.wrapped; }
 
 /// Whether a backend may see two different numbers in another order, or as equal.
 bool is_close(const Number& x, const Number& y) {
-  const Real distance = std::abs(x.at_rest() - y.at_rest());
-  return distance > 0 && distance <= settle(x).radius + settle(y).radius;
+  return distance(x, y) <= round_operand(x).radius + round_operand(y).radius;
 }
 
 enum class Tie : std::uint8_t { shared, first };
 
-/// The greater operand if `sense` is 1, the lesser if it is -1. Rounding keeps the order, so the
-/// winner may stay unrounded.
-Number extreme(const Number& x, const Number& y, Real sense, Tie tie) {
-  const bool first = x.is_nan() || sense * x.at_rest() >= sense * y.at_rest();
+/// `wins` is how the winner compares with the loser. Rounding keeps the order, so the winner may
+/// stay unrounded.
+Number extreme(const Number& x, const Number& y, std::partial_ordering wins, Tie tie) {
+  const std::partial_ordering order = compare(x, y);
+  const bool first = x.is_nan() || order == wins || order == 0;
   Number result = first ? x : y;
   const Number& loser = first ? y : x;
   if (is_unknown(x) || is_unknown(y)) {
     return left_open(result);
   }
-  if (x.at_rest() == y.at_rest()) {
+  if (order == 0) {
     result.radius = std::max(x.radius, y.radius);
     result.signless = x.signless || y.signless || std::signbit(x.re) != std::signbit(y.re);
-    if (tie == Tie::shared && x.nudge != y.nudge) {
-      result.nudge = (x.nudge + y.nudge) / 2;
-      result.re = x.at_rest() + result.nudge;
-    }
-  } else if (is_close(x, y)) {
-    result.radius = std::max(result.radius, loser.radius - std::abs(x.re - y.re));
+    return tie == Tie::shared ? plus_slope(plus_slope(detached(result), x, 0.5), y, 0.5) : result;
+  }
+  if (is_close(x, y)) {
+    result.radius = std::max(result.radius, loser.radius - distance(x, y));
     result.signless = true;
     return with_open_gradient(with_open_gradient(result, x), y);
   }
   return result;
 }
+
+constexpr std::partial_ordering greater = std::partial_ordering::greater;
+constexpr std::partial_ordering lesser = std::partial_ordering::less;
 
 }  // namespace
 
@@ -48,18 +49,14 @@ Number less_equal(const Number& x, const Number& y) {
   return result;
 }
 
-Number maximum(const Number& x, const Number& y) { return extreme(x, y, 1, Tie::shared); }
-Number minimum(const Number& x, const Number& y) { return extreme(x, y, -1, Tie::shared); }
+Number maximum(const Number& x, const Number& y) { return extreme(x, y, greater, Tie::shared); }
+Number minimum(const Number& x, const Number& y) { return extreme(x, y, lesser, Tie::shared); }
 
-Number at_least(const Number& x, const Number& bound) { return extreme(x, bound, 1, Tie::first); }
-Number at_most(const Number& x, const Number& bound) { return extreme(x, bound, -1, Tie::first); }
-
-Number with_open_gradient(Number result, const Number& x) {
-  if (x.nudge != 0) {
-    result.re += std::abs(x.nudge);
-    result.nudge += std::abs(x.nudge);
-  }
-  return result;
+Number at_least(const Number& x, const Number& bound) {
+  return extreme(x, bound, greater, Tie::first);
+}
+Number at_most(const Number& x, const Number& bound) {
+  return extreme(x, bound, lesser, Tie::first);
 }
 
 }  // namespace assay::opinfo

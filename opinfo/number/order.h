@@ -16,7 +16,4 @@ Number minimum(const Number& x, const Number& y);
 Number at_least(const Number& x, const Number& bound);
 Number at_most(const Number& x, const Number& bound);
 
-/// The result with a kink along the input `x`, so that its gradient for `x` is not judged.
-Number with_open_gradient(Number result, const Number& x);
-
 }  // namespace assay::opinfo

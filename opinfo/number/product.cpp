@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "assay/opinfo/number/derivative.h"
 #include "assay/opinfo/number/step.h"
 
 namespace assay::opinfo {
@@ -11,22 +12,26 @@ void Product::multiply(const Number& factor) {
     product_ = product_ * factor;
     return;
   }
-  const Number x = settle(factor);
-  const Real magnitude = x.magnitude();
+  Number x = round_operand(factor);
+  x.radius += std::abs(x.re_tail) + std::abs(x.im_tail);
+  if ((product_.node | x.node) != 0) {
+    product_ = with_derivatives_of(product_, product_ * x);
+  }
+  const double magnitude = x.magnitude();
   ++factors_;
   has_nan_ = has_nan_ || x.is_nan();
   if (x.is_open()) {
-    growth_ = HUGE_VALL;
+    growth_ = HUGE_VAL;
   } else if (x.is_finite() && magnitude + x.radius > 0) {
-    growth_ *= std::max<Real>(magnitude + x.radius, 1);
-    decay_ *= std::clamp<Real>(magnitude - x.radius, 0, 1);
+    growth_ *= std::max<double>(magnitude + x.radius, 1);
+    decay_ *= std::clamp<double>(magnitude - x.radius, 0, 1);
   }
   if (x.radius > 0 || product_.radius > 0) {
     product_.radius = product_.radius * (magnitude + x.radius) + product_.magnitude() * x.radius;
     product_.signless = true;
   }
   if (is_complex(product_.dtype)) {
-    const Real re = product_.re * x.re - product_.im * x.im;
+    const double re = product_.re * x.re - product_.im * x.im;
     product_.im = product_.re * x.im + product_.im * x.re;
     product_.re = re;
   } else {
@@ -40,7 +45,7 @@ Number Product::total() const {
     return result;
   }
   const bool complex = is_complex(result.dtype);
-  const Limits& range = limits(accumulator_);
+  const NumberFormat& range = format_of(accumulator_);
   const bool may_underflow = decay_ < range.min_normal;
   if (growth_ > range.max / 4) {
     return left_open(result);
@@ -51,10 +56,10 @@ Number Product::total() const {
     return complex || (may_underflow && !has_nan_) ? left_open(result) : result;
   }
   // Each step loses half an epsilon of its result, or half the least subnormal, and the remaining
-  // factors scale that loss.
-  const Real steps =
+  // factors scale that loss. The bound is twice that, so it covers the oracle's own doubles too.
+  const double steps =
       std::max<std::int64_t>(factors_ - 1, 0) * (complex ? budget::several_steps : 1);
-  const Real underflow = may_underflow ? range.min_normal * growth_ : 0;
+  const double underflow = may_underflow ? range.min_normal * growth_ : 0;
   result.radius += steps * range.epsilon * (result.magnitude() + result.radius + underflow);
   result.rounded = false;
   return result;

@@ -21,8 +21,8 @@ class Product {
   Dtype accumulator_;
   bool has_nan_ = false;
   std::int64_t factors_ = 0;
-  Real growth_ = 1;  ///< The largest that a partial product of finite factors can be.
-  Real decay_ = 1;   ///< The smallest that one of nonzero factors can be.
+  double growth_ = 1;  ///< The largest that a partial product of finite factors can be.
+  double decay_ = 1;   ///< The smallest that one of nonzero factors can be.
 };
 
 }  // namespace assay::opinfo

@@ -1,56 +1,35 @@
 #include "assay/opinfo/number/step.h"
 
-#include <utility>
-
-#include "assay/opinfo/number/elementary.h"
-
 namespace assay::opinfo {
-namespace {
 
-constexpr Real half_function_ulps = 2;
-
-thread_local bool among_several_steps = false;
-
-}  // namespace
-
-SeveralSteps::SeveralSteps() : was_active_(std::exchange(among_several_steps, true)) {}
-
-SeveralSteps::~SeveralSteps() { among_several_steps = was_active_; }
-
-bool is_among_several_steps() { return among_several_steps; }
-
-Number charged(Number result, Budget budget) {
-  if (!result.is_finite() || result.is_open()) {
-    return result;
+Number number_of(Dtype dtype, const Ball<Wide>& ball) {
+  if (!needs_wide(dtype)) {
+    return number_of(dtype, Ball<double>{round_to_odd(ball.re), round_to_odd(ball.im),
+                                         static_cast<double>(ball.radius), ball.signless});
   }
-  const Dtype compute = compute_dtype(result.dtype);
-  const Real reach = result.magnitude() + result.radius;
-  const Real factor = is_complex(compute) || among_several_steps ? budget::several_steps : 1;
-  result.radius += factor * budget.ulps * ulp(compute, reach);
-  if (budget.ulps > budget::rounding.ulps && is_half(result.dtype)) {
-    result.radius += half_function_ulps * ulp(result.dtype, reach);
+  Number result{.re = static_cast<double>(ball.re),
+                .im = static_cast<double>(ball.im),
+                .radius = static_cast<double>(ball.radius),
+                .dtype = dtype,
+                .signless = ball.signless};
+  if (result.is_finite()) {
+    result.re_tail = static_cast<double>(ball.re - result.re);
+    result.im_tail = static_cast<double>(ball.im - result.im);
+    // Among the subnormals, a double has no room for a tail or for a fraction of an ULP.
+    constexpr double least = std::numeric_limits<double>::denorm_min();
+    const bool is_cut = result.radius < 0x1p-1000 &&
+                        result.radius < ball.radius + std::abs(ball.re - result.wide_re());
+    result.radius += is_cut ? least : 0;
+    result.signless |= result.re == 0 && ball.re != 0;
+  } else if (std::isfinite(ball.re) && std::isfinite(ball.im) && !std::isinf(ball.radius)) {
+    // The centre is beyond float64. What the radius reaches of its range passes too.
+    const Wide within = std::numeric_limits<double>::max() - (std::abs(ball.re) - ball.radius);
+    result.re =
+        within < 0 ? result.re : std::copysign(std::numeric_limits<double>::max(), result.re);
+    result.radius = is_complex(dtype) ? HUGE_VAL : static_cast<double>(std::max<Wide>(within, 0));
+    result.may_overflow = true;
+    result.rounded = false;
   }
-  if (budget.elementary) {
-    result.radius += limits(compute).min_normal;
-    result.may_overflow = reach > limits(compute).max / 4;
-  }
-  result.rounded = !is_half(result.dtype) && reach + result.radius < limits(compute).max;
-  return result;
-}
-
-bool may_be_zero(const Number& x) {
-  const Number operand = settle(x);
-  return operand.radius > 0 && operand.magnitude() <= operand.radius;
-}
-
-Number stepped(const Number& x, Real (*step)(Real)) {
-  const Number operand = settle(x);
-  if (!operand.is_finite() || operand.is_open()) {
-    return operand;
-  }
-  Number result =
-      between(x.dtype, step(operand.re - operand.radius), step(operand.re + operand.radius));
-  result.signless = result.signless || operand.signless || operand.radius > 0;
   return result;
 }
 

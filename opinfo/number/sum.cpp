@@ -1,78 +1,175 @@
 #include "assay/opinfo/number/sum.h"
 
+#include <numeric>
+
+#include "assay/opinfo/number/derivative.h"
+#include "assay/opinfo/number/step.h"
+#include "assay/opinfo/number/tape.h"
+
 namespace assay::opinfo {
 namespace {
 
-bool is_small_integer(Real value) {
-  const auto narrow = static_cast<double>(value);
-  return std::abs(narrow) < 0x1p53 && static_cast<std::int64_t>(narrow) == value;
-}
-
-bool is_small_integer(const Number& x) {
-  return x.radius == 0 && is_small_integer(x.re) && is_small_integer(x.im);
-}
-
 /// An operand of the accumulator, which holds every value of the narrower dtype.
-Number widened(const Number& x) {
-  Number wide = settle(x);
+Number in_accumulator(const Number& x) {
+  Number wide = round_operand(x);
   wide.dtype = compute_dtype(x.dtype);
   return wide;
 }
 
+/// Knuth's error-free sum: what the addition loses goes to the tail.
+void add_with_tail(double& total, double& tail, double term) {
+  const double sum = total + term;
+  const double absorbed = sum - total;
+  tail += (total - (sum - absorbed)) + (term - absorbed);
+  total = sum;
+}
+
+/// The sum of the products, and that of their magnitudes. Independent lanes let the processor
+/// overlap the additions.
+template <class T>
+std::pair<T, T> dot(std::span<const double> x, std::span<const double> y) {
+  constexpr std::size_t lanes = std::is_same_v<T, double> ? 4 : 1;
+  std::array<T, lanes> sums = {};
+  std::array<T, lanes> magnitudes = {};
+  const auto add = [&](std::size_t lane, std::size_t k) {
+    const T product = static_cast<T>(x[k]) * y[k];
+    sums[lane] += product;
+    magnitudes[lane] += std::abs(product);
+  };
+  std::size_t k = 0;
+  for (; k + lanes <= x.size(); k += lanes) {
+#pragma GCC unroll 4
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      add(lane, k + lane);
+    }
+  }
+  for (; k < x.size(); ++k) {
+    add(0, k);
+  }
+  return {std::reduce(sums.begin(), sums.end()), std::reduce(magnitudes.begin(), magnitudes.end())};
+}
+
+/// What the radii of two vectors make of their product.
+double carried_radius(const Factors& x, const Factors& y) {
+  const auto magnitudes = [](std::span<const double> a, std::span<const double> b) {
+    return a.empty() || b.empty() ? 0 : dot<double>(a, b).second;
+  };
+  return magnitudes(x.centres(), y.radii()) + magnitudes(x.radii(), y.centres()) +
+         magnitudes(x.radii(), y.radii());
+}
+
 }  // namespace
 
-Sum::Sum(Dtype dtype) : dtype_(dtype), sum_(exactly(compute_dtype(dtype), 0)) {}
-
-void Sum::accumulate(Real re, Real im, Real radius) {
-  ++terms_;
-  const Real magnitude = im == 0 ? std::abs(re) : std::sqrt(re * re + im * im);
-  const Real next = sum_.re + re;
-  lost_ += sum_.re - next + re;
-  sum_.re = next;
-  if (im != 0 || radius != 0) {
-    sum_.im += im;
-    sum_.radius += radius;
+void Sum::accumulate(const Number& term) {
+  add_with_tail(sum_.re, sum_.re_tail, term.re);
+  sum_.re_tail += term.re_tail;
+  if (term.im != 0) {
+    add_with_tail(sum_.im, sum_.im_tail, term.im);
+    sum_.im_tail += term.im_tail;
   }
-  magnitudes_ += std::isfinite(magnitude) ? magnitude : 0;
+  sum_.radius += term.radius;
 }
 
-void Sum::add(const Number& term) {
+void Sum::differentiate(const Number& term, std::int64_t times) {
+  const auto slope = static_cast<double>(times);
+  const Number re = plus_slope(real_part(sum_), real_part(term), slope);
+  sum_ = is_complex(dtype_)
+             ? with_derivatives_of(sum_, re,
+                                   plus_slope(imaginary_part(sum_), imaginary_part(term), slope))
+             : with_derivatives_of(sum_, re);
+}
+
+void Sum::add(const Number& term, std::int64_t times) {
   if (is_exact(dtype_)) {
-    sum_ = sum_ + term;
-  } else if (!term.rounded) {
-    add(settle(term));
-  } else {
-    accumulate(term.re, term.im, term.radius);
-    integers_ = integers_ && is_small_integer(term);
-  }
-}
-
-void Sum::add_product(const Number& x, const Number& y) {
-  if (is_floating(dtype_) && x.rounded && y.rounded && x.radius == 0 && y.radius == 0) {
-    // n x epsilon covers the rounding of the products too, but for those that underflow.
-    const Real product = x.re * y.re;
-    const Limits& range = limits(sum_.dtype);
-    const bool underflows = product != 0 && std::abs(product) < range.min_normal;
-    accumulate(product, 0, underflows ? range.min_normal * range.epsilon : 0);
-    integers_ = integers_ && is_small_integer(x.re) && is_small_integer(y.re);
+    sum_ = sum_ + (times == 1 ? term : term * exactly(term.dtype, times));
     return;
   }
-  const Number a = widened(x);
-  const Number b = widened(y);
-  if (is_complex(dtype_) && is_small_integer(a) && is_small_integer(b)) {
-    // Each part is a sum of two products, either of which a backend may accumulate first.
-    add(exactly(dtype_, a.re * b.re, a.re * b.im));
-    add(exactly(dtype_, -a.im * b.im, a.im * b.re));
+  if (!term.rounded) {
+    add(round_operand(term), times);
+    return;
+  }
+  const auto count = static_cast<double>(times);
+  if (times == 1) {
+    accumulate(term);
   } else {
-    add(a * b);
+    accumulate(number_of(
+        Dtype::complex128,
+        Ball<Wide>{term.wide_re() * times, term.wide_im() * times, Wide{term.radius} * times}));
+  }
+  terms_ += times;
+  magnitudes_ += term.is_finite() ? term.magnitude() * count : 0;
+  integers_ = integers_ && is_small_integer(term);
+  if (term.node != 0) {
+    differentiate(term, times);
+  }
+}
+
+void Sum::add_product(const Number& x, const Number& y, std::int64_t times) {
+  const Number a = in_accumulator(x);
+  const Number b = in_accumulator(y);
+  const bool are_integers = is_small_integer(a) && is_small_integer(b);
+  if (is_floating(dtype_) && a.radius == 0 && b.radius == 0) {
+    // n x epsilon covers the rounding of the products too, but for those that underflow.
+    const NumberFormat& range = format_of(sum_.dtype);
+    Number product = exactly(sum_.dtype, a.re * b.re);
+    product.re_tail =
+        needs_wide(dtype_) && product.is_finite() ? std::fma(a.re, b.re, -product.re) : 0;
+    const bool underflows = a.re != 0 && b.re != 0 && std::abs(product.re) < range.min_normal;
+    const bool overflows = !product.is_finite() && a.is_finite() && b.is_finite();
+    product.radius = overflows ? HUGE_VAL : underflows ? range.least_subnormal() : 0;
+    add(differentiated(product, a, b, [&] { return Partials{.x = b.re, .y = a.re, .xy = 1}; }),
+        times);
+    integers_ = integers_ && are_integers;
+  } else if (is_complex(dtype_) && are_integers) {
+    // Each part is a sum of two products, either of which a backend may accumulate first.
+    add(with_derivatives_of(exactly(dtype_, a.re * b.re, a.re * b.im), a * b), times);
+    add(exactly(dtype_, -a.im * b.im, a.im * b.re), times);
+  } else {
+    add(a * b, times);
+  }
+}
+
+/// False if they have to be added one by one.
+template <class T>
+bool Sum::add_plain_products(const Factors& x, const Factors& y) {
+  const auto [total, magnitudes] = dot<T>(x.centres(), y.centres());
+  if (is_exact(dtype_)) {
+    if (magnitudes < 0x1p53) {
+      add(exactly(dtype_, wrap_to(dtype_, static_cast<std::int64_t>(total))));
+    }
+    return magnitudes < 0x1p53;
+  }
+  const NumberFormat& range = format_of(sum_.dtype);
+  if (x.least() * y.least() < range.min_normal) {
+    return false;
+  }
+  Number products = number_of(Dtype::float64, Ball<T>{total, 0, carried_radius(x, y)});
+  accumulate(products);
+  terms_ += std::ssize(x);
+  magnitudes_ += static_cast<double>(magnitudes);
+  integers_ = integers_ && x.has_small_integers() && y.has_small_integers();
+  if (x.is_differentiated() || y.is_differentiated()) {
+    products.node = Tape::current().add_dot(x.place_on_tape(), y.place_on_tape(), x.size());
+    differentiate(products, 1);
+  }
+  return true;
+}
+
+void Sum::add_products(const Factors& x, const Factors& y) {
+  const bool wide = needs_wide(dtype_) && !is_exact(dtype_);
+  if (x.is_plain() && y.is_plain() &&
+      (wide ? add_plain_products<Wide>(x, y) : add_plain_products<double>(x, y))) {
+    return;
+  }
+  for (std::size_t k = 0; k < x.size(); ++k) {
+    add_product(x[k], y[k]);
   }
 }
 
 void Sum::scale(const Number& factor) {
-  sum_ = widened(factor * total());
-  lost_ = 0;
-  magnitudes_ *= std::isfinite(factor.magnitude()) ? factor.magnitude() : 0;
-  integers_ = integers_ && is_small_integer(settle(factor));
+  sum_ = in_accumulator(factor * total());
+  magnitudes_ *= factor.is_finite() ? factor.magnitude() : 0;
+  integers_ = integers_ && is_small_integer(round_operand(factor));
 }
 
 Number Sum::accumulated() const {
@@ -80,15 +177,19 @@ Number Sum::accumulated() const {
   if (is_exact(dtype_)) {
     return result;
   }
-  result.re += std::isfinite(lost_) ? lost_ : 0;
-  const Limits& range = limits(sum_.dtype);
-  if (magnitudes_ > range.max || (is_complex(dtype_) && !result.is_finite())) {
-    return left_open(result);
+  const NumberFormat& range = format_of(sum_.dtype);
+  const bool out_of_range = !(magnitudes_ <= range.max);
+  result.re_tail = result.im_tail = 0;
+  if (out_of_range || !result.is_finite()) {
+    result.radius = out_of_range || is_complex(dtype_) || result.is_open() ? HUGE_VAL : 0;
+    return result;
   }
-  if (!result.is_finite()) {
-    result.radius = result.is_open() ? result.radius : 0;
-  } else if (!integers_ || magnitudes_ * range.epsilon > 1) {
-    result.radius += terms_ * range.epsilon * magnitudes_;
+  if (needs_wide(dtype_)) {
+    add_with_tail(result.re, result.re_tail, sum_.re_tail);
+    add_with_tail(result.im, result.im_tail, sum_.im_tail);
+  }
+  if (!integers_ || magnitudes_ * range.epsilon > 1) {
+    result.radius += static_cast<double>(terms_) * range.epsilon * magnitudes_;
   }
   return result;
 }
@@ -99,15 +200,26 @@ Number Sum::as_result(Number value) const {
   return value;
 }
 
-Number Sum::total() const { return as_result(accumulated()); }
+Number Sum::total() const {
+  const Number result = as_result(accumulated());
+  // The last store is that of the result, which every judgement allows for.
+  if (!is_half(dtype_) || stores_ < 2) {
+    return result;
+  }
+  const NumberFormat& range = format_of(dtype_);
+  const double reach = magnitudes_ + (sum_.is_open() ? 0 : sum_.radius);
+  const double drift = static_cast<double>(stores_ - 1) * ulp(dtype_, reach);
+  // There is no radius if the terms are integers, which the half type adds exactly while it can
+  // count that far (rule 7).
+  const bool exact = result.radius == 0 && reach * range.epsilon <= 2;
+  return open_if(reach + drift > range.max, widened(result, exact ? 0 : drift));
+}
 
 Number Sum::divided_by(const Number& divisor) const {
-  Number result = as_result(accumulated() / divisor);
-  if (is_half(dtype_) && result.is_finite()) {
-    // Rule 6: the sum may be rounded to the half type (1 ULP of the quotient) and divided in it.
-    result.radius += 3 * ulp(dtype_, result.re);
-  }
-  return result;
+  const Number result = as_result(accumulated() / divisor);
+  // Rule 6: the sum may be rounded to the half type (1 ULP of the quotient) and divided in it.
+  return is_half(dtype_) ? widened(result, (1 + budget::in_half_type) * ulp(dtype_, result.re))
+                         : result;
 }
 
 Number Sum::mean() const { return divided_by(cast(exactly(Dtype::int64, terms_), sum_.dtype)); }

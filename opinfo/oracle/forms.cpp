@@ -1,80 +1,111 @@
-// Derives what the in-place and out= overloads must do from a family's functional oracle.
-#include <algorithm>
+#include "assay/opinfo/oracle/forms.h"
 
-#include "assay/opinfo/opinfo.h"
 #include "assay/opinfo/oracle/promotion.h"
 
 namespace assay::opinfo {
 namespace {
 
 using Slots = std::vector<Slot<const TensorSpec>>;
+/// The Meta of a call that turns out to have no results, or nothing.
+using Objection = std::optional<Meta>;
 
-void store_in_place(const Result& result, const TensorSpec& self) {
-  require(result.sizes == self.geometry.sizes, "the result does not have the shape of self");
-  require(can_cast(result.dtype, self.dtype), "the result cannot be cast to the dtype of self");
+Objection object_to_self(const Result& result, const TensorSpec& self) {
+  if (result.sizes != self.geometry.sizes) {
+    return Meta::invalid("the result does not have the shape of self");
+  }
+  if (!can_cast(result.dtype, self.dtype)) {
+    return Meta::invalid("the result cannot be cast to the dtype of self");
+  }
+  return std::nullopt;
 }
 
-/// True if a backend may refuse this `out`.
-bool store_into_out(const Result& result, const TensorSpec& out, const OpInfo& info) {
+Objection object_to_out(const Result& result, const TensorSpec& out, const OpInfo& info) {
   // PyTorch has deprecated resizing an out that has elements.
-  specified_if(out.geometry.sizes == result.sizes || out.geometry.count() == 0);
-  if (!can_cast(result.dtype, out.dtype)) {
-    specified_if(info.pointwise);
-    throw Invalid("the result cannot be cast to the dtype of out");
+  if (out.geometry.sizes != result.sizes && out.geometry.count() > 0) {
+    return Meta::unspecified();
+  }
+  if (info.pointwise) {
+    return can_cast(result.dtype, out.dtype)
+               ? Objection()
+               : Meta::invalid("the result cannot be cast to the dtype of out");
   }
   // Some operators compute in the dtype of out, which matters unless it merely has more bits.
-  specified_if(info.pointwise || (category(result.dtype) == category(out.dtype) &&
-                                  promote(result.dtype, out.dtype) == out.dtype));
-  return result.dtype != out.dtype;
+  const bool only_wider = category(result.dtype) == category(out.dtype) &&
+                          promote(result.dtype, out.dtype) == out.dtype;
+  return only_wider ? Objection() : Meta::unspecified();
 }
 
-/// True if the target overlaps an operand in a way that a backend may refuse.
-bool overlaps_in_part(const Slots& slots, int target, const OpInfo& info) {
+enum class Overlap : std::uint8_t { harmless, refusable, unspecified };
+
+/// How a target overlaps the other tensors.
+Overlap overlap_of(const Slots& slots, int target, const OpInfo& info) {
   const TensorSpec& written = *slots[target].spec;
-  bool partial = false;
+  Overlap overlap = Overlap::harmless;
   for (int i = 0; i < std::ssize(slots); ++i) {
     const TensorSpec& other = *slots[i].spec;
     if (i == target || other.shares.value_or(i) != written.shares.value_or(target)) {
       continue;
     }
-    specified_if(other.geometry.count() > 0 && written.geometry.count() > 0);
-    if (other.geometry != written.geometry || !info.pointwise) {
-      specified_if(other.geometry.is_dense() && written.geometry.is_dense());
-      partial = true;
+    const bool partial = other.geometry != written.geometry || !info.pointwise;
+    if (other.geometry.count() == 0 || written.geometry.count() == 0 ||
+        (partial && !(other.geometry.is_dense() && written.geometry.is_dense()))) {
+      return Overlap::unspecified;
     }
+    overlap = partial ? Overlap::refusable : overlap;
   }
-  return partial;
+  return overlap;
 }
 
-void assign_target(Expected& expected, Result& result, const Call& call, const Slots& slots,
-                   int target) {
-  const OpInfo& info = opinfo_of(*call.schema);
+Objection assign_target(Meta& meta, Result& result, const OpInfo& info, const Slots& slots,
+                        int target) {
   const TensorSpec& tensor = *slots[target].spec;
   result.target = target;
   if (result.view) {
-    return;  // Only the geometry of self changes.
+    return std::nullopt;  // Only the geometry of self changes.
   }
-  if (call.schema->form == Form::inplace) {
-    store_in_place(result, tensor);
-  } else {
-    expected.may_refuse |= store_into_out(result, tensor, info);
+  const bool is_out = slots[target].parameter->is_out();
+  if (Objection objection =
+          is_out ? object_to_out(result, tensor, info) : object_to_self(result, tensor)) {
+    return objection;
   }
   if (tensor.geometry.may_overlap_itself()) {
-    specified_if(info.pointwise && tensor.geometry.is_expanded());
-    throw Invalid("several elements of the target share one memory location");
+    return info.pointwise && tensor.geometry.is_expanded()
+               ? Meta::invalid("several elements of the target share one memory location")
+               : Meta::unspecified();
   }
-  expected.may_refuse |= overlaps_in_part(slots, target, info);
-  static_cast<Array&>(result) = cast(result, tensor.dtype);
+  const Overlap overlap = overlap_of(slots, target, info);
+  if (overlap == Overlap::unspecified) {
+    return Meta::unspecified();
+  }
+  result.converted = std::exchange(result.dtype, tensor.dtype) != tensor.dtype;
   result.strides.reset();
+  meta.may_refuse |= overlap == Overlap::refusable || (is_out && result.converted);
+  return std::nullopt;
 }
 
-/// The oracle's results, with the targets of those that are an argument's new value.
-Expected ask_oracle(const Call& call, const std::vector<Operand>& tensors) {
-  const Arguments arguments(call, tensors);
-  Expected expected = opinfo_of(*call.schema).oracle(arguments);
+Meta ask_family(const OpInfo& info, const Arguments& arguments) try {
+  Meta meta = family_meta(info, arguments);
+  for (const Result& result : meta.results) {
+    // These throw for a shape whose count or strides would overflow.
+    if (result.count() == 0) {
+      contiguous_strides(result.sizes);
+    }
+  }
+  return meta;
+} catch (const Invalid& invalid) {
+  return Meta::invalid(invalid.what());
+} catch (const Unspecified&) {
+  return Meta::unspecified();
+} catch (const TooLarge& limit) {
+  return Meta::without_results(Validity::too_large, limit.what());
+}
+
+/// The family's Meta, with the targets of those results that are an argument's new value.
+Meta with_updates(const OpInfo& info, const Call& call, const Arguments& arguments) {
+  Meta meta = ask_family(info, arguments);
   // Only the host's memory can be pinned, and only where there is an accelerator.
-  expected.may_refuse |= arguments.flag("pin_memory");
-  for (Result& result : expected.results) {
+  meta.may_refuse |= arguments.flag("pin_memory");
+  for (Result& result : meta.results) {
     if (result.updates.empty()) {
       continue;
     }
@@ -82,46 +113,84 @@ Expected ask_oracle(const Call& call, const std::vector<Operand>& tensors) {
     const auto slot = std::ranges::find_if(
         slots, [&](const auto& each) { return each.parameter->name == result.updates; });
     result.target = slot - slots.begin();
-    specified_if(!slot->spec->geometry.may_overlap_itself());
-    specified_if(!overlaps_in_part(slots, *result.target, opinfo_of(*call.schema)));
+    if (slot->spec->geometry.may_overlap_itself() ||
+        overlap_of(slots, *result.target, info) != Overlap::harmless) {
+      return Meta::unspecified();
+    }
   }
-  return expected;
+  return meta;
+}
+
+bool has_contiguous_strides(const Arguments::Binding& binding) {
+  return std::ranges::all_of(binding.operands, &Geometry::has_contiguous_strides,
+                             &Operand::geometry);
 }
 
 }  // namespace
 
-Expected expect_functional(const Call& call, const std::vector<Operand>& tensors) {
-  Expected expected = ask_oracle(call, tensors);
-  const bool all_contiguous = std::ranges::all_of(tensors, [](const Operand& tensor) {
-    return tensor.geometry.strides == contiguous_strides(tensor.sizes);
-  });
-  for (Result& result : expected.results) {
-    if (all_contiguous && !result.view && !result.strides && !result.any_strides &&
-        !result.opaque && !result.target) {
-      result.strides = contiguous_strides(result.sizes);
+Meta family_meta(const OpInfo& info, const Arguments& arguments) {
+  // Lists are held to `dtypes` member by member.
+  for (std::size_t i = 0; !info.maps_lists && i < arguments.bindings().size(); ++i) {
+    const std::span operands = arguments.bindings()[i].operands;
+    if (!operands.empty() && !operands.front().is_number &&
+        info.is_data(arguments.schema().parameters[i])) {
+      return info.dtypes.contains(operands.front().dtype) ? info.meta(arguments)
+                                                          : Meta::unspecified();
     }
   }
-  return expected;
+  return info.meta(arguments);
 }
 
-Expected expect(const Call& call, const std::vector<Operand>& tensors) {
-  const Form form = call.schema->form;
-  if (form == Form::functional || form == Form::view) {
-    return expect_functional(call, tensors);
-  }
-  Expected expected = ask_oracle(call, tensors);
-  const Slots slots = call.tensors();
-  std::vector<int> targets;
-  for (int i = 0; i < std::ssize(slots); ++i) {
-    if (form == Form::out ? slots[i].parameter->is_out() : slots[i].parameter->type.written) {
-      targets.push_back(i);
+Meta functional_meta(const OpInfo& info, const Call& call, const Arguments& arguments) {
+  Meta meta = with_updates(info, call, arguments);
+  if (std::ranges::all_of(arguments.bindings(), has_contiguous_strides)) {
+    for (Result& result : meta.results) {
+      if (!result.view && !result.strides && !result.any_strides && !result.opaque &&
+          !result.target) {
+        result.strides = contiguous_strides(result.sizes);
+      }
     }
   }
+  return meta;
+}
+
+Meta meta_of(const OpInfo& info, const Call& call, const Arguments& arguments) {
+  const Form form = call.schema->form;
+  if (form == Form::functional || form == Form::view) {
+    return functional_meta(info, call, arguments);
+  }
+  Meta meta = with_updates(info, call, arguments);
+  if (!meta.is_valid()) {
+    return meta;
+  }
+  const Slots slots = call.tensors();
+  const auto is_target = [form](const auto& slot) {
+    return form == Form::out ? slot.parameter->is_out() : slot.parameter->type.written;
+  };
   const auto lacks_target = [](const Result& result) { return !result.target; };
-  require(std::ssize(targets) == std::ranges::count_if(expected.results, lacks_target),
-          "out does not have one tensor per result");
-  for (std::size_t i = 0; i < targets.size(); ++i) {
-    assign_target(expected, expected.results[i], call, slots, targets[i]);
+  if (std::ranges::count_if(slots, is_target) !=
+      std::ranges::count_if(meta.results, lacks_target)) {
+    return Meta::invalid("out does not have one tensor per result");
+  }
+  auto result = meta.results.begin();
+  for (int i = 0; i < std::ssize(slots); ++i) {
+    if (Objection objection =
+            is_target(slots[i]) ? assign_target(meta, *result++, info, slots, i) : Objection()) {
+      return std::move(*objection);
+    }
+  }
+  return meta;
+}
+
+Expected eval_of(const OpInfo& info, const Arguments& arguments, const Meta& meta) {
+  if (std::ranges::none_of(meta.results, &Result::converted)) {
+    return info.eval(arguments, meta);
+  }
+  Expected expected = info.eval(arguments, info.meta(arguments));
+  for (std::size_t i = 0; i < meta.results.size(); ++i) {
+    if (Array& result = expected.results[i]; result.exists()) {
+      result = cast(result, meta.results[i].dtype);
+    }
   }
   return expected;
 }

@@ -2,8 +2,20 @@
 
 #include <array>
 
+#include "assay/opinfo/call/validity.h"
+
 namespace assay::opinfo {
 namespace {
+
+/// Whether PyTorch takes one dtype to have room for the other, as it does any inexact one for any
+/// integer.
+bool holds(Dtype wide, Dtype narrow) {
+  const NumberFormat& ours = format_of(wide);
+  const NumberFormat& theirs = format_of(narrow);
+  return can_cast(narrow, wide) && ours.exponent_bits >= theirs.exponent_bits &&
+         ours.fraction_bits >= theirs.fraction_bits &&
+         (!is_exact(wide) || (ours.lowest <= theirs.lowest && ours.max >= theirs.max));
+}
 
 /// The result when `minor` takes part with less weight than `major`.
 Dtype outrank(Dtype major, Dtype minor) {
@@ -24,17 +36,15 @@ Dtype default_dtype_of_number(Dtype widest) {
 }  // namespace
 
 Dtype promote(Dtype a, Dtype b) {
-  const auto [low, high] = std::minmax(a, b);
-  if (low == Dtype::uint8 && high == Dtype::int8) {
-    return Dtype::int16;
+  if (holds(a, b) || holds(b, a)) {
+    return holds(a, b) ? a : b;
   }
-  if (low == Dtype::float16 && high == Dtype::bfloat16) {
-    return Dtype::float32;
-  }
-  return low == Dtype::float64 && high == Dtype::complex64 ? Dtype::complex128 : high;
+  const auto holds_both = [&](Dtype dtype) { return holds(dtype, a) && holds(dtype, b); };
+  // Within a category, the formats are listed from the narrowest.
+  return std::ranges::find_if(number_formats, holds_both, &NumberFormat::dtype)->dtype;
 }
 
-Dtype common_dtype(std::initializer_list<const Operand*> operands) {
+Dtype common_dtype(Operands operands) {
   std::array<std::optional<Dtype>, 3> by_weight;  // Numbers, 0-dim tensors, the rest.
   for (const Operand* operand : operands) {
     const Dtype dtype =
@@ -55,15 +65,15 @@ Dtype inexact_dtype(Dtype dtype) { return is_exact(dtype) ? Dtype::float32 : dty
 
 bool can_cast(Dtype from, Dtype to) { return category(from) <= category(to); }
 
-bool fits(const Operand& operand, Dtype dtype) {
-  if (!operand.is_number) {
-    return true;
-  }
-  const Number number = operand.at(0);
-  const auto within = [&](Real part) {
-    return !std::isfinite(part) || (part >= limits(dtype).lowest && part <= limits(dtype).max);
+bool fits(const Number& number, Dtype dtype) {
+  const auto within = [&](Wide part) {
+    return !std::isfinite(part) || format_of(dtype).spans(part);
   };
-  return within(number.re) && within(number.im);
+  return within(number.wide_re()) && within(number.im);
+}
+
+bool fits(const Operand& operand, Dtype dtype) {
+  return !operand.is_number || fits(operand[0], dtype);
 }
 
 }  // namespace assay::opinfo

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <set>
 
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/oracle/expected.h"
 
 namespace assay::opinfo {
 namespace {

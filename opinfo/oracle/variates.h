@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "assay/opinfo/geometry.h"
+#include "assay/opinfo/call/geometry.h"
 
 namespace assay::opinfo {
 

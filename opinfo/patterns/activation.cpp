@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "assay/opinfo/fill.h"
+#include "assay/opinfo/call/fill.h"
 #include "assay/opinfo/oracle/promotion.h"
 #include "assay/opinfo/patterns/pointwise.h"
 #include "assay/opinfo/samples/draw.h"
@@ -20,24 +20,25 @@ std::string_view saved_name(const Schema& schema) {
   return "self";
 }
 
-Activation::Formulas formulas_in(Dtype dtype, const Activation& activation,
-                                 const Arguments& arguments) {
-  specified_if(is_floating(dtype) ||
-               (activation.takes_integers && category(dtype) == Category::integer));
-  return activation.formulas({arguments, dtype});
-}
-
-Expected completed(Expected expected, const Arguments& arguments, Real cancelling) {
-  const Dtype dtype = expected.results.front().dtype;
+Meta meta_of(const Activation& activation, const Arguments& arguments, Operands operands) {
+  const Dtype dtype = common_dtype(operands);
+  if (!activation.dtypes.contains(dtype)) {
+    return Meta::unspecified();
+  }
+  bool all_fit = true;
   for (const Parameter& parameter : arguments.schema().parameters) {
     if (parameter.type.base == BaseType::scalar) {
-      expected.may_refuse |= !fits(arguments.operand(parameter.name), dtype);
+      require(arguments.number(parameter.name).im == 0,
+              "a Scalar is complex, but the operands are not");
+      all_fit = all_fit && fits(arguments.operand(parameter.name), dtype);
     }
   }
-  if (cancelling > 0) {
-    expected.cancelling = [cancelling] { return cancelling; };
+  if (activation.check != nullptr) {
+    activation.check({arguments, dtype});
   }
-  return expected;
+  Meta meta = pointwise_meta(operands, dtype);
+  meta.may_refuse = !all_fit;
+  return meta;
 }
 
 OpInfo forward_info(const Activation& activation) {
@@ -45,15 +46,18 @@ OpInfo forward_info(const Activation& activation) {
     draw.tensor("self", draw.shape());
     steer(draw, "self", activation.draw(draw));
   };
-  const auto oracle = [activation](const Arguments& arguments) {
-    const Operand self = arguments.tensor("self");
-    const Activation::Formulas formulas = formulas_in(self.dtype, activation, arguments);
-    return completed(pointwise_result(map(self.dtype, self, formulas.forward), {&self}), arguments,
-                     formulas.cancelling);
+  const auto meta = [activation](const Arguments& arguments) {
+    return meta_of(activation, arguments, {&arguments.tensor("self")});
+  };
+  const auto eval = [activation](const Arguments& arguments, const Meta& known) {
+    return map(known.dtype(), arguments.tensor("self"),
+               activation.formulas({arguments, known.dtype()}).forward);
   };
   return {.family = activation.forward,
+          .dtypes = activation.dtypes,
           .draw = draw_call,
-          .oracle = oracle,
+          .meta = meta,
+          .eval = eval,
           .pointwise = true,
           .words = activation.words};
 }
@@ -66,18 +70,21 @@ OpInfo backward_info(const Activation& activation) {
     draw.tensor(saved, saved_sizes);
     steer(draw, saved, activation.draw(draw));
   };
-  const auto oracle = [activation](const Arguments& arguments) {
-    const Operand gradient = arguments.tensor("grad_output");
-    const Operand saved = arguments.tensor(saved_name(arguments.schema()));
-    const Dtype dtype = common_dtype({&gradient, &saved});
-    const Activation::Formulas formulas = formulas_in(dtype, activation, arguments);
-    Array values = map(dtype, cast(gradient, dtype), cast(saved, dtype), formulas.backward);
-    return completed(pointwise_result(std::move(values), {&gradient, &saved}), arguments,
-                     formulas.cancelling);
+  const auto meta = [activation](const Arguments& arguments) {
+    return meta_of(
+        activation, arguments,
+        {&arguments.tensor("grad_output"), &arguments.tensor(saved_name(arguments.schema()))});
+  };
+  const auto eval = [activation](const Arguments& arguments, const Meta& known) {
+    return map(known.dtype(), promoted(arguments, "grad_output", known),
+               promoted(arguments, saved_name(arguments.schema()), known),
+               activation.formulas({arguments, known.dtype()}).backward);
   };
   OpInfo info{.family = activation.backward,
+              .dtypes = dtypes::ordered,
               .draw = draw_call,
-              .oracle = oracle,
+              .meta = meta,
+              .eval = eval,
               .pointwise = true,
               .words = activation.words};
   if (!activation.has_second_derivative) {
@@ -87,12 +94,6 @@ OpInfo backward_info(const Activation& activation) {
 }
 
 }  // namespace
-
-Number Settings::operator[](std::string_view name) const {
-  const Number value = arguments.operand(name).at(0);
-  require(value.im == 0, "a Scalar is complex, but the operands are not");
-  return cast(value, dtype);
-}
 
 std::vector<OpInfo> families_of(const std::vector<Activation>& activations) {
   std::vector<OpInfo> families;
@@ -114,7 +115,7 @@ double draw_setting(Draw& draw, std::string_view name, std::initializer_list<Sca
   const Scalar value =
       level < ordinary.size() ? ordinary.begin()[level] : draw.random().among(hard);
   draw.set(name, draw.flaw(name) ? Scalar(std::complex(1.0, 2.0)) : value);
-  return static_cast<double>(to_number(value).re);
+  return to_number(value).re;
 }
 
 }  // namespace assay::opinfo

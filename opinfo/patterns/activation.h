@@ -2,14 +2,14 @@
 // so one record specifies both.
 #pragma once
 
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/oracle/opinfo.h"
 #include "assay/opinfo/patterns/domain.h"
 
 namespace assay::opinfo {
 
 /// The Scalars of a call, as numbers of the dtype that it is computed in.
 struct Settings {
-  Number operator[](std::string_view name) const;
+  Number operator[](std::string_view name) const { return cast(arguments.number(name), dtype); }
 
   const Arguments& arguments;
   Dtype dtype;
@@ -17,11 +17,10 @@ struct Settings {
 
 struct Activation {
   struct Formulas {
-    std::function<Number(const Number& x)> forward;
-    /// `saved` is the forward operator's input or, where the schema says so, its result.
-    std::function<Number(const Number& gradient, const Number& saved)> backward;
-    /// The size of the terms that cancel in the derivative where the function flattens out.
-    Real cancelling = 0;
+    UnaryFormula forward;
+    /// Of the gradient, and of the forward operator's input or, where the schema says so, its
+    /// result.
+    BinaryFormula backward;
   };
 
   /// The families. Either may be empty.
@@ -30,7 +29,9 @@ struct Activation {
   Formulas (*formulas)(const Settings&);
   /// Sets the arguments that are no tensors, and says where the function then has its kinks.
   Domain (*draw)(Draw&);
-  bool takes_integers = false;
+  /// Ends early for settings that have no result, if there are such.
+  void (*check)(const Settings&) = nullptr;
+  DtypeSet dtypes = dtypes::floating;
   /// Whether PyTorch differentiates the backward operator too.
   bool has_second_derivative = true;
   std::vector<std::string_view> words;

@@ -21,7 +21,7 @@ double smooth_value(const Domain& domain, Random& random) {
 
 /// Off by anything from one ULP to a half.
 double beside(double point, Dtype dtype, Random& random) {
-  const auto exponent = static_cast<int>(random.between(std::ilogb(limits(dtype).epsilon), -2));
+  const auto exponent = static_cast<int>(random.between(std::ilogb(format_of(dtype).epsilon), -2));
   const double offset = std::ldexp(1 + random.fraction(), exponent) * (point == 0 ? 1 : point);
   return random.coin() ? point + offset : point - offset;
 }

@@ -14,7 +14,7 @@ struct Domain {
     double high;
   };
 
-  /// Where finite differences hold: well clear of poles and edges. If empty, they hold anywhere.
+  /// Where gradients are taken: well clear of poles and edges. If empty, anywhere.
   std::vector<Interval> smooth;
   /// Where the oracle states the gradient. Every dtype must hold these exactly.
   std::vector<double> kinks;

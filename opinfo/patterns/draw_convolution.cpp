@@ -27,7 +27,7 @@ std::int64_t draw_width(Draw& draw, const Shape& image) {
   return count * width <= most ? width : draw.random().between(1, count > large_count ? 1 : 2);
 }
 
-/// The image has what the last place leaves over, which may be a whole stride if dilation allows.
+/// The elements of the image beyond the last window. With dilation, they may fill a whole stride.
 Shape draw_output_padding(Draw& draw, Windows& windows) {
   Shape padding;
   padding.reserve(windows.size());

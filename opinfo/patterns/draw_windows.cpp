@@ -108,7 +108,6 @@ Windows draw_windows(Draw& draw, const Shape& space, std::int64_t cost) {
     windows[d].ceil_mode = ceil_mode;
     fit(windows[d], space[d], pooling);
   }
-  // Finite differences compute each element again for each that it reads.
   const std::int64_t most = (draw.plan().gradients ? 12 : 20) * draw.plan().max_small_count;
   // A long batch costs no more than its first hundred images, so its windows may overlap.
   thin_out(windows, std::max(most / std::max(cost, 1L), cost > 1024 ? 2 * count_of(space) : 0));

@@ -1,9 +1,9 @@
 #include "assay/opinfo/patterns/embedding.h"
 
 #include <algorithm>
-#include <unordered_map>
 
-#include "assay/opinfo/oracle/once.h"
+#include "assay/opinfo/array/sequence.h"
+#include "assay/opinfo/number/derivative.h"
 
 namespace assay::opinfo {
 
@@ -22,35 +22,34 @@ void draw_table_options(Draw& draw, std::int64_t rows) {
   }
 }
 
-Array table_of(const Arguments& arguments) {
-  Array weight = arguments.tensor("weight");
-  const Operand indices = arguments.tensor("indices");
+const Operand& checked_table(const Arguments& arguments) {
+  const Operand& weight = arguments.tensor("weight");
   require(weight.rank() == 2, "weight is no matrix");
-  require(is_index_dtype(indices.dtype), "indices are neither int64 nor int32");
+  require(is_index_dtype(arguments.tensor("indices").dtype), "indices are neither int64 nor int32");
+  specified_if(!is_complex(weight.dtype) ||
+               (arguments.integer("padding_idx") < 0 && !arguments.flag("scale_grad_by_freq")));
+  return weight;
+}
+
+Array table_of(const Arguments& arguments) {
+  const Array& weight = arguments.tensor("weight");
   const std::int64_t padding = arguments.integer("padding_idx");
   const bool scales = arguments.flag("scale_grad_by_freq");
-  if (padding < 0 && !scales) {
+  if ((padding < 0 && !scales) || weight.count() == 0 || weight[0].node == 0) {
     return weight;
   }
-  // Only the real part of a number knows its nudge.
-  specified_if(!is_complex(weight.dtype));
-  const auto frequencies = once([indices] {
-    std::unordered_map<std::int64_t, std::int64_t> counts;
-    for (std::int64_t i = 0, count = indices.count(); i < count; ++i) {
-      ++counts[indices.at(i).integer()];
+  Shape lookups(weight.sizes.front());
+  Sequence(arguments.tensor("indices")).for_each([&](const Number& index) {
+    // If no element is selected, an index may be out of range.
+    if (index.re >= 0 && index.re < weight.sizes.front()) {
+      ++lookups[index.integer()];
     }
-    return counts;
   });
-  return {weight.dtype, weight.sizes, [=](std::int64_t i) {
-            Number x = weight.at(i);
-            if (x.nudge != 0) {
-              const std::int64_t row = i / weight.sizes.back();
-              const Real rest = x.at_rest();
-              x.nudge = row == padding ? 0 : x.nudge / (scales ? frequencies().at(row) : 1);
-              x.re = rest + x.nudge;
-            }
-            return x;
-          }};
+  return generate(weight.dtype, weight.sizes, [=](std::int64_t i) {
+    const std::int64_t row = i / weight.sizes.back();
+    const double share = scales ? 1 / static_cast<double>(std::max(lookups[row], 1L)) : 1;
+    return row == padding ? detached(weight[i]) : plus_slope(detached(weight[i]), weight[i], share);
+  });
 }
 
 }  // namespace assay::opinfo

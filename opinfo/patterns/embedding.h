@@ -11,8 +11,11 @@ std::int64_t draw_table_height(Draw& draw, std::int64_t lookups, std::int64_t wi
 /// `padding_idx`, `scale_grad_by_freq` and `sparse`.
 void draw_table_options(Draw& draw, std::int64_t rows);
 
-/// `weight`, once it and the dtype of `indices` are checked. Its gradient is as the options say:
-/// none for the padding row, and on request divided by how often a row is looked up.
+/// `weight`, once it and the dtype of `indices` are checked.
+const Operand& checked_table(const Arguments& arguments);
+
+/// `weight`, whose gradient is as the options say: none for the padding row, and on request divided
+/// by how often a row is looked up.
 Array table_of(const Arguments& arguments);
 
 }  // namespace assay::opinfo

@@ -17,8 +17,9 @@ void place_length(Draw& draw, Shape& sizes, std::size_t dims) {
   }
 }
 
-/// Each result reads a window, so large samples are dear. Most become a long batch of small images,
-/// whose results repeat as their values do, and most long sums are cut to a few thousand terms.
+/// Each result reads a window, so large samples are expensive. Most become a long batch of small
+/// images, whose results repeat as their values do, and most long sums are cut to a few thousand
+/// terms.
 void economise(Draw& draw, Shape& sizes) {
   const Plan& plan = draw.plan();
   const std::int64_t count = count_of(sizes);
@@ -112,60 +113,63 @@ void require_image(const Array& image, std::size_t dims, Batch batch) {
   require(count_of(space_of(image.sizes, dims)) > 0, "a spatial dimension is empty");
 }
 
-void require_same_dtype(const Array& image, const Array& other) {
+void require_same_dtype(const Result& image, const Array& other) {
   // PyTorch often notices only when it reads the elements.
   specified_if(image.dtype == other.dtype || (image.count() > 0 && other.count() > 0));
   require(image.dtype == other.dtype, "the operands differ in dtype");
 }
 
-Operand grad_output_for(const Arguments& arguments, const Array& image, const Shape& space) {
-  Operand gradient = arguments.tensor("grad_output");
+void require_grad_output(const Arguments& arguments, const Result& image, const Shape& space) {
+  const Operand& gradient = arguments.tensor("grad_output");
   const bool fitting = gradient.sizes == with_space(image.sizes, space);
   // An empty batch has the same gradient whatever comes in.
   specified_if(fitting || image.count() > 0);
   require(fitting, "grad_output does not have the shape of the result");
   require_same_dtype(image, gradient);
-  return gradient;
 }
 
 Array map_planes(const Array& source, const Shape& space,
                  std::function<Number(std::int64_t start, std::int64_t place)> element) {
   const std::int64_t area = count_of(space_of(source.sizes, space.size()));
   const std::int64_t places = count_of(space);
-  return {source.dtype, with_space(source.sizes, space),
-          [=, element = std::move(element)](std::int64_t i) {
-            return element(i / places * area, i % places);
-          },
-          source.period * places};
+  auto reader = [=, element = std::move(element)](Run run, std::span<Number> block) {
+    for (std::size_t k = 0; k < block.size(); ++k) {
+      block[k] = element(run[k] / places * area, run[k] % places);
+    }
+  };
+  return {source.dtype, with_space(source.sizes, space), std::move(reader),
+          period_by_parts(source, area, places)};
 }
 
-Format format_of(const Operand& image, std::size_t dims) {
+MemoryFormat memory_format_of(const Operand& image, std::size_t dims) {
   const Geometry& geometry = image.geometry;
   if (dims > 1 && image.sizes.size() == dims + 2 && !geometry.is_contiguous() &&
       geometry.strides == channels_last_strides(image.sizes)) {
-    return Format::channels_last;
+    return MemoryFormat::channels_last;
   }
   // Some kernels take the second of four dimensions for channels, even in an unbatched volume.
   const std::int64_t channel_stride = std::min(channels_of(geometry.strides, dims),
                                                image.rank() == 4 ? geometry.strides[1] : INT64_MAX);
   const bool channels_outside = channel_stride > geometry.strides.back();
-  return channels_outside ? Format::contiguous : Format::open;
+  return channels_outside ? MemoryFormat::contiguous : MemoryFormat::open;
 }
 
-Result in_format(Format format, Array result) {
-  Result formatted = std::move(result);
-  if (format != Format::open) {
-    formatted.strides = format == Format::contiguous ? contiguous_strides(formatted.sizes)
-                                                     : channels_last_strides(formatted.sizes);
+Result in_format(MemoryFormat format, Result result) {
+  if (format != MemoryFormat::open) {
+    result.strides = format == MemoryFormat::contiguous ? contiguous_strides(result.sizes)
+                                                        : channels_last_strides(result.sizes);
   }
-  return formatted;
+  return result;
 }
 
-OpInfo image_family(std::string_view family, std::size_t dims, void (*draw)(Draw&, std::size_t),
-                    Expected (*oracle)(const Arguments&, std::size_t)) {
+OpInfo image_family(std::string_view family, DtypeSet dtypes, std::size_t dims,
+                    void (*draw)(Draw&, std::size_t), Meta (*meta)(const Arguments&, std::size_t),
+                    Expected (*eval)(const Arguments&, std::size_t)) {
   return {.family = family,
+          .dtypes = dtypes,
           .draw = [=](Draw& sample) { draw(sample, dims); },
-          .oracle = [=](const Arguments& arguments) { return oracle(arguments, dims); }};
+          .meta = [=](const Arguments& arguments) { return meta(arguments, dims); },
+          .eval = [=](const Arguments& arguments, const Meta&) { return eval(arguments, dims); }};
 }
 
 }  // namespace assay::opinfo

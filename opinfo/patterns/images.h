@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/oracle/opinfo.h"
 #include "assay/opinfo/samples/draw.h"
 
 namespace assay::opinfo {
@@ -33,10 +33,11 @@ void draw_grad_output(Draw& draw, Shape sizes);
 void require_image(const Array& image, std::size_t dims, Batch batch);
 
 /// Requires that `other` has the dtype of `image`.
-void require_same_dtype(const Array& image, const Array& other);
+void require_same_dtype(const Result& image, const Array& other);
 
-/// The argument `grad_output`, which must be like the result of `image`, whose planes are `space`.
-Operand grad_output_for(const Arguments& arguments, const Array& image, const Shape& space);
+/// Requires that the argument `grad_output` is like the result of `image`, whose planes are
+/// `space`.
+void require_grad_output(const Arguments& arguments, const Result& image, const Shape& space);
 
 /// An image with planes of `space`, each made from its own plane of `source`. `element` gets the
 /// index at which that plane starts, and the place within the new one.
@@ -45,13 +46,14 @@ Array map_planes(const Array& source, const Shape& space,
 
 /// The memory format that PyTorch sees in an image's strides. Its guess for strides that merely
 /// resemble channels-last ones is left open.
-enum class Format : std::uint8_t { contiguous, open, channels_last };
-Format format_of(const Operand& image, std::size_t dims);
+enum class MemoryFormat : std::uint8_t { contiguous, open, channels_last };
+MemoryFormat memory_format_of(const Operand& image, std::size_t dims);
 
-Result in_format(Format format, Array result);
+Result in_format(MemoryFormat format, Result result);
 
 /// A family whose samples and oracle are written for any number of spatial dimensions.
-OpInfo image_family(std::string_view family, std::size_t dims, void (*draw)(Draw&, std::size_t),
-                    Expected (*oracle)(const Arguments&, std::size_t));
+OpInfo image_family(std::string_view family, DtypeSet dtypes, std::size_t dims,
+                    void (*draw)(Draw&, std::size_t), Meta (*meta)(const Arguments&, std::size_t),
+                    Expected (*eval)(const Arguments&, std::size_t));
 
 }  // namespace assay::opinfo

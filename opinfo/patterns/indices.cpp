@@ -4,13 +4,14 @@
 #include <memory>
 #include <utility>
 
+#include "assay/opinfo/array/memo.h"
+#include "assay/opinfo/array/sequence.h"
+
 namespace assay::opinfo {
 namespace {
 
 /// Indices take 8 bytes each, so a huge dimension gets no more than this.
 constexpr std::int64_t most_indices = 1 << 17;
-
-Shape at_least_a_vector(const Shape& sizes) { return sizes.empty() ? Shape{1} : sizes; }
 
 /// Of one number for each dimension, replaces those of `axes` by `inserted`: in their place if they
 /// are neighbours, and otherwise in front.
@@ -40,8 +41,8 @@ Selection select_elements(const Shape& sizes, std::int64_t dim, const Operand& i
   require(is_within(index, 0, whole[axis]), "an index is out of range");
 
   const std::int64_t step = std::exchange(others.strides[axis], 0);
-  return {index.sizes, [others, step, chosen = index.at](std::int64_t i) {
-            return others.position(i) + chosen(i).integer() * step;
+  return {index.sizes, [others, step, chosen = Array(index)](std::int64_t i) {
+            return others.position(i) + chosen[i].integer() * step;
           }};
 }
 
@@ -51,9 +52,9 @@ Selection select_along(const Shape& sizes, std::int64_t dim, const Operand& inde
   require(index.rank() <= 1, "index is not a vector");
   require(!sizes.empty() || index.count() == 1, "a 0-dim tensor takes one index");
   const Shape whole = at_least_a_vector(sizes);
-  const Array vector{index.dtype, sizes.empty() ? Shape{} : Shape{index.count()}, index.at};
+  const Array vector = index.reshaped(sizes.empty() ? Shape{} : Shape{index.count()});
   Selection selection = select_slices(whole, {{axis, vector}});
-  require_within(index, 0, whole[axis], selection);
+  require_within(index, 0, whole[axis], selection.sizes);
   return selection;
 }
 
@@ -77,11 +78,12 @@ Selection select_slices(const Shape& sizes, const std::vector<Lookup>& lookups) 
   const Geometry in_tensor{selected, spliced(strides, axes, Shape(common.size(), 0))};
   const Geometry in_indices{selected,
                             spliced(Shape(sizes.size(), 0), axes, contiguous_strides(common))};
-  return {selected, [=](std::int64_t i) {
-            std::int64_t place = in_tensor.position(i);
-            const std::int64_t entry = in_indices.position(i);
+  return {selected,
+          [=, starts = in_tensor.coalesced(), entries = in_indices.coalesced()](std::int64_t i) {
+            std::int64_t place = starts.position(i);
+            const std::int64_t entry = entries.position(i);
             for (const auto& [axis, index] : expanded) {
-              const std::int64_t chosen = index.at(entry).integer();
+              const std::int64_t chosen = index[entry].integer();
               place += (chosen < 0 ? chosen + sizes[axis] : chosen) * strides[axis];
             }
             return place;
@@ -89,36 +91,52 @@ Selection select_slices(const Shape& sizes, const std::vector<Lookup>& lookups) 
 }
 
 Array read(const Array& array, const Selection& selection) {
-  return {array.dtype, selection.sizes,
-          [at = array.at, place = selection.place](std::int64_t i) { return at(place(i)); }};
+  return generate(array.dtype, selection.sizes,
+                  [array, place = selection.place](std::int64_t i) { return array[place(i)]; });
+}
+
+OpInfo reading_family(std::string_view family, void (*draw)(Draw&),
+                      Selection (*select)(const Arguments&), std::string_view indices) {
+  return {
+      .family = family,
+      .draw = draw,
+      .meta =
+          [select](const Arguments& arguments) {
+            return Result{arguments.tensor("self").dtype, select(arguments).sizes};
+          },
+      .eval = [select](const Arguments& arguments,
+                       const Meta&) { return read(arguments.tensor("self"), select(arguments)); },
+      .auxiliary = {indices},
+  };
 }
 
 bool is_index_dtype(Dtype dtype) { return dtype == Dtype::int64 || dtype == Dtype::int32; }
 
 bool is_within(const Array& index, std::int64_t low, std::int64_t end) {
-  const std::int64_t distinct = index.period > 0 ? index.period : index.count();
-  for (std::int64_t i = 0; i < distinct; ++i) {
-    if (const Real chosen = index.at(i).re; chosen < low || chosen >= end) {
-      return false;
-    }
-  }
-  return true;
+  return !any_element(index, [=](const Number& x) { return x.re < low || x.re >= end; });
 }
 
-void require_within(const Array& index, std::int64_t low, std::int64_t end,
-                    const Selection& selection) {
+void require_within(const Array& index, std::int64_t low, std::int64_t end, const Shape& selected) {
   if (!is_within(index, low, end)) {
-    specified_if(count_of(selection.sizes) > 0);
+    specified_if(count_of(selected) > 0);
     throw Invalid("an index is out of range");
   }
 }
 
+std::int64_t count_nonzero(const Array& array) {
+  std::int64_t count = 0;
+  Sequence(array).for_each_distinct([&](const Number& x, Occurrences at) {
+    specified_if(x.radius == 0 || x.magnitude() > x.radius);
+    count += x.is_zero() ? 0 : at.count;
+  });
+  return count;
+}
+
 Shape nonzero_places(const Array& array) {
   Shape places;
+  Cursor cursor(array);
   for (std::int64_t i = 0, count = array.count(); i < count; ++i) {
-    const Number truth = cast(array.at(i), Dtype::boolean);
-    specified_if(!truth.is_open());
-    if (truth.re != 0) {
+    if (!cursor.next().is_zero()) {
       places.push_back(i);
     }
   }
@@ -126,16 +144,18 @@ Shape nonzero_places(const Array& array) {
 }
 
 std::vector<Array> nonzero_coordinates(const Array& array) {
-  const auto found = std::make_shared<Shape>(nonzero_places(array));
+  const std::int64_t count = count_nonzero(array);
+  // The shapes are known without them.
+  const auto places = memoized([array](std::int64_t) { return nonzero_places(array); });
   const Shape sizes = at_least_a_vector(array.sizes);
   const Shape strides = contiguous_strides(sizes);
   std::vector<Array> coordinates;
   coordinates.reserve(sizes.size());
   for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
-    const auto at = [found, stride = strides[axis], size = sizes[axis]](std::int64_t i) {
-      return exactly(Dtype::int64, (*found)[i] / stride % size);
+    const auto element = [places, stride = strides[axis], size = sizes[axis]](std::int64_t i) {
+      return exactly(Dtype::int64, places(0)[i] / stride % size);
     };
-    coordinates.push_back({Dtype::int64, {std::ssize(*found)}, at});
+    coordinates.push_back(generate(Dtype::int64, {count}, element));
   }
   return coordinates;
 }
@@ -149,7 +169,7 @@ Dtype draw_index_dtype(Draw& draw) {
 
 Fill draw_index_values(Draw& draw, std::int64_t limit, std::int64_t from_end,
                        bool may_be_negative) {
-  enum Kind : std::uint8_t { distinct, random, constant, negative };
+  enum Kind : std::uint8_t { distinct, random, all_equal, negative };
   if (draw.flaw("index equal to size")) {
     return {Values::lone, {0L, limit}};
   }
@@ -160,7 +180,7 @@ Fill draw_index_values(Draw& draw, std::int64_t limit, std::int64_t from_end,
   switch (draw.choose("index values", may_be_negative ? 4 : 3)) {
     case distinct:
       return {Values::distinct, {end, from_end}};
-    case constant:
+    case all_equal:
       return {Values::listed, {end - 1}};
     case negative:
       return {Values::range, {-end, end}};

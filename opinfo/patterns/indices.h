@@ -5,7 +5,7 @@
 #include <functional>
 #include <vector>
 
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/oracle/opinfo.h"
 #include "assay/opinfo/samples/draw.h"
 
 namespace assay::opinfo {
@@ -23,6 +23,9 @@ struct Lookup {
   Array index;
 };
 
+/// A 0-dim tensor is indexed as a vector of one element.
+inline Shape at_least_a_vector(const Shape& sizes) { return sizes.empty() ? Shape{1} : sizes; }
+
 /// As in `gather`: each place is the index's own, but for its coordinate along `dim`.
 /// Throws Invalid for an index that does not fit or is out of range.
 Selection select_elements(const Shape& sizes, std::int64_t dim, const Operand& index);
@@ -39,6 +42,10 @@ Shape sliced_sizes(const Shape& sizes, const Shape& axes, const Shape& common);
 
 Array read(const Array& array, const Selection& selection);
 
+/// A family that reads the elements of `self` which the parameter `indices` selects.
+OpInfo reading_family(std::string_view family, void (*draw)(Draw&),
+                      Selection (*select)(const Arguments&), std::string_view indices);
+
 bool is_index_dtype(Dtype dtype);
 
 /// Whether all elements lie from `low` up to, but without, `end`.
@@ -46,9 +53,9 @@ bool is_within(const Array& index, std::int64_t low, std::int64_t end);
 
 /// Throws Invalid for an index out of range. If no element is selected, nothing follows the index,
 /// and PyTorch may or may not look at it.
-void require_within(const Array& index, std::int64_t low, std::int64_t end,
-                    const Selection& selection);
+void require_within(const Array& index, std::int64_t low, std::int64_t end, const Shape& selected);
 
+std::int64_t count_nonzero(const Array& array);
 /// The row-major indices of the nonzero elements.
 Shape nonzero_places(const Array& array);
 

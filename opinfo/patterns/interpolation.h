@@ -4,14 +4,14 @@
 #include <array>
 #include <span>
 
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/oracle/opinfo.h"
 
 namespace assay::opinfo {
 
 /// A position along one dimension, counted in elements.
 struct Coordinate {
-  Real value = 0;
-  Real radius = 0;  ///< How far a backend's rounding may move it. Taps need it below 1/2.
+  Wide value = 0;
+  double radius = 0;  ///< How far a backend's rounding may move it. Taps need it below 1/2.
 };
 
 /// The elements of one dimension that a coordinate may read.
@@ -19,15 +19,21 @@ class Taps {
  public:
   struct Tap {
     std::int64_t index;  ///< Its user maps it into the plane, or to -1 for a zero outside.
-    Real weight;
-    Real slack;  ///< How far a backend's weight may be off.
+    double weight;
+    double slack;  ///< How far a backend's weight may be off.
+    /// The weight's derivatives by the coordinate.
+    double slope = 0;
+    double curvature = 0;
   };
 
   /// The weights may be rounded to `dtype`.
   static Taps linear(const Coordinate& at, Dtype dtype);
   static Taps cubic(const Coordinate& at, Dtype dtype);
   /// The elements from `first` to `last`, which are neighbours or the same: either may be read.
-  static Taps either(Real first, Real last);
+  static Taps either(std::int64_t first, std::int64_t last);
+
+  /// The coordinate, if it is being differentiated.
+  Number coordinate;
 
   Tap* begin() { return taps_.data(); }
   Tap* end() { return taps_.data() + count_; }
@@ -36,7 +42,7 @@ class Taps {
   std::size_t size() const { return count_; }
 
  private:
-  void add(Real index, Real weight, Real slack);
+  void add(const Tap& tap) { taps_.at(count_++) = tap; }
 
   std::array<Tap, 5> taps_;
   std::size_t count_ = 0;
@@ -52,9 +58,10 @@ struct Footprint {
 /// The weighted sum of the footprint, in the image's floating dtype. It is open without taps.
 Number interpolate(const Array& image, const Footprint& footprint);
 
-/// Makes `result` a copy of one element of each footprint. Where there are several, the coordinate
-/// is too near a jump to tell (rule 4), and any of them passes, but no blend of them.
-Expected nearest_neighbours(Result result, const Array& image,
+/// An array of `sizes` that has a copy of one element of each footprint. Where there are several,
+/// the coordinate is too near a jump to tell (rule 4), and any of them passes, but no blend of
+/// them.
+Expected nearest_neighbours(const Shape& sizes, std::int64_t period, const Array& image,
                             const std::function<Footprint(std::int64_t)>& footprint);
 
 }  // namespace assay::opinfo

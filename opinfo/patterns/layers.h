@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/oracle/opinfo.h"
 #include "assay/opinfo/samples/draw.h"
 
 namespace assay::opinfo {
@@ -15,17 +15,9 @@ Shape draw_layer_shape(Draw& draw, std::int64_t min_rank = 0, std::int64_t max_r
 /// Another floating dtype, which is not the one that this one accumulates in.
 Dtype unrelated_dtype(Dtype dtype);
 
-/// The value of a `float` argument.
-double real_argument(const Arguments& arguments, std::string_view name);
-
 /// For an operand of a formula that may be rearranged into products of this many factors. Elements
 /// that could make one arrangement overflow or underflow, and not another, are open (rule 5).
 Array moderate(const Array& array, int factors);
-
-/// The largest finite magnitude, or 1 if that is more.
-Real reach_of(const Array& array);
-
-std::vector<Number> elements_of(const Array& array);
 
 /// Softmax with the maximum subtracted, and its logarithm.
 std::vector<Number> softmax_of(std::vector<Number> logits);

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "assay/opinfo/fill.h"
+#include "assay/opinfo/call/fill.h"
+#include "assay/opinfo/oracle/forms.h"
 #include "assay/opinfo/samples/draw.h"
 
 namespace assay::opinfo {
@@ -79,75 +80,79 @@ const Parameter& first_list(const Schema& schema) {
                                [](const Parameter& parameter) { return parameter.type.list; });
 }
 
-/// An argument of the foreach call: an operand for each member, one for all, or an option.
-struct Column {
-  std::size_t place;  ///< Among the per-tensor overload's parameters.
-  std::vector<Operand> operands;
-  Argument option;
-
-  const Operand& of(std::size_t member) const {
-    return operands[std::min(member, operands.size() - 1)];
-  }
-};
-
-std::vector<Operand> unpacked(const Operand& vector, std::size_t length) {
-  require(vector.rank() == 1, "the tensor of scalars is not a vector");
-  require(std::cmp_equal(vector.count(), length), "the lists differ in length");
-  std::vector<Operand> numbers;
-  numbers.reserve(vector.count());
-  for (std::int64_t i = 0; i < vector.count(); ++i) {
-    numbers.push_back({select(vector, {{}, {}, i}), {}, true});
-  }
-  return numbers;
-}
-
-Column column_of(const Arguments& arguments, const Parameter& parameter, std::size_t length) {
-  const std::string& name = parameter.name;
-  Column column{};
-  if (parameter.type.list || is_packed(parameter)) {
-    column.operands =
-        parameter.type.list ? arguments.operands(name) : unpacked(arguments.tensor(name), length);
-    require(column.operands.size() == length, "the lists differ in length");
-  } else if (parameter.type.base == BaseType::tensor) {
-    column.operands = {arguments.tensor(name)};
-    require(column.operands[0].rank() == 0, "the tensor operand is not 0-dim");
-  } else if (const std::optional number = arguments.get<Scalar>(name)) {
-    column.option = *number;
-  } else if (const std::optional dtype = arguments.get<Dtype>(name)) {
-    column.option = *dtype;
-  } else if (const std::optional token = arguments.get<Token>(name)) {
-    column.option = *token;
-  }
-  return column;
-}
-
 /// An oracle may have rules of its own for the in-place form.
 const Schema& member_schema(const Schema& foreach, std::string_view overload) {
   const Schema& functional = *find_schema(overload);
+  if (foreach.form != Form::inplace) {
+    return functional;
+  }
   std::string name(overload);
   name.insert(name.begin() + std::ssize(functional.operator_name()), '_');
-  const Schema* const in_place = foreach.form == Form::inplace ? find_schema(name) : nullptr;
+  const Schema* const in_place = find_schema(name);
   return in_place != nullptr ? *in_place : functional;
 }
 
-Expected expect_member(Call& call, const std::vector<Column>& columns, std::size_t member) {
-  std::vector<Operand> tensors;
-  tensors.reserve(columns.size());
-  for (const Column& column : columns) {
-    Argument& argument = call.arguments[column.place];
-    if (column.operands.empty()) {
-      argument = column.option;
-    } else if (const Operand& operand = column.of(member); operand.is_number) {
-      const Number number = operand.at(0);
-      argument = to_scalar(number.dtype, {number.re, number.im});
-    } else {
-      // An oracle learns all about a tensor from its Operand, so the spec only holds its place.
-      argument = TensorSpec();
-      tensors.push_back(operand);
+/// The arguments of the per-tensor overload, for one member after another.
+class Members {
+ public:
+  /// Throws Invalid if the lists do not go together.
+  Members(const Arguments& lists, std::string_view overload)
+      : count_(lists.operands(first_list(lists.schema()).name).size()),
+        defaults_(Call::with_defaults(member_schema(lists.schema(), overload))),
+        arguments_(defaults_, {}) {
+    require(count_ > 0, "the list is empty");
+    const std::vector<Parameter>& parameters = lists.schema().parameters;
+    for (std::size_t i = 0; i < parameters.size() && !parameters[i].is_out(); ++i) {
+      add(parameters[i], defaults_.schema->index_of(parameters[i].name).value_or(i),
+          lists.bindings()[i]);
     }
   }
-  return opinfo_of(*call.schema).oracle(Arguments(call, tensors));
-}
+
+  std::size_t count() const { return count_; }
+  bool has_packed_numbers() const { return !unpacked_.empty(); }
+
+  /// It is good until the next call.
+  const Arguments& operator[](std::size_t member) {
+    for (const auto& [place, list] : lists_) {
+      arguments_.rebind(place, {list.argument, list.operands.subspan(member, 1)});
+    }
+    return arguments_;
+  }
+
+ private:
+  void add(const Parameter& parameter, std::size_t place, Arguments::Binding binding) {
+    if (is_packed(parameter)) {
+      binding.operands = unpack(binding.operands.front());
+    }
+    if (parameter.type.list || is_packed(parameter)) {
+      require(binding.operands.size() == count_, "the lists differ in length");
+      lists_.emplace_back(place, binding);
+      return;
+    }
+    if (parameter.type.base == BaseType::tensor) {
+      specified_if(!binding.operands.front().is_number);
+      require(binding.operands.front().rank() == 0, "the tensor operand is not 0-dim");
+    }
+    arguments_.rebind(place, binding);
+  }
+
+  std::span<const Operand> unpack(const Operand& vector) {
+    specified_if(!vector.is_number);
+    require(vector.rank() == 1, "the tensor of scalars is not a vector");
+    require(std::cmp_equal(vector.count(), count_), "the lists differ in length");
+    for (const Number& number : elements_of(vector)) {
+      unpacked_.push_back(operand_of(to_scalar(number)));
+    }
+    return unpacked_;
+  }
+
+  std::size_t count_;
+  Call defaults_;
+  Arguments arguments_;
+  /// Each with its place among the per-tensor overload's parameters.
+  std::vector<std::pair<std::size_t, Arguments::Binding>> lists_;
+  std::vector<Operand> unpacked_;
+};
 
 }  // namespace
 
@@ -184,40 +189,32 @@ void revise_members(Draw& draw, std::string_view name,
   draw.set(name, std::move(members));
 }
 
-Expected expect_each(const Arguments& arguments, std::string_view overload) {
-  const Schema& schema = arguments.schema();
-  const std::size_t length = arguments.operands(first_list(schema).name).size();
-  require(length > 0, "the list is empty");
-  Call call = Call::with_defaults(member_schema(schema, overload));
-  Expected all;
-  std::vector<Column> columns;
-  for (const Parameter& parameter : schema.parameters) {
-    if (!parameter.is_out()) {
-      const std::size_t place = call.schema->index_of(parameter.name).value_or(columns.size());
-      columns.emplace_back(column_of(arguments, parameter, length)).place = place;
-      // PyTorch wants these contiguous and on the host, whatever device the lists are on.
-      all.may_refuse |= is_packed(parameter);
+Meta EachMember::meta(const Arguments& arguments) const {
+  Members members(arguments, overload_);
+  Meta all;
+  // PyTorch wants packed numbers contiguous and on the host, whatever device the lists are on.
+  all.may_refuse = members.has_packed_numbers();
+  all.results.reserve(members.count());
+  for (std::size_t i = 0; i < members.count(); ++i) {
+    Meta one = family_meta(info_, members[i]);
+    if (!one.is_valid()) {
+      return one;
     }
-  }
-  std::vector<std::function<Real()>> cancelling;
-  all.results.reserve(length);
-  for (std::size_t member = 0; member < length; ++member) {
-    Expected one = expect_member(call, columns, member);
     all.results.push_back(std::move(one.results.front()));
     all.may_refuse |= one.may_refuse;
     all.stepwise |= one.stepwise;
-    if (one.cancelling) {
-      cancelling.push_back(std::move(one.cancelling));
-    }
+    all.work.terms = std::max(all.work.terms, one.work.terms);
   }
-  if (!cancelling.empty()) {
-    all.cancelling = [cancelling = std::move(cancelling)] {
-      Real largest = 0;
-      for (const std::function<Real()>& size : cancelling) {
-        largest = std::max(largest, size());
-      }
-      return largest;
-    };
+  return all;
+}
+
+Expected EachMember::eval(const Arguments& arguments) const {
+  Members members(arguments, overload_);
+  Expected all;
+  all.results.reserve(members.count());
+  for (std::size_t i = 0; i < members.count(); ++i) {
+    const Arguments& member = members[i];
+    all.results.push_back(std::move(info_.eval(member, info_.meta(member)).results.front()));
   }
   return all;
 }

@@ -1,7 +1,7 @@
 // What the `_foreach_` families share: each applies a per-tensor overload along its lists.
 #pragma once
 
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/oracle/opinfo.h"
 
 namespace assay::opinfo {
 
@@ -12,8 +12,20 @@ void draw_lists(Draw& draw);
 void revise_members(Draw& draw, std::string_view name,
                     const std::function<void(TensorSpec&, std::size_t)>& revise);
 
-/// The results of the per-tensor overload for each member. That gets an argument under the same
-/// name if it has one, and otherwise in the same place.
-Expected expect_each(const Arguments& arguments, std::string_view overload);
+/// The oracle of a `_foreach_` family: that of a per-tensor overload, for each member. The overload
+/// gets an argument under the same name if it has one, and otherwise in the same place.
+class EachMember {
+ public:
+  /// `info` is that of the overload's family.
+  EachMember(std::string_view overload, OpInfo info)
+      : overload_(overload), info_(std::move(info)) {}
+
+  Meta meta(const Arguments& arguments) const;
+  Expected eval(const Arguments& arguments) const;
+
+ private:
+  std::string_view overload_;
+  OpInfo info_;
+};
 
 }  // namespace assay::opinfo

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "assay/opinfo/array/memo.h"
+#include "assay/opinfo/number/derivative.h"
 #include "assay/opinfo/number/elementary.h"
-#include "assay/opinfo/oracle/memo.h"
 #include "assay/opinfo/patterns/layers.h"
+#include "assay/opinfo/patterns/reductions.h"
 
 namespace assay::opinfo {
 namespace {
@@ -29,117 +31,70 @@ Dtype parameter_dtype_of(const Arguments& arguments, const Operand& input) {
   return common.value_or(input.dtype);
 }
 
-std::optional<Array> parameter(const Arguments& arguments, std::string_view name,
-                               const Shape& sizes) {
+const Operand* parameter(const Arguments& arguments, std::string_view name, const Shape& sizes) {
   if (!arguments.has(name)) {
-    return std::nullopt;
+    return nullptr;
   }
-  Array tensor = arguments.tensor(name);
+  const Operand& tensor = arguments.tensor(name);
   specified_if(tensor.sizes == sizes || tensor.count() != count_of(sizes));
   require(tensor.sizes == sizes, "weight or bias has the wrong shape");
-  return tensor;
+  return &tensor;
 }
 
-/// Kernels multiply x - mean out, as in x * scale + shift and in sum(g * x) - mean * sum(g). That
-/// loses as much as this many roundings of the mean.
-Statistics multiplied_out(Statistics statistics, Real roundings, Dtype dtype) {
-  Number& mean = statistics.mean;
-  mean.radius += mean.is_finite() ? roundings * limits(mean.dtype).epsilon * mean.magnitude() : 0;
-  return {settle(cast(mean, dtype)), settle(cast(statistics.rstd, dtype))};
-}
+struct GroupMoments {
+  Number mean;
+  Number variance;
+};
 
-/// In another order of the steps, a half type rounds other intermediates than these (rule 6).
-Number in_any_order(Number x) {
-  x.radius += is_half(x.dtype) && x.is_finite() ? limits(x.dtype).epsilon * x.magnitude() : 0;
-  return x;
-}
-
-/// (x - mean) * rstd.
-Array standardized(const Array& input, const Groups& groups, const ByGroup<Statistics>& statistics,
-                   Real roundings) {
-  const auto used = memoized([=, dtype = input.dtype](std::int64_t group) {
-    return multiplied_out(statistics(group), roundings, dtype);
+/// `input_dtype` is what the elements had before they were converted to its accumulator's.
+GroupMoments moments_of_group(const Sequence& elements, Dtype input_dtype) {
+  const Dtype dtype = elements.dtype;
+  // Welford's method divides at each step, so that not even small integers add up exactly.
+  const Sum sum =
+      sum_of(dtype, elements, [&](const Number& x) { return widened(x, ulp(dtype, x.re)); });
+  const Number mean = widened(round_operand(sum.mean()), format_of(dtype).min_normal);
+  Sum squares(dtype);
+  elements.for_each_distinct([&](const Number& x, Occurrences at) {
+    const Number deviation = x - mean;
+    squares.add_product(deviation, deviation, at.count);
   });
-  return {input.dtype, input.sizes, [=](std::int64_t i) {
-            const auto& [mean, rstd] = used(groups.place_of(i).group);
-            return in_any_order((input.at(i) - mean) * rstd);
-          }};
-}
-
-/// Each element combined with its channel's parameter, if there is one.
-template <class Combine>
-Array with_parameter(const Array& array, const Groups& channels,
-                     const std::optional<Array>& parameter, int factors, Combine combine) {
-  if (!parameter) {
-    return array;
+  Number variance = squares.mean();
+  if (is_half(input_dtype)) {
+    // Rule 6: the mean, the deviations and their sum may each be rounded to the half type.
+    variance = widened(variance, std::pow(ulp(input_dtype, mean.re) / 2, 2) +
+                                     2 * format_of(input_dtype).epsilon * variance.re);
   }
-  const Array values = cast(moderate(*parameter, factors), array.dtype);
-  return {array.dtype, array.sizes, [=](std::int64_t i) {
-            return combine(array.at(i), values.at(channels.place_of(i).group));
-          }};
+  return {open_if(elements.size() == 0, mean), open_if(elements.size() == 0, variance)};
 }
 
-/// The terms of a derivative are products of these, whatever is left of them in the sum.
-std::function<Real()> cancelling(const Normalization& norm, const ByGroup<Statistics>& statistics) {
-  return [=] {
-    const Real rstd =
-        reach_of({norm.parameter_dtype, {norm.groups.count()}, [&](std::int64_t group) {
-                    return statistics(group).rstd;
-                  }});
-    return reach_of(norm.input) * rstd * rstd * (norm.weight ? reach_of(*norm.weight) : 1);
+/// Welford's method turns an infinite mean into NaN, and x * scale + shift an infinite rstd.
+Number open_if_infinite(const Number& x) { return open_if(std::isinf(x.re), x); }
+
+/// The weight's gradient may be formed as sum(g * x) * rstd - sum(g) * mean * rstd, which cancels.
+Array with_split_weight_gradient(const Array& output, const Array& weights, const Groups& groups,
+                                 const Statistics& statistics) {
+  const auto shift = [](const Number& mean, const Number& rstd) {
+    return exactly(Dtype::float64, mean.re * rstd.re);
   };
+  const Array shifts = map(Dtype::float64, statistics.mean.reshaped({groups.count()}),
+                           statistics.rstd.reshaped({groups.count()}), shift);
+  const auto uncertain = [](const Number& y, const Number& weight, const Number& its_shift) {
+    return plus_slope(y, weight, 0, format_of(y.dtype).epsilon * std::abs(its_shift.re));
+  };
+  return map(output.dtype, output, weights, spread(shifts, groups, output.sizes), uncertain);
 }
 
-/// The longest product of a backward formula has a gradient, a weight, x twice and rstd thrice. The
-/// large and the small among them never all come together.
-constexpr int backward_factors = 6;
-
-/// Rule 6: a step that is carried out in float32 here may be rounded to the half type, so often.
-Number maybe_stored(const Number& x, Dtype dtype, Real times = 1) {
-  Number stored = settle(x);
-  if (is_half(dtype) && stored.is_finite()) {
-    stored.radius += times * (limits(dtype).epsilon * std::abs(stored.re) + ulp(dtype, 0)) / 2;
+void verify_statistic(const Array& wanted, const Array& saved, std::size_t place) {
+  if (!saved.exists() || saved.sizes != wanted.sizes ||
+      compute_dtype(saved.dtype) != Dtype::float32) {
+    throw Violation(fmt::format("results[{}] has the wrong shape or dtype", place));
   }
-  return stored;
-}
-
-/// rstd * (g - mean(g) - z * mean(g * z)), where z is the standardized input and g its gradient.
-Array input_gradient(const Normalization& norm, const Array& gradient,
-                     const ByGroup<Statistics>& statistics, bool fixed) {
-  const Dtype dtype = gradient.dtype;
-  const Dtype input_dtype = norm.input.dtype;
-  const Groups& groups = norm.groups;
-  const Array g =
-      with_parameter(gradient, norm.channels, norm.weight, backward_factors, std::multiplies());
-  const Array z = standardized(moderate(norm.input, backward_factors), groups, statistics,
-                               4 + 2 * groups.length());
-  const auto rstd =
-      memoized([=](std::int64_t group) { return cast(statistics(group).rstd, dtype); });
-  const auto projected = memoized([=](std::int64_t group) {
-    std::vector<Number> row = elements_of(groups.members(g, group));
-    const std::vector<Number> direction = elements_of(groups.members(z, group));
-    Sum plain(dtype);
-    Sum weighted(dtype);
-    for (std::size_t k = 0; k < row.size(); ++k) {
-      plain.add(row[k]);
-      weighted.add_product(row[k], direction[k]);
+  for (std::int64_t i = 0; i < wanted.count(); ++i) {
+    if (!accepts(wanted[i], exactly(wanted.dtype, round_to(wanted.dtype, saved[i].re)))) {
+      throw Violation(fmt::format("element {} of results[{}] is {}, expected {}", i, place,
+                                  saved[i].re, wanted[i].re));
     }
-    // Once as a finished sum, and once as a mean.
-    const Number shift = maybe_stored(plain.mean(), input_dtype, 2);
-    const Number slope = maybe_stored(weighted.mean(), input_dtype, 2);
-    for (std::size_t k = 0; k < row.size(); ++k) {
-      const Number centred = maybe_stored(row[k] - shift, input_dtype);
-      // The second rounding is that of its product with rstd, before the weight.
-      row[k] =
-          maybe_stored(centred - maybe_stored(direction[k] * slope, input_dtype), input_dtype, 2);
-    }
-    return row;
-  });
-  const auto at = [=](std::int64_t i) {
-    const auto [group, member] = groups.place_of(i);
-    return with_any_zero_sign(rstd(group) * (fixed ? g.at(i) : projected(group)[member]));
-  };
-  return {dtype, gradient.sizes, in_several_steps(at)};
+  }
 }
 
 }  // namespace
@@ -154,157 +109,106 @@ Normalization::Normalization(const Arguments& arguments, Groups sharing_statisti
       weight(parameter(arguments, "weight", parameter_sizes)),
       bias(parameter(arguments, "bias", parameter_sizes)) {}
 
-double eps_of(const Arguments& arguments) {
-  const double eps = real_argument(arguments, "eps");
-  specified_if(eps >= 0);
-  return eps;
+Meta normalization_meta(const Arguments& arguments, const Normalization& norm,
+                        const Shape& statistics_sizes) {
+  specified_if(arguments.real("eps") >= 0);
+  Meta meta(like(norm.input), {.terms = 3, .line = norm.groups.length()});
+  meta.results.insert(
+      meta.results.end(), 2,
+      {.dtype = norm.parameter_dtype, .sizes = statistics_sizes, .differentiable = false});
+  return meta;
 }
 
-ByGroup<Moments> moments_of(const Normalization& norm) {
-  const Dtype input_dtype = norm.input.dtype;
-  const Dtype dtype = compute_dtype(input_dtype);
-  return memoized([=, input = cast(norm.input, dtype), groups = norm.groups](std::int64_t group) {
-    const std::vector<Number> row = elements_of(groups.members(input, group));
-    Sum sum(dtype);
-    for (Number x : row) {
-      // Welford's method divides at each step, so that not even small integers add up exactly.
-      x.radius += x.is_finite() ? ulp(dtype, x.re) : 0;
-      sum.add(x);
-    }
-    Number mean = settle(sum.mean());
-    mean.radius += mean.is_finite() ? limits(dtype).min_normal : 0;
-    Sum squares(dtype);
-    for (const Number& x : row) {
-      const Number deviation = x - mean;
-      squares.add_product(deviation, deviation);
-    }
-    Number variance = squares.mean();
-    if (const Real half = limits(input_dtype).epsilon;
-        is_half(input_dtype) && variance.is_finite()) {
-      // Rule 6: the mean, the deviations and their sum may each be rounded to the half type.
-      variance.radius += std::pow(ulp(input_dtype, mean.re) / 2, 2) + 2 * half * variance.re;
-    }
-    return row.empty() ? Moments{left_open(mean), left_open(variance)} : Moments{mean, variance};
-  });
-}
-
-ByGroup<Statistics> statistics_of(ByGroup<Moments> moments, double eps) {
-  return memoized([eps, moments = std::move(moments)](std::int64_t group) {
-    const auto [mean, variance] = moments(group);
-    const SeveralSteps charge;
-    const Number rstd = rsqrt(variance + constant(variance.dtype, eps));
-    // Welford's method turns an infinite mean into NaN, and x * scale + shift an infinite rstd.
-    return Statistics{std::isinf(mean.re) ? left_open(mean) : mean,
-                      std::isinf(rstd.re) ? left_open(rstd) : rstd};
-  });
-}
-
-Expected normalize(const Normalization& norm, const ByGroup<Statistics>& statistics,
-                   const Shape& statistics_sizes) {
-  Array output = standardized(norm.input, norm.groups, statistics, 4);
-  output = with_parameter(output, norm.channels, norm.weight, 3, std::multiplies());
-  output = with_parameter(output, norm.channels, norm.bias, 1, [](const Number& x, Number bias) {
-    // In x * scale + shift, the bias is rounded once more, as part of the shift.
-    bias.radius += bias.is_finite() ? ulp(compute_dtype(bias.dtype), bias.re) : 0;
-    return x + bias;
-  });
-  Expected expected = map(output.dtype, output, with_any_zero_sign);
-  expected.results[0].at = in_several_steps(expected.results[0].at);
-  for (const auto member : {&Statistics::mean, &Statistics::rstd}) {
-    const auto at = [=, dtype = norm.parameter_dtype](std::int64_t group) {
-      return cast(statistics(group).*member, dtype);
-    };
-    expected.results.emplace_back(Array{norm.parameter_dtype, statistics_sizes, at});
-    expected.results.back().differentiable = false;
-  }
-  expected.cancelling = cancelling(norm, statistics);
-  return expected;
-}
-
-void admit_float32_statistics(Expected& expected, const Schema& schema) {
-  if (!is_half(expected.results[1].dtype)) {
-    return;
-  }
-  expected.results[1].opaque = expected.results[2].opaque = true;
-  expected.may_refuse = schema.form == Form::out;
-  expected.verify = [results = expected.results](const std::vector<Array>& got) {
-    for (const std::size_t place : {1, 2}) {
-      const Array& wanted = results[place];
-      const Array& saved = got[place];
-      if (!saved.at || saved.sizes != wanted.sizes ||
-          compute_dtype(saved.dtype) != Dtype::float32) {
-        throw Violation(fmt::format("results[{}] has the wrong shape or dtype", place));
-      }
-      for (std::int64_t i = 0; i < wanted.count(); ++i) {
-        if (!accepts(wanted.at(i), {round_to(wanted.dtype, saved.at(i).re)})) {
-          throw Violation(fmt::format("element {} of results[{}] is {}, expected {}", i, place,
-                                      saved.at(i).re, wanted.at(i).re));
-        }
-      }
-    }
-  };
-}
-
-ByGroup<Statistics> saved_statistics(const Normalization& norm, const Array& mean,
-                                     const Array& rstd) {
+Moments moments_of(const Normalization& norm) {
   const Dtype dtype = compute_dtype(norm.input.dtype);
-  return memoized([input = norm.input, groups = norm.groups,
-                   means = cast(moderate(mean, backward_factors), dtype),
-                   rstds = cast(moderate(rstd, backward_factors), dtype)](std::int64_t group) {
-    Statistics saved = {means.at(group), rstds.at(group)};
-    Real shift = 0;
-    Real spread = 0;
-    for (const Number& x : elements_of(groups.members(input, group))) {
-      if (x.nudge != 0) {
-        shift += x.nudge / static_cast<Real>(groups.length());
-        spread += x.nudge * (x.re + x.at_rest() - 2 * saved.mean.re) / groups.length();
-      }
-    }
-    if (shift != 0 || spread != 0) {
-      saved.mean.re += shift;
-      saved.rstd.re /= std::sqrt(1 + saved.rstd.re * saved.rstd.re * (spread - shift * shift));
-    }
-    return saved;
+  const Grouped groups(cast(norm.input, dtype), norm.groups);
+  const auto moments = groups.memoize([input_dtype = norm.input.dtype](const Sequence& elements) {
+    return moments_of_group(elements, input_dtype);
   });
+  const auto each = [&](Number GroupMoments::* moment) {
+    return generate(
+        dtype, {norm.groups.count()}, [=](std::int64_t group) { return moments(group).*moment; },
+        groups.period());
+  };
+  return {each(&GroupMoments::mean), each(&GroupMoments::variance)};
 }
 
-Expected normalization_gradients(const Arguments& arguments, const Normalization& norm,
-                                 const ByGroup<Statistics>& statistics, bool fixed) {
-  const Operand given = arguments.tensor("grad_out");
-  specified_if(given.dtype == norm.input.dtype);
-  specified_if(given.sizes == norm.input.sizes || given.count() != norm.input.count());
-  require(given.sizes == norm.input.sizes, "grad_out does not have the shape of input");
-  const Array gradient = moderate(given, backward_factors);
-  const Groups& channels = norm.channels;
-  const Dtype dtype = norm.parameter_dtype;
-  const Array z = standardized(moderate(norm.input, backward_factors), norm.groups, statistics,
-                               4 + 2 * channels.length());
-  const Array products = map(given.dtype, gradient, z, std::multiplies());
-  const auto for_weight = [=, of_nothing = given.count() == 0 &&
-                                           norm.groups.count() > 0](std::int64_t channel) {
-    // A kernel may multiply an empty group's sum by its statistics, which can be anything.
-    const Number total =
-        cast(in_any_order(sum_of(channels.members(products, channel)).total()), dtype);
-    return of_nothing ? left_open(total) : total;
+Statistics statistics_of(const Moments& moments, double eps) {
+  const auto rstd = [eps](const Number& variance) {
+    return open_if_infinite(rsqrt(variance + constant(variance.dtype, eps)));
   };
-  const auto for_bias = [=](std::int64_t channel) {
-    return cast(sum_of(channels.members(given, channel)).total(), dtype);
-  };
-  Expected expected = input_gradient(norm, gradient, statistics, fixed);
-  expected.results.emplace_back(Array{dtype, norm.parameter_sizes, in_several_steps(for_weight)});
-  expected.results.emplace_back(Array{dtype, norm.parameter_sizes, for_bias});
+  return {map(moments.mean.dtype, moments.mean, open_if_infinite),
+          map(moments.variance.dtype, moments.variance, in_several_steps(rstd))};
+}
 
-  const std::vector<Scalar> mask = *arguments.get<std::vector<Scalar>>("output_mask");
-  specified_if(mask.size() == 3 && (norm.weight || mask[1] == Scalar(false)));
-  for (std::size_t i = 0; i < mask.size(); ++i) {
-    expected.results[i].opaque = mask[i] == Scalar(false);
-    // PyTorch's out= forms have nothing to copy there.
-    expected.may_refuse |= expected.results[i].opaque && arguments.schema().form == Form::out;
-  }
-  expected.cancelling = [=, forward = cancelling(norm, statistics)] {
-    return forward() * reach_of(given) * reach_of(z);
+Number in_any_order(const Number& x) {
+  return is_half(x.dtype) ? widened(x, format_of(x.dtype).epsilon * x.magnitude()) : x;
+}
+
+Array standardized(const Array& input, const Groups& groups, const Statistics& statistics,
+                   double roundings) {
+  const Dtype dtype = input.dtype;
+  const auto as_used = [&](const Array& statistic, double further_roundings) {
+    const auto convert = [=](const Number& x) {
+      return round_operand(
+          cast(widened(x, further_roundings * format_of(x.dtype).epsilon * x.magnitude()), dtype));
+    };
+    return spread(map(dtype, statistic.reshaped({groups.count()}), convert), groups, input.sizes);
   };
+  const auto formula = [](const Number& x, const Number& mean, const Number& rstd) {
+    return in_any_order((x - mean) * rstd);
+  };
+  return map(dtype, input, as_used(statistics.mean, roundings), as_used(statistics.rstd, 0),
+             in_several_steps(formula));
+}
+
+Array for_each_element(const Normalization& norm, const Array& parameter, int factors) {
+  const Array values = cast(moderate(parameter, factors), norm.input.dtype);
+  return select(values, norm.channels.places(1, 0)).reshaped(norm.input.sizes);
+}
+
+Array normalized(const Normalization& norm, const Statistics& statistics) {
+  const Dtype dtype = norm.input.dtype;
+  Array output = standardized(norm.input, norm.groups, statistics, 4);
+  if (norm.weight != nullptr) {
+    const Array weights = for_each_element(norm, *norm.weight, 3);
+    output = map(dtype, output, weights, in_several_steps(std::multiplies()));
+    if (weights.count() > 0 && weights[0].node != 0) {
+      output = with_split_weight_gradient(output, weights, norm.groups, statistics);
+    }
+  }
+  if (norm.bias == nullptr) {
+    return map(dtype, output, with_any_zero_sign);
+  }
+  const auto shifted = [](const Number& x, const Number& bias) {
+    // In x * scale + shift, the bias is rounded once more, as part of the shift.
+    return with_any_zero_sign(x + widened(bias, ulp(compute_dtype(bias.dtype), bias.re)));
+  };
+  return map(dtype, output, for_each_element(norm, *norm.bias, 1), in_several_steps(shifted));
+}
+
+Expected normalized_with_statistics(const Normalization& norm, const Statistics& statistics,
+                                    const Meta& meta) {
+  const auto saved = [&](const Array& statistic) {
+    return cast(statistic, norm.parameter_dtype).reshaped(meta.results[1].sizes);
+  };
+  Expected expected = {normalized(norm, statistics), saved(statistics.mean),
+                       saved(statistics.rstd)};
+  if (meta.results[1].opaque) {
+    expected.verify = [results = expected.results](std::span<const Array> got) {
+      verify_statistic(results[1], got[1], 1);
+      verify_statistic(results[2], got[2], 2);
+    };
+  }
   return expected;
+}
+
+void admit_float32_statistics(Meta& meta, const Schema& schema) {
+  if (is_half(meta.results[1].dtype)) {
+    meta.results[1].opaque = meta.results[2].opaque = true;
+    meta.may_refuse = schema.form == Form::out;
+    meta.has_joint_rule = true;
+  }
 }
 
 }  // namespace assay::opinfo

@@ -66,7 +66,7 @@ Dtype draw_normalization(Draw& draw, const Shape& sizes, const Shape& parameter_
 void draw_statistics(Draw& draw, std::string_view mean, std::string_view spread, const Shape& sizes,
                      Dtype dtype) {
   draw.tensor(mean, sizes, dtype);
-  // A large rstd that does not fit the input makes a formula too steep for finite differences.
+  // A large rstd that does not fit the input makes the derivatives ill-conditioned.
   const Fill gentle = {Values::listed, {0.5, 0.3, 0.75, 0.4, 0.6}};
   draw.auxiliary(spread, sizes, dtype, draw.plan().gradients ? gentle : Fill{Values::positive});
 }

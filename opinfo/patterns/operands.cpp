@@ -34,58 +34,44 @@ Binary::Binary(const Arguments& arguments, std::string_view second)
   specified_if(!x.is_number || !y.is_number);
 }
 
-Expected Binary::compute(Formula formula, std::optional<Dtype> result) const {
-  Expected expected = pointwise_result(
-      map(result.value_or(dtype), cast(x, dtype), cast(y, dtype), std::move(formula)), {&x, &y});
-  expected.common_dtype = dtype;
-  expected.may_refuse = !fits(x, dtype) || !fits(y, dtype);
-  return expected;
-}
-
 Ternary::Ternary(const Arguments& arguments, std::string_view second, std::string_view third)
     : x(arguments.tensor("self")),
       y(arguments.operand(second)),
       z(arguments.operand(third)),
       dtype(common_dtype({&x, &y, &z})) {}
 
-Expected Ternary::compute(Formula formula) const {
-  Expected expected = pointwise_result(
-      map(dtype, cast(x, dtype), cast(y, dtype), cast(z, dtype), std::move(formula)), {&x, &y, &z});
-  expected.may_refuse = !fits(y, dtype) || !fits(z, dtype);
-  return expected;
+Array apply_binary(const Arguments& arguments, const Meta& meta, BinaryFormula formula,
+                   std::string_view second) {
+  return map(meta.dtype(), promoted(arguments, "self", meta), promoted(arguments, second, meta),
+             std::move(formula));
 }
 
-OpInfo binary_family(std::string_view family, std::function<Expected(const Binary&)> oracle) {
+Array apply_ternary(const Arguments& arguments, const Meta& meta, TernaryFormula formula,
+                    std::string_view second, std::string_view third) {
+  return map(meta.dtype(), promoted(arguments, "self", meta), promoted(arguments, second, meta),
+             promoted(arguments, third, meta), std::move(formula));
+}
+
+OpInfo binary_family(std::string_view family, DtypeSet dtypes, Meta (*meta)(Binary),
+                     BinaryFormula formula) {
   return {
       .family = family,
+      .dtypes = dtypes,
       .draw = [](Draw& draw) { draw_operands(draw); },
-      .oracle = [oracle = std::move(oracle)](
-                    const Arguments& arguments) { return oracle(Binary(arguments)); },
+      .meta = [meta](const Arguments& arguments) { return meta(Binary(arguments)); },
+      .eval = [formula = std::move(formula)](
+                  const Arguments& arguments,
+                  const Meta& known) { return apply_binary(arguments, known, formula); },
       .pointwise = true,
   };
 }
 
-Array map(Dtype result, const Array& x, const Array& y, const Array& z, Ternary::Formula formula) {
-  const Shape sizes = broadcast(x.sizes, broadcast(y.sizes, z.sizes));
-  Array a = expand(x, sizes);
-  Array b = expand(y, sizes);
-  Array c = expand(z, sizes);
-  const std::int64_t period = std::lcm(a.period, std::lcm(b.period, c.period));
-  return {result, sizes,
-          [a = std::move(a.at), b = std::move(b.at), c = std::move(c.at),
-           formula = std::move(formula)](std::int64_t i) { return formula(a(i), b(i), c(i)); },
-          period};
-}
-
-Converted::Converted(const Operand& value, Dtype dtype) : array(cast(value, dtype)) {
-  const Number number = value.at(0);
+bool may_refuse_to_convert(const Operand& value, Dtype dtype) {
   if (!is_complex(dtype) && dtype != Dtype::boolean) {
-    specified_if(!std::isnan(number.im));
-    require(number.im == 0, "the value is complex, but the result is not");
+    specified_if(!std::isnan(value[0].im));
+    require(value[0].im == 0, "the value is complex, but the result is not");
   }
-  Operand as_number = value;
-  as_number.is_number = true;
-  may_refuse = !fits(as_number, dtype) || !can_cast(value.dtype, dtype);
+  return !fits(value[0], dtype) || !can_cast(value.dtype, dtype);
 }
 
 }  // namespace assay::opinfo

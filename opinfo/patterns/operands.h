@@ -2,7 +2,8 @@
 // promote, and how a formula is mapped over them.
 #pragma once
 
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/oracle/opinfo.h"
+#include "assay/opinfo/patterns/pointwise.h"
 
 namespace assay::opinfo {
 
@@ -16,45 +17,43 @@ Dtype draw_three_operands(Draw& draw, std::string_view second, std::string_view 
 
 /// `self` and another operand, of which at least one is a tensor.
 struct Binary {
-  using Formula = std::function<Number(const Number&, const Number&)>;
-
   explicit Binary(const Arguments& arguments, std::string_view second = "other");
 
-  /// The formula gets the operands in `dtype`, and gives that too unless `result` says otherwise.
-  Expected compute(Formula formula, std::optional<Dtype> result = {}) const;
+  /// The result has `dtype` unless another is given.
+  Meta meta(std::optional<Dtype> result = {}) const {
+    return pointwise_meta({&x, &y}, dtype, result);
+  }
 
-  Operand x;
-  Operand y;
+  const Operand& x;
+  const Operand& y;
   Dtype dtype;  ///< What they are computed in: what they promote to, unless it is changed.
 };
 
 /// `self` and two more operands.
 struct Ternary {
-  using Formula = std::function<Number(const Number&, const Number&, const Number&)>;
-
   Ternary(const Arguments& arguments, std::string_view second, std::string_view third);
 
-  Expected compute(Formula formula) const;
+  Meta meta() const { return pointwise_meta({&x, &y, &z}, dtype); }
 
-  Operand x;
-  Operand y;
-  Operand z;
+  const Operand& x;
+  const Operand& y;
+  const Operand& z;
   Dtype dtype;
 };
 
+/// The formula of `self` and the other operands, in the dtype that they are computed in.
+Array apply_binary(const Arguments& arguments, const Meta& meta, BinaryFormula formula,
+                   std::string_view second = "other");
+Array apply_ternary(const Arguments& arguments, const Meta& meta, TernaryFormula formula,
+                    std::string_view second, std::string_view third);
+
 /// A family of `self` and `other` that needs no samples of its own.
-OpInfo binary_family(std::string_view family, std::function<Expected(const Binary&)> oracle);
+OpInfo binary_family(std::string_view family, DtypeSet dtypes, Meta (*meta)(Binary),
+                     BinaryFormula formula);
 
-/// Broadcasts its operands.
-Array map(Dtype result, const Array& x, const Array& y, const Array& z, Ternary::Formula formula);
-
-/// A single value that takes no part in promotion, but is converted to the dtype of the others.
-struct Converted {
-  /// Throws Invalid if an imaginary part would be lost.
-  Converted(const Operand& value, Dtype dtype);
-
-  Array array;
-  bool may_refuse;  ///< It is beyond the dtype's range, or of a higher category.
-};
+/// For a single value that takes no part in promotion, but is converted to the dtype of the others.
+/// Throws Invalid if an imaginary part would be lost. True if it is beyond the dtype's range or of
+/// a higher category, so that a backend may refuse it.
+bool may_refuse_to_convert(const Operand& value, Dtype dtype);
 
 }  // namespace assay::opinfo

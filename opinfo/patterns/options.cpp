@@ -72,13 +72,13 @@ void draw_size(Draw& draw, Shape sizes) {
 }
 
 Dtype requested_dtype(const Arguments& arguments, Dtype usual) {
-  const std::optional<TensorSpec> out = arguments.get<TensorSpec>("out");
-  return out ? out->dtype : arguments.get<Dtype>("dtype").value_or(usual);
+  return arguments.has("out") ? arguments.tensor("out").dtype
+                              : arguments.get<Dtype>("dtype").value_or(usual);
 }
 
 Shape requested_size(const Arguments& arguments, std::string_view name) {
-  Shape sizes = arguments.get<Shape>(name).value();
-  Real span = 1;
+  Shape sizes = arguments.integers(name);
+  Wide span = 1;
   for (const std::int64_t size : sizes) {
     require(size >= 0, "a size is negative");
     span *= std::max<std::int64_t>(size, 1);
@@ -109,8 +109,8 @@ Shape requested_dense_strides(const Arguments& arguments, const Shape& sizes) {
   return strides.value_or(contiguous_strides(sizes));
 }
 
-Result result_like(Array array, const Operand& self, const Arguments& arguments) {
-  Result result = pointwise_result(std::move(array), {&self});
+Result result_like(Dtype dtype, const Operand& self, const Arguments& arguments) {
+  Result result = pointwise_result(dtype, self.sizes, {&self});
   if (std::optional<Shape> strides = requested_strides(arguments, self.sizes)) {
     result.strides = std::move(strides);
   }
@@ -122,15 +122,11 @@ bool is_channels_last(const Operand& tensor) {
          tensor.geometry.strides == channels_last_strides(tensor.sizes);
 }
 
-Array constant_array(const Shape& sizes, const Number& element) {
-  return {element.dtype, sizes, [element](std::int64_t) { return element; }, 1};
-}
-
 bool can_hold(Dtype dtype, const Operand& value) {
   if (!value.is_number || dtype == Dtype::boolean) {
     return true;
   }
-  const Number number = value.at(0);
+  const Number number = value[0];
   return fits(value, dtype) && (is_complex(dtype) || number.im == 0) &&
          (!is_exact(dtype) || number.is_finite());
 }

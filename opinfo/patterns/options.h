@@ -2,7 +2,7 @@
 // make a tensor, and the numbers that they fill it with.
 #pragma once
 
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/oracle/opinfo.h"
 
 namespace assay::opinfo {
 
@@ -34,14 +34,11 @@ std::optional<Shape> requested_strides(const Arguments& arguments, const Shape& 
 /// The same where there is no layout to preserve.
 Shape requested_dense_strides(const Arguments& arguments, const Shape& sizes);
 
-/// The array as a new tensor that is laid out like `self`, or as `memory_format` says.
-Result result_like(Array array, const Operand& self, const Arguments& arguments);
+/// A new tensor that is laid out like `self`, or as `memory_format` says.
+Result result_like(Dtype dtype, const Operand& self, const Arguments& arguments);
 
 /// True if the tensor is channels-last of rank 4 beyond doubt.
 bool is_channels_last(const Operand& tensor);
-
-/// An array whose every element is this one.
-Array constant_array(const Shape& sizes, const Number& element);
 
 /// False for a plain number that a backend may refuse to store as an element of this dtype.
 bool can_hold(Dtype dtype, const Operand& value);

@@ -2,8 +2,8 @@
 
 namespace assay::opinfo {
 
-Result pointwise_result(Array array, std::initializer_list<const Operand*> operands) {
-  Result result(std::move(array));
+Result pointwise_result(Dtype dtype, Shape sizes, Operands operands) {
+  Result result{dtype, std::move(sizes)};
   const Geometry* shared = nullptr;
   for (const Operand* operand : operands) {
     if (operand->rank() == 0) {
@@ -20,6 +20,23 @@ Result pointwise_result(Array array, std::initializer_list<const Operand*> opera
     result.strides = shared->strides;
   }
   return result;
+}
+
+Meta pointwise_meta(Operands operands, Dtype common, std::optional<Dtype> result) {
+  Shape sizes;
+  bool all_fit = true;
+  for (const Operand* operand : operands) {
+    sizes = broadcast(sizes, operand->sizes);
+    all_fit = all_fit && fits(*operand, common);
+  }
+  Meta meta = pointwise_result(result.value_or(common), std::move(sizes), operands);
+  meta.common_dtype = common;
+  meta.may_refuse = !all_fit;
+  return meta;
+}
+
+Array promoted(const Arguments& arguments, std::string_view name, const Meta& meta) {
+  return cast(arguments.operand(name), meta.common_dtype.value());
 }
 
 }  // namespace assay::opinfo

@@ -14,27 +14,27 @@ namespace {
 
 /// A normal draw lies farther out with a chance below 2 exp(-50), which is one in 10^8 for 2^44
 /// elements.
-constexpr Real most_deviations = 10;
+constexpr double most_deviations = 10;
 
 /// A generator may draw no more bits than the dtype has, nor than float32 has.
 double granularity(Dtype dtype) {
-  return 2 * static_cast<double>(std::max(limits(dtype).epsilon, limits(Dtype::float32).epsilon));
+  return 2 * std::max(format_of(dtype).epsilon, format_of(Dtype::float32).epsilon);
 }
 
 /// `variate_of(i, value, is_imaginary)` is called for each part of each element.
 template <class VariateOf>
 Expected drawn(Array range, VariateOf variate_of) {
   Expected expected = std::move(range);
-  expected.stepwise = true;
-  expected.variates = [variate_of =
-                           std::move(variate_of)](const std::vector<Array>& results) mutable {
+  expected.variates = [variate_of = std::move(variate_of)](std::span<const Array> results) mutable {
     const Array& got = results.back();
     const std::int64_t count = got.count();
+    const std::int64_t first = Variates::first_of(count);
     Variates variates{got.sizes};
     variates.sizes.push_back(is_complex(got.dtype) ? 2 : 1);
-    variates.items.reserve((count - Variates::first_of(count)) * variates.sizes.back());
-    for (std::int64_t i = Variates::first_of(count); i < count; ++i) {
-      const Number x = got.at(i);
+    variates.items.reserve((count - first) * variates.sizes.back());
+    Cursor draws(got, {first}, count - first);
+    for (std::int64_t i = first; i < count; ++i) {
+      const Number& x = draws.next();
       variates.items.push_back(variate_of(i, x.re, false));
       if (is_complex(got.dtype)) {
         variates.items.push_back(variate_of(i, x.im, true));
@@ -73,20 +73,29 @@ void draw_generator(Draw& draw) {
   }
 }
 
-Expected uniform_draws(Dtype dtype, const Shape& sizes, Real from, Real to) {
+Meta random_meta(Dtype dtype, Shape sizes) {
+  Meta meta = Result{dtype, std::move(sizes)};
+  meta.stepwise = meta.has_joint_rule = true;
+  return meta;
+}
+
+Expected uniform_draws(Dtype dtype, const Shape& sizes, double from, double to) {
   // Either end may or may not have been rounded to the dtype (rule 3).
-  const Real low = round_to(dtype, from);
-  const Real high = round_to(dtype, to);
+  const double low = round_to(dtype, from);
+  const double high = round_to(dtype, to);
   Number range = between(dtype, std::min(from, low), std::max(to, high));
-  range.im = is_complex(dtype) ? range.re : 0;
+  if (is_complex(dtype)) {
+    range.im = range.re;
+    range.im_tail = range.re_tail;
+  }
   // Rounding moves a draw by an ULP or so, and PyTorch moves one that reaches `to` to `from`.
-  const Real spacing = std::max(ulp(dtype, std::max(-from, to)), limits(dtype).min_normal);
-  const auto blur = static_cast<double>(granularity(dtype) + 2 * spacing / (to - from));
-  return drawn(constant_array(sizes, range), [=](std::int64_t i, Real x, bool) {
+  const double spacing = std::max(ulp(dtype, std::max(-from, to)), format_of(dtype).min_normal);
+  const double blur = granularity(dtype) + 2 * spacing / (to - from);
+  return drawn(constant_array(sizes, range), [=](std::int64_t i, double x, bool) {
     if (x >= to && low < high) {
       throw Violation(fmt::format("element {} is not below the upper bound", i));
     }
-    return Variate{static_cast<double>((x - from) / (to - from)), blur};
+    return Variate{(x - from) / (to - from), blur};
   });
 }
 
@@ -96,17 +105,16 @@ Expected normal_draws(const Array& mean, const Array& deviation) {
   const Array range = map(dtype, mean, deviation, [=](const Number& centre, const Number& spread) {
     return with_any_zero_sign(centre + cast(spread, dtype) * standard);
   });
-  return drawn(range, [=](std::int64_t i, Real x, bool is_imaginary) {
-    const Number both = mean.at(i);
-    const auto centre = static_cast<double>(is_imaginary ? both.im : both.re);
-    const auto spread =
-        static_cast<double>(deviation.at(i).re) / (is_complex(dtype) ? std::numbers::sqrt2 : 1);
-    const Limits& format = limits(dtype);
+  return drawn(range, [=](std::int64_t i, double x, bool is_imaginary) {
+    const Number both = mean[i];
+    const double centre = is_imaginary ? both.im : both.re;
+    const double spread = deviation[i].re / (is_complex(dtype) ? std::numbers::sqrt2 : 1);
+    const NumberFormat& format = format_of(dtype);
     if (!(spread > 0 && both.magnitude() + most_deviations * spread < format.max)) {
       return Variate();
     }
-    const auto spacing = static_cast<double>(format.epsilon * std::abs(centre) + format.min_normal);
-    const double score = (static_cast<double>(x) - centre) / spread;
+    const double spacing = format.epsilon * std::abs(centre) + format.min_normal;
+    const double score = (x - centre) / spread;
     return Variate{std::erfc(-score / std::numbers::sqrt2) / 2,
                    granularity(dtype) + 2 * spacing / spread};
   });
@@ -119,11 +127,11 @@ Expected coin_draws(Dtype dtype, const Array& chances) {
     return certain ? exactly(dtype, std::abs(chance.re)) : between(dtype, 0, 1);
   });
   const double blur = std::max(granularity(dtype), granularity(chances.dtype));
-  return drawn(range, [=, random = Random(0)](std::int64_t i, Real x, bool) mutable {
+  return drawn(range, [=, random = Random(0)](std::int64_t i, double x, bool) mutable {
     if (x != 0 && x != 1) {
       throw Violation(fmt::format("element {} is neither 0 nor 1", i));
     }
-    const auto chance = static_cast<double>(chances.at(i).re);
+    const double chance = chances[i].re;
     const double fraction = random.fraction();
     const double value = x == 1 ? fraction * chance : chance + fraction * (1 - chance);
     return chance == 0 || chance == 1 ? Variate() : Variate{value, blur};
@@ -134,13 +142,12 @@ Expected coin_draws(Dtype dtype, const Array& chances) {
 // independent of the other ranks.
 Expected permutation_draws(Dtype dtype, std::int64_t count) {
   Expected expected = constant_array({count}, between(dtype, 0, std::max(count - 1, 0L)));
-  expected.stepwise = true;
-  expected.variates = [count, random = Random(0)](const std::vector<Array>& got) mutable {
+  expected.variates = [count, random = Random(0)](std::span<const Array> got) mutable {
     Variates variates{{count}};
     std::vector<bool> seen(count);
     SmallerCounts counts(count);
     for (std::int64_t i = 0; i < count; ++i) {
-      const Real x = got.front().at(i).re;
+      const double x = got.front()[i].re;
       if (!(x >= 0 && x < count) || x != std::trunc(x) || seen[static_cast<std::size_t>(x)]) {
         throw Violation(fmt::format("element {} is no whole number below n, or comes twice", i));
       }

@@ -1,7 +1,7 @@
 // What random operators share: their generator, and the variates of each distribution.
 #pragma once
 
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/oracle/opinfo.h"
 
 namespace assay::opinfo {
 
@@ -11,8 +11,11 @@ inline constexpr double rare_chance = 0.003;
 /// None or a seed.
 void draw_generator(Draw& draw);
 
+/// The Meta of a result that is drawn at random.
+Meta random_meta(Dtype dtype, Shape sizes);
+
 /// Draws from [from, to). The parts of a complex element are two draws.
-Expected uniform_draws(Dtype dtype, const Shape& sizes, Real from, Real to);
+Expected uniform_draws(Dtype dtype, const Shape& sizes, double from, double to);
 
 /// Draws with these means and real deviations, of one shape. The parts of a complex element are two
 /// draws with half the variance each.

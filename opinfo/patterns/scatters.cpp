@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "assay/opinfo/number/product.h"
-#include "assay/opinfo/number/scattered_sum.h"
-#include "assay/opinfo/oracle/once.h"
+#include "assay/opinfo/number/sum.h"
+#include "assay/opinfo/patterns/reductions.h"
 
 namespace assay::opinfo {
 namespace {
@@ -24,30 +24,30 @@ class Writers {
     }
   }
 
-  Shape of(std::int64_t place) const {
-    Shape found;
+  /// In order. They are good until the next call.
+  const Shape& of(std::int64_t place) {
+    found_.clear();
     for (std::int64_t i = first_[bucket_of(place)]; i != none; i = entries_[i].next) {
       if (entries_[i].place == place) {
-        found.push_back(i);
+        found_.push_back(i);
       }
     }
-    return found;
+    return found_;
   }
 
   /// The places that several entries name.
-  Shape contested() const {
+  Shape contested() {
     Shape places;
-    for (const Entry& entry : entries_) {
-      std::int64_t later = entry.next;
-      while (later != none && entries_[later].place != entry.place) {
-        later = entries_[later].next;
+    for (std::int64_t i = 0; i < std::ssize(entries_); ++i) {
+      std::int64_t first = first_[bucket_of(entries_[i].place)];
+      while (entries_[first].place != entries_[i].place) {
+        first = entries_[first].next;
       }
-      if (later != none) {
-        places.push_back(entry.place);
+      if (first == i && of(entries_[i].place).size() > 1) {
+        places.push_back(entries_[i].place);
       }
     }
     std::ranges::sort(places);
-    places.erase(std::ranges::unique(places).begin(), places.end());
     return places;
   }
 
@@ -62,33 +62,40 @@ class Writers {
     return (place + (place >> 11)) & (first_.size() - 1);
   }
 
+  Shape found_;
   std::vector<Entry> entries_;
   Shape first_;  ///< A hash table, because the tensor may be huge and the selection small.
 };
 
-auto writers_of(const Selection& selection) {
-  return once([selection] { return Writers(selection); });
+/// `self`, in which each selected element becomes `change(element, entries)`.
+template <class Change>
+Array with_changes(const Array& self, std::shared_ptr<Writers> writers, Change change) {
+  auto reader = [self, writers = std::move(writers), change = std::move(change)](
+                    Run run, std::span<Number> block) mutable {
+    self.read(run, block);
+    for (std::size_t k = 0; k < block.size(); ++k) {
+      if (const Shape& entries = writers->of(run[k]); !entries.empty()) {
+        block[k] = change(block[k], entries);
+      }
+    }
+  };
+  return {self.dtype, self.sizes, std::move(reader)};
 }
 
 }  // namespace
 
 Expected overwrite(const Array& self, const Selection& selection, const Array& values) {
-  const auto writers = writers_of(selection);
-  Expected expected = Array{self.dtype, self.sizes, [=](std::int64_t i) {
-                              const Shape rivals = writers().of(i);
-                              if (rivals.empty()) {
-                                return self.at(i);
-                              }
-                              const Number last = values.at(rivals.back());
-                              return rivals.size() == 1 ? last : left_open(last);
-                            }};
-  expected.verify = [writers, values](const std::vector<Array>& got) {
-    for (const std::int64_t place : writers().contested()) {
-      const Number found = got.front().at(place);
+  const auto writers = std::make_shared<Writers>(selection);
+  Expected expected = with_changes(self, writers, [values](const Number&, const Shape& rivals) {
+    return open_if(rivals.size() > 1, values[rivals.back()]);
+  });
+  expected.verify = [writers, values](std::span<const Array> got) {
+    for (const std::int64_t place : writers->contested()) {
+      const Number found = got.front()[place];
       const auto is_found = [&](std::int64_t entry) {
-        return accepts(cast(values.at(entry), found.dtype), {found.re, found.im});
+        return accepts(cast(values[entry], found.dtype), found);
       };
-      if (std::ranges::none_of(writers().of(place), is_found)) {
+      if (std::ranges::none_of(writers->of(place), is_found)) {
         throw Violation(
             fmt::format("element {} is none of the values that are written to it", place));
       }
@@ -99,56 +106,47 @@ Expected overwrite(const Array& self, const Selection& selection, const Array& v
 
 Array combine(const Array& self, const Selection& selection, const Array& values,
               Combination combination, bool include_self) {
-  const auto at = [=, writers = writers_of(selection),
-                   combination = std::move(combination)](std::int64_t i) {
-    const Shape entries = writers().of(i);
-    if (entries.empty()) {
-      return self.at(i);
+  auto change = [=, combination = std::move(combination), terms = std::vector<Number>()](
+                    const Number& own, const Shape& entries) mutable {
+    terms.assign(include_self ? 1 : 0, own);
+    for (const std::int64_t entry : entries) {
+      terms.push_back(values[entry]);
     }
-    const std::int64_t own = include_self ? 1 : 0;
-    const auto term = [&](std::int64_t k) {
-      return k < own ? self.at(i) : values.at(entries[k - own]);
-    };
-    return combination({self.dtype, {own + std::ssize(entries)}, std::cref(term)});
+    return combination({own.dtype, terms});
   };
-  return {self.dtype, self.sizes, at};
+  return with_changes(self, std::make_shared<Writers>(selection), std::move(change));
 }
 
-Number scattered_sum(const Array& terms) {
-  ScatteredSum sum(terms.dtype);
-  for (std::int64_t k = 0, count = terms.count(); k < count; ++k) {
-    sum.add(terms.at(k));
-  }
+Number scattered_sum(const Sequence& terms) {
+  Sum sum = sum_of(terms);
+  sum.may_store(terms.size());
   return sum.total();
 }
 
-Number scattered_product(const Array& terms) {
+Number scattered_product(const Sequence& terms) {
   Product product(terms.dtype, terms.dtype);
-  for (std::int64_t k = 0, count = terms.count(); k < count; ++k) {
-    product.multiply(terms.at(k));
-  }
+  terms.for_each([&](const Number& x) { product.multiply(x); });
   return product.total();
 }
 
-Number scattered_mean(const Array& terms) {
+Number scattered_mean(const Sequence& terms) {
   const Dtype dtype = terms.dtype;
-  const std::int64_t count = terms.count();
+  const std::int64_t count = terms.size();
   if (!is_exact(dtype)) {
     // The count is accumulated too.
-    const auto one = [dtype](std::int64_t) { return exactly(dtype, 1); };
-    const Number total = scattered_sum(terms);
-    return count == 1 ? total : total / scattered_sum({dtype, {count}, one});
+    Sum ones(dtype);
+    ones.add(exactly(dtype, 1), count);
+    ones.may_store(count);
+    return count == 1 ? scattered_sum(terms) : scattered_sum(terms) / ones.total();
   }
   __extension__ __int128 total = 0;
-  for (std::int64_t k = 0; k < count; ++k) {
-    total += terms.at(k).integer();
-  }
-  const Limits& range = limits(dtype);
-  if (count > range.max || Real(total) < range.lowest || Real(total) > range.max) {
+  terms.for_each([&](const Number& x) { total += x.integer(); });
+  const NumberFormat& range = format_of(dtype);
+  if (count > range.greatest_integer || total < range.least_integer ||
+      total > range.greatest_integer) {
     return left_open(exactly(dtype, 0));
   }
-  const auto floored = total / count - (total % count < 0 ? 1 : 0);
-  return exactly(dtype, Real(floored));
+  return exactly(dtype, static_cast<std::int64_t>(total / count - (total % count < 0 ? 1 : 0)));
 }
 
 }  // namespace assay::opinfo

@@ -6,22 +6,31 @@
 
 namespace assay::opinfo {
 
-Result view_by(const Operand& self, const std::function<Geometry(const Geometry&)>& rule) {
-  const Geometry geometry = rule(self.geometry);
-  Result result = select(self, rule(Geometry::contiguous(self.sizes)));
-  result.view = geometry;
-  return result;
+Result view_at(Dtype dtype, Geometry geometry) {
+  Shape sizes = geometry.sizes;
+  return {dtype, std::move(sizes), std::move(geometry)};
 }
 
-Result view_of_storage(const Operand& self, Dtype dtype, const Geometry& geometry) {
-  Result result = Array{dtype, geometry.sizes, [load = self.load, dtype, geometry](std::int64_t i) {
-                          return load(dtype, geometry.position(i));
-                        }};
-  result.view = geometry;
-  return result;
+OpInfo view_family(std::string_view family, std::function<void(Draw&)> draw, MetaFunction meta) {
+  const auto eval = [meta](const Arguments& arguments, const Meta&) {
+    Operand self = arguments.tensor("self");
+    self.geometry = Geometry::contiguous(self.sizes);
+    Expected expected;
+    for (const Result& result : meta(arguments.with("self", self)).results) {
+      expected.results.push_back(select(self, *result.view));
+    }
+    return expected;
+  };
+  return {.family = family, .draw = std::move(draw), .meta = std::move(meta), .eval = eval};
 }
 
-Result alias_of(const Operand& self) { return view_by(self, std::identity()); }
+Expected read_storage(const Arguments& arguments, const Meta& meta) {
+  return select(arguments.tensor("self").storage(meta.dtype()), *meta.results.front().view);
+}
+
+Expected same_elements(const Arguments& arguments, const Meta& meta) {
+  return arguments.tensor("self").reshaped(meta.sizes());
+}
 
 Geometry without_axis(Geometry geometry, std::int64_t axis) {
   geometry.sizes.erase(geometry.sizes.begin() + axis);
@@ -68,13 +77,16 @@ Shape draw_axis_list(Draw& draw, std::string_view name, const Shape& sizes) {
 
 OpInfo copy_of(std::string_view family, OpInfo view) {
   view.family = family;
-  view.oracle = [oracle = std::move(view.oracle)](const Arguments& arguments) {
-    Expected expected = oracle(arguments);
-    for (Result& result : expected.results) {
+  view.eval = [meta = view.meta, eval = view.eval](const Arguments& arguments, const Meta&) {
+    return eval(arguments, meta(arguments));
+  };
+  view.meta = [meta = view.meta](const Arguments& arguments) {
+    Meta copies = meta(arguments);
+    for (Result& result : copies.results) {
       result.view.reset();
       result.strides = contiguous_strides(result.sizes);
     }
-    return expected;
+    return copies;
   };
   return view;
 }

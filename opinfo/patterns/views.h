@@ -1,19 +1,22 @@
 // What the view families share.
 #pragma once
 
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/oracle/opinfo.h"
 
 namespace assay::opinfo {
 
-/// The view that `rule` makes of a geometry. Its elements follow from applying the same rule to a
-/// contiguous tensor, whose positions are its indices.
-Result view_by(const Operand& self, const std::function<Geometry(const Geometry&)>& rule);
+/// A result that lies there in the storage of the first tensor.
+Result view_at(Dtype dtype, Geometry geometry);
 
-/// A view that addresses the storage directly, whatever `self` covers of it.
-Result view_of_storage(const Operand& self, Dtype dtype, const Geometry& geometry);
+/// A family whose results are the views of `self` that `meta` describes. Their elements follow from
+/// asking `meta` about a contiguous `self`, whose positions are its indices.
+OpInfo view_family(std::string_view family, std::function<void(Draw&)> draw, MetaFunction meta);
 
-/// The view that is the same as `self`.
-Result alias_of(const Operand& self);
+/// The `eval` of a view that addresses the storage directly, whatever `self` covers of it.
+Expected read_storage(const Arguments& arguments, const Meta& meta);
+
+/// The `eval` of a result that has the elements of `self` in the same order.
+Expected same_elements(const Arguments& arguments, const Meta& meta);
 
 /// The geometry at the first position of an axis, without that axis.
 Geometry without_axis(Geometry geometry, std::int64_t axis);

@@ -18,18 +18,18 @@ std::int64_t tap_on(const Window& window, std::int64_t place, std::int64_t eleme
 /// others together.
 class Traversal {
  public:
-  Traversal(const Windows& windows, std::int64_t Meeting::* fixed,
-            const std::function<void(const Meeting&)>& visit)
+  Traversal(const Windows& windows, std::int64_t Contact::* fixed,
+            const std::function<void(const Contact&)>& visit)
       : windows_(windows), fixed_(fixed), visit_(visit) {}
 
-  void run(std::size_t dims, std::int64_t index, const Meeting& inner, const Meeting& scale) const {
+  void run(std::size_t dims, std::int64_t index, const Contact& inner, const Contact& scale) const {
     if (dims == 0) {
       visit_(inner);
       return;
     }
     const Window& window = windows_[dims - 1];
-    const Meeting extent = {window.places, window.kernel, window.size};
-    const Meeting next_scale = {scale.place * extent.place, scale.tap * extent.tap,
+    const Contact extent = {window.places, window.kernel, window.size};
+    const Contact next_scale = {scale.place * extent.place, scale.tap * extent.tap,
                                 scale.element * extent.element};
     const std::int64_t outer = index / extent.*fixed_;
     along(window, index % extent.*fixed_, [&](std::int64_t place, std::int64_t tap) {
@@ -46,11 +46,11 @@ class Traversal {
  private:
   template <class Meet>
   void along(const Window& window, std::int64_t coordinate, const Meet& meet) const {
-    if (fixed_ == &Meeting::place) {
+    if (fixed_ == &Contact::place) {
       for (std::int64_t tap = 0; tap < window.kernel; ++tap) {
         meet(coordinate, tap);
       }
-    } else if (fixed_ == &Meeting::tap) {
+    } else if (fixed_ == &Contact::tap) {
       for (std::int64_t place = 0; place < window.places; ++place) {
         meet(place, coordinate);
       }
@@ -65,8 +65,8 @@ class Traversal {
   }
 
   const Windows& windows_;
-  std::int64_t Meeting::* fixed_;
-  const std::function<void(const Meeting&)>& visit_;
+  std::int64_t Contact::* fixed_;
+  const std::function<void(const Contact&)>& visit_;
 };
 
 }  // namespace
@@ -87,7 +87,7 @@ Shape each(const Windows& windows, std::int64_t Window::* field) {
 }
 
 Shape per_dimension(const Arguments& arguments, std::string_view name, std::size_t dims) {
-  Shape numbers = arguments.get<Shape>(name).value();
+  Shape numbers = arguments.integers(name);
   require(numbers.size() == 1 || numbers.size() == dims, "a list has the wrong length");
   // PyTorch narrows them to 32 bits in some kernels and not in others.
   specified_if(std::ranges::max(numbers) < 1L << 31);
@@ -131,8 +131,8 @@ Windows pooling_windows(const Arguments& arguments, const Array& image, std::siz
   return windows;
 }
 
-void for_each_meeting(const Windows& windows, std::int64_t Meeting::* fixed, std::int64_t index,
-                      const std::function<void(const Meeting&)>& visit) {
+void for_each_contact(const Windows& windows, std::int64_t Contact::* fixed, std::int64_t index,
+                      const std::function<void(const Contact&)>& visit) {
   Traversal(windows, fixed, visit).run(windows.size(), index, {}, {1, 1, 1});
 }
 

@@ -46,20 +46,20 @@ void slide_over(Windows& windows, const Shape& space);
 Windows pooling_windows(const Arguments& arguments, const Array& image, std::size_t dims);
 
 /// A tap of the window that lies on an element at some place. Each is a row-major index.
-struct Meeting {
+struct Contact {
   std::int64_t place = 0;
   std::int64_t tap = 0;
   std::int64_t element = 0;
 };
 
-/// Visits each meeting that has one place, one tap or one element, as `fixed` says.
-void for_each_meeting(const Windows& windows, std::int64_t Meeting::* fixed, std::int64_t index,
-                      const std::function<void(const Meeting&)>& visit);
+/// Visits each contact that has one place, one tap or one element, as `fixed` says.
+void for_each_contact(const Windows& windows, std::int64_t Contact::* fixed, std::int64_t index,
+                      const std::function<void(const Contact&)>& visit);
 
 /// Whether the window has a tap on the element when it is at this place.
 bool covers(const Windows& windows, std::int64_t place, std::int64_t element);
 
-/// Valid windows over the space. `cost` is how many times the oracle visits each meeting.
+/// Valid windows over the space. `cost` is how many times the oracle visits each contact.
 Windows draw_windows(Draw& draw, const Shape& space, std::int64_t cost);
 
 /// Sets the arguments that describe the windows. It may give them a flaw, but keeps their `places`.

@@ -8,8 +8,8 @@
 
 namespace assay::opinfo {
 
-Draw::Draw(const Schema& schema, const Plan& plan, Pairs* pairs, Random& random)
-    : call_(Call::with_defaults(schema)), plan_(plan), pairs_(pairs), random_(random) {
+Draw::Draw(const Schema& schema, const OpInfo& info, const Plan& plan, Pairs* pairs, Random& random)
+    : call_(Call::with_defaults(schema)), info_(info), plan_(plan), pairs_(pairs), random_(random) {
   call_.seed = random_.below(10000);
   dtype_ = plan.dtypes[choose("dtype", plan.dtypes.size())];
   std::vector<const Parameter*> tensors;

@@ -9,6 +9,7 @@
 #include <initializer_list>
 #include <string_view>
 
+#include "assay/opinfo/oracle/opinfo.h"
 #include "assay/opinfo/samples/layouts.h"
 #include "assay/opinfo/samples/pairs.h"
 #include "assay/opinfo/samples/plan.h"
@@ -18,12 +19,13 @@ namespace assay::opinfo {
 class Draw {
  public:
   /// Without `pairs`, every choice is the plain one.
-  Draw(const Schema& schema, const Plan& plan, Pairs* pairs, Random& random);
+  Draw(const Schema& schema, const OpInfo& info, const Plan& plan, Pairs* pairs, Random& random);
 
   /// Draws a whole call, `out` included. Empty if the oracle has no result to shape `out` after.
   std::optional<Call> finish() &&;
 
   const Schema& schema() const { return *call_.schema; }
+  const OpInfo& info() const { return info_; }
   const Plan& plan() const { return plan_; }
   Dtype dtype() const { return dtype_; }
   /// For variety that need not be covered in pairs.
@@ -94,6 +96,7 @@ class Draw {
   void share_buffers();
 
   Call call_;
+  const OpInfo& info_;
   const Plan& plan_;
   Pairs* pairs_;
   Random& random_;
@@ -106,8 +109,5 @@ class Draw {
   bool has_fill_ = false;
   bool has_flaw_ = false;
 };
-
-/// A small, plain, valid call of the overload, or nothing if it does not take this dtype.
-std::optional<Call> plain_call(const Schema& schema, Dtype dtype);
 
 }  // namespace assay::opinfo

@@ -2,7 +2,7 @@
 #include <array>
 #include <utility>
 
-#include "assay/opinfo/fill.h"
+#include "assay/opinfo/call/fill.h"
 #include "assay/opinfo/samples/draw.h"
 
 namespace assay::opinfo {
@@ -71,8 +71,8 @@ Geometry Draw::geometry(Layout layout, const Shape& sizes) {
 
 Fill Draw::next_fill(std::string_view name, Dtype dtype) {
   if (!std::exchange(has_fill_, true) && plan_.each_special) {
-    const std::vector<Parts>& specials = special_values(dtype);
-    return {Values::listed, {to_scalar(dtype, specials[choose("special", specials.size())])}};
+    const std::vector<Number>& specials = special_values(dtype);
+    return {Values::listed, {to_scalar(specials[choose("special", specials.size())])}};
   }
   return {plan_.values[choose(name, "values", Pairs::first_levels(plan_.values.size()))]};
 }

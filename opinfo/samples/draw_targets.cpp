@@ -1,7 +1,8 @@
 // Completes a draw with what follows from the overload's form: its `out`, and overlap.
 #include <algorithm>
 
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/oracle/forms.h"
+#include "assay/opinfo/oracle/opinfo.h"
 #include "assay/opinfo/samples/draw.h"
 
 namespace assay::opinfo {
@@ -24,18 +25,6 @@ Dtype lower_than(Dtype dtype) {
   return is_complex(dtype) ? Dtype::float32 : is_floating(dtype) ? Dtype::int64 : Dtype::boolean;
 }
 
-/// The functional results of a call whose `out` is still missing, or nothing if it has none.
-std::optional<Expected> results_of(const Call& call) {
-  try {
-    const Memory memory(call);
-    return expect_functional(call, operands_of(memory));
-  } catch (const Invalid&) {
-    return Expected();
-  } catch (const Unspecified&) {
-    return std::nullopt;
-  }
-}
-
 /// How many tensors to give a call that has no results. A list of them is as long as the one that
 /// the family has proposed, or else as its first argument.
 std::size_t out_count(const Call& call) {
@@ -52,7 +41,7 @@ std::size_t out_count(const Call& call) {
 }  // namespace
 
 void Draw::spoil_target(TensorSpec& target) {
-  if (target.geometry.count() > 1 && opinfo_of(schema()).pointwise && flaw("expanded target")) {
+  if (target.geometry.count() > 1 && info_.pointwise && flaw("expanded target")) {
     target.geometry = geometry(Layout::expanded, target.geometry.sizes);
   }
 }
@@ -83,7 +72,7 @@ void Draw::add_outs(const std::vector<Shape>& shapes, const std::vector<Dtype>& 
       set(slot.name, std::move(outs));
       continue;
     }
-    if (opinfo_of(schema()).pointwise && flaw("out of a lower category")) {
+    if (info_.pointwise && flaw("out of a lower category")) {
       outs[0].dtype = lower_than(outs[0].dtype);
     }
     spoil_target(outs[0]);
@@ -103,8 +92,7 @@ void Draw::share_buffers() {
       const bool both_written =
           slots[first].parameter->type.written && slots[second].parameter->type.written;
       if (meet && !both_written && slots[first].spec->dtype == slots[second].spec->dtype &&
-          is_data(schema(), *slots[first].parameter) &&
-          is_data(schema(), *slots[second].parameter)) {
+          info_.is_data(*slots[first].parameter) && info_.is_data(*slots[second].parameter)) {
         candidates.emplace_back(first, second);
       }
     }
@@ -128,15 +116,16 @@ void Draw::share_buffers() {
 }
 
 std::optional<Call> Draw::finish() && {
-  opinfo_of(schema()).draw(*this);
+  info_.draw(*this);
   if (schema().form == Form::out) {
-    const std::optional<Expected> expected = results_of(call_);
-    if (!expected) {
+    const Memory memory(call_);
+    const Meta meta = functional_meta(info_, call_, Arguments(call_, operands_of(memory)));
+    if (!meta.is_valid() && meta.validity != Validity::invalid) {
       return std::nullopt;
     }
     std::vector<Shape> shapes;
     std::vector<Dtype> dtypes;
-    for (const Result& result : expected->results) {
+    for (const Result& result : meta.results) {
       shapes.push_back(result.sizes);
       dtypes.push_back(result.dtype);
     }
@@ -152,23 +141,6 @@ std::optional<Call> Draw::finish() && {
     share_buffers();
   }
   return std::move(call_);
-}
-
-std::optional<Call> plain_call(const Schema& schema, Dtype dtype) {
-  const Plan plan{.dtypes = {dtype}, .values = {Values::counts}};
-  Random random(0);
-  std::optional<Call> call = Draw(schema, plan, nullptr, random).finish();
-  try {
-    if (call) {
-      const Memory memory(*call);
-      expect(*call, operands_of(memory));
-    }
-    return call;
-  } catch (const Invalid&) {
-    return std::nullopt;
-  } catch (const Unspecified&) {
-    return std::nullopt;
-  }
 }
 
 }  // namespace assay::opinfo

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "assay/opinfo/random.h"
+#include "assay/opinfo/call/random.h"
 
 namespace assay::opinfo {
 namespace {

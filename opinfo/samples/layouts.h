@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "assay/opinfo/geometry.h"
+#include "assay/opinfo/call/geometry.h"
 
 namespace assay::opinfo {
 

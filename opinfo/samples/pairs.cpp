@@ -10,7 +10,7 @@ bool Pairs::start_row() {
   row_.clear();
   while (!goals_.empty()) {
     Goal& goal = goals_[random_.below(goals_.size())];
-    if (!levels_[goal.first].covered_with[goal.second] && goal.tries++ < patience) {
+    if (!levels_[goal.first].covered_with[goal.second] && goal.tries++ < most_tries) {
       goal_ = goal;
       return true;
     }

@@ -6,13 +6,13 @@
 #include <unordered_map>
 #include <vector>
 
-#include "assay/opinfo/random.h"
+#include "assay/opinfo/call/random.h"
 
 namespace assay::opinfo {
 
 enum class Cover : std::uint8_t {
   pairs,
-  singles,  ///< Each choice is made once: for samples that are dear.
+  singles,  ///< Each choice is made once: for samples that are expensive.
   /// Endless random rows in which each choice is the plain one half of the time. A fast path needs
   /// a few things to be special and all the rest plain, which rows packed with pairs never are.
   near_plain,
@@ -42,7 +42,7 @@ class Pairs {
  private:
   static constexpr std::size_t max_levels = 512;
   /// Rows spent on one goal before it is taken to be contradictory.
-  static constexpr int patience = 16;
+  static constexpr int most_tries = 16;
 
   struct Level {
     std::bitset<max_levels> offered_with;

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "assay/opinfo/call.h"
+#include "assay/opinfo/call/call.h"
 #include "assay/opinfo/samples/pairs.h"
 
 namespace assay::opinfo {

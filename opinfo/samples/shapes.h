@@ -1,6 +1,6 @@
 #pragma once
 
-#include "assay/opinfo/random.h"
+#include "assay/opinfo/call/random.h"
 #include "assay/opinfo/samples/plan.h"
 
 namespace assay::opinfo {

@@ -58,7 +58,7 @@ std::vector<Measurement> measure_briefly(const std::string& id, std::span<Worker
 bool changes_its_operand(const opinfo::Call& call) {
   const Rehearsal rehearsal(call);
   const std::vector slots = call.tensors();
-  return std::ranges::any_of(rehearsal.expected().results, [&](const opinfo::Result& result) {
+  return std::ranges::any_of(rehearsal.meta().results, [&](const opinfo::Result& result) {
     return result.target && result.view && *result.view != slots[*result.target].spec->geometry;
   });
 }

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "assay/conformance/case/case.h"
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/registry/specification.h"
 
 namespace assay::perf {
 namespace {
@@ -29,9 +29,8 @@ std::string sparse_ones() {
 
 std::int64_t Workload::bytes() const {
   const Call call = conformance::parse_id(id).call;
-  const Memory memory(call);
   std::int64_t written = 0;
-  for (const Result& result : expect(call, operands_of(memory)).results) {
+  for (const Result& result : meta_of(call).results) {
     written += result.count() * element_size(result.dtype);
   }
   std::int64_t read = 0;

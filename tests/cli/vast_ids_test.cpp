@@ -6,7 +6,7 @@
 
 #include "assay/conformance/checks/checks.h"
 #include "assay/conformance/checks/limits.h"
-#include "assay/opinfo/samples/dtypes.h"
+#include "assay/opinfo/registry/plain_calls.h"
 #include "assay/platform/error.h"
 #include "cli/shell.h"
 

@@ -6,8 +6,8 @@
 #include "assay/conformance/case/variations.h"
 #include "assay/conformance/checks/checks.h"
 #include "assay/conformance/checks/generate.h"
+#include "assay/opinfo/call/random.h"
 #include "assay/opinfo/oracle/variates.h"
-#include "assay/opinfo/random.h"
 #include "assay/platform/error.h"
 
 namespace assay::conformance {

@@ -6,8 +6,8 @@
 #include "assay/conformance/checks/checks.h"
 #include "assay/conformance/checks/generate.h"
 #include "assay/conformance/model/differentiable.h"
-#include "assay/opinfo/call_text.h"
-#include "assay/opinfo/samples/dtypes.h"
+#include "assay/opinfo/call/call_text.h"
+#include "assay/opinfo/registry/plain_calls.h"
 #include "conformance/assay_command.h"
 
 namespace assay::conformance {

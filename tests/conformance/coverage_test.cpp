@@ -5,6 +5,7 @@
 #include "assay/conformance/checks/checks.h"
 #include "assay/conformance/checks/generate.h"
 #include "assay/conformance/findings/features.h"
+#include "assay/opinfo/registry/plain_calls.h"
 #include "assay/opinfo/samples/draw.h"
 
 namespace assay::conformance {

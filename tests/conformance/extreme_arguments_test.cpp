@@ -4,7 +4,7 @@
 #include "assay/conformance/case/words.h"
 #include "assay/conformance/plugin/backend.h"
 #include "assay/conformance/plugin/staging.h"
-#include "assay/opinfo/samples/dtypes.h"
+#include "assay/opinfo/registry/plain_calls.h"
 
 namespace assay::conformance {
 namespace {

@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "assay/conformance/run/run.h"
-#include "assay/opinfo/registry.h"
+#include "assay/opinfo/registry/registry.h"
 #include "assay/opinfo/samples/draw.h"
 #include "assay/platform/files.h"
 
@@ -68,11 +68,11 @@ AssayPlugin with_opposite() {
 
 opinfo::OpInfo opposite() {
   using namespace opinfo;
-  return {.draw = [](Draw& draw) { draw.tensor("self", draw.shape()); },
-          .oracle = [](const Arguments& arguments) -> Expected {
-            const Operand self = arguments.tensor("self");
-            specified_if(is_floating(self.dtype));
-            return map(self.dtype, self, [](const Number& x) { return -x; });
+  return {.dtypes = dtypes::floating,
+          .draw = [](Draw& draw) { draw.tensor("self", draw.shape()); },
+          .meta = [](const Arguments& arguments) -> Meta { return like(arguments.tensor("self")); },
+          .eval = [](const Arguments& arguments, const Meta& meta) -> Expected {
+            return map(meta.dtype(), arguments.tensor("self"), [](const Number& x) { return -x; });
           },
           .pointwise = true};
 }

@@ -1,8 +1,8 @@
 // Where the semantics leave a choice, every permitted result passes, and no other.
 #include <gtest/gtest.h>
 
-#include "assay/opinfo/call_text.h"
-#include "assay/opinfo/opinfo.h"
+#include "assay/opinfo/call/call_text.h"
+#include "assay/opinfo/registry/specification.h"
 #include "assay/platform/names.h"
 
 namespace assay::opinfo {
@@ -15,21 +15,19 @@ bool passes(std::string_view overload, std::string_view arguments,
             const std::vector<Elements>& results) {
   const Call call = parse_arguments(*find_schema(overload), split(arguments, '/'));
   const Memory memory(call);
-  const Expected expected = expect(call, operands_of(memory));
+  Oracle oracle(call, operands_of(memory));
   std::vector<Array> got;
   got.reserve(results.size());
   for (const Elements& elements : results) {
-    const Result& model = expected.results[got.size()];
-    got.push_back({model.dtype, model.opaque ? Shape{std::ssize(elements)} : model.sizes,
-                   [&](std::int64_t i) { return exactly(model.dtype, elements[i]); }});
+    const Result& model = oracle.meta().results[got.size()];
+    got.push_back(generate(model.dtype, model.opaque ? Shape{std::ssize(elements)} : model.sizes,
+                           [&](std::int64_t i) { return exactly(model.dtype, elements[i]); }));
   }
   try {
-    if (expected.follow) {
-      expected.follow(got);
-    }
+    const Expected expected = oracle.eval(got);
     for (std::size_t k = 0; k < got.size(); ++k) {
-      for (std::int64_t i = 0; i < expected.results[k].count(); ++i) {
-        if (!accepts(expected.results[k].at(i), {results[k][i]})) {
+      for (std::int64_t i = 0; !oracle.meta().results[k].opaque && i < got[k].count(); ++i) {
+        if (!accepts(expected.results[k][i], got[k][i])) {
           return false;
         }
       }

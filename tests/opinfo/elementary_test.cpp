@@ -4,12 +4,12 @@
 
 #include <numbers>
 
-#include "assay/opinfo/random.h"
+#include "assay/opinfo/call/random.h"
 
 namespace assay::opinfo {
 namespace {
 
-Number f32(Real value, Real radius = 0) {
+Number f32(double value, double radius = 0) {
   return {.re = value, .radius = radius, .dtype = Dtype::float32};
 }
 
@@ -43,8 +43,8 @@ TEST(Elementary, EveryPointOfAWideIntervalGivesAResultThatPasses) {
   Random random(1);
   for (int round = 0; round < 5000; ++round) {
     const Number x = f32(any_float(random, 4), std::abs(any_float(random, 3)));
-    const Real point = x.re + x.radius * (random.fraction() * 2 - 1);
-    const auto passes = [](const Number& expected, Real value) {
+    const double point = x.re + x.radius * (random.fraction() * 2 - 1);
+    const auto passes = [](const Number& expected, double value) {
       return accepts(expected, {round_to(Dtype::float32, value)});
     };
     ASSERT_TRUE(passes(sin(x), std::sin(point))) << x.re << " " << x.radius;
@@ -70,15 +70,15 @@ TEST(Elementary, SigmoidIsJudgedWhereItsUsualFormulaOverflows) {
   EXPECT_FALSE(accepts(sigmoid(f32(100)), {NAN}));
 }
 
-TEST(Elementary, AnIntermediateThatOverflowsEvenARealIsNotJudged) {
+TEST(Elementary, AnIntermediateThatOverflowsEvenADoubleIsNotJudged) {
   EXPECT_TRUE(log1p(exp(f32(1e10))).is_open());
-  EXPECT_TRUE(accepts(exp(f32(1e10)), {HUGE_VALL}));
-  EXPECT_FALSE(accepts(sinh(f32(-1e10)), {HUGE_VALL}));
+  EXPECT_TRUE(accepts(exp(f32(1e10)), {HUGE_VAL}));
+  EXPECT_FALSE(accepts(sinh(f32(-1e10)), {HUGE_VAL}));
 }
 
 TEST(Elementary, SeveralStepsChargesFourTimesAsMuchWhileItExists) {
   const auto third = [](const Number& x) { return x / f32(3); };
-  const Real alone = third(f32(1)).radius;
+  const double alone = third(f32(1)).radius;
   EXPECT_EQ(in_several_steps(in_several_steps(third))(f32(1)).radius, 4 * alone);
   EXPECT_EQ(third(f32(1)).radius, alone);
 }
@@ -95,8 +95,8 @@ TEST(Elementary, AProductPassesInEveryOrder) {
       ASSERT_TRUE(accepts(product, {got})) << x << " " << y << " " << z;
     }
   }
-  EXPECT_TRUE(product_in_any_order({f32(0, 1e-9), f32(2), f32(HUGE_VALL)}).is_open());
-  EXPECT_FALSE(accepts(product_in_any_order({f32(0), f32(2), f32(HUGE_VALL)}), {0}));
+  EXPECT_TRUE(product_in_any_order({f32(0, 1e-9), f32(2), f32(HUGE_VAL)}).is_open());
+  EXPECT_FALSE(accepts(product_in_any_order({f32(0), f32(2), f32(HUGE_VAL)}), {0}));
 }
 
 TEST(Elementary, ABranchAdmitsBothSidesOnlyWhereItsConditionIsOpen) {

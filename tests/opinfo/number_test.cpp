@@ -4,13 +4,15 @@
 
 #include <array>
 
+#include "assay/opinfo/call/random.h"
+#include "assay/opinfo/number/codec.h"
+#include "assay/opinfo/number/elementary.h"
 #include "assay/opinfo/number/sum.h"
-#include "assay/opinfo/random.h"
 
 namespace assay::opinfo {
 namespace {
 
-Number f32(Real value) { return exactly(Dtype::float32, value); }
+Number f32(double value) { return exactly(Dtype::float32, value); }
 
 float steps_from(float value, int steps) {
   for (; steps > 0; --steps) {
@@ -28,9 +30,9 @@ TEST(Formats, EveryHalfValueSurvivesDecodingRoundingAndEncoding) {
   for (const Dtype dtype : {Dtype::float16, Dtype::bfloat16}) {
     for (int bits = 0; bits < 65536; ++bits) {
       const std::array stored = {std::byte(bits & 0xFF), std::byte(bits >> 8)};
-      const Parts value = decode(dtype, stored.data());
+      const Number value = decode(dtype, stored.data());
       std::array<std::byte, 2> again{};
-      encode(dtype, {round_to(dtype, value.re)}, again.data());
+      encode(exactly(dtype, round_to(dtype, value.re)), again.data());
       ASSERT_TRUE(again == stored || std::isnan(decode(dtype, again.data()).re)) << bits;
       ASSERT_EQ(std::isnan(value.re),
                 (bits & 0x7FFF) > (dtype == Dtype::float16 ? 0x7C00 : 0x7F80));
@@ -39,10 +41,10 @@ TEST(Formats, EveryHalfValueSurvivesDecodingRoundingAndEncoding) {
 }
 
 TEST(Formats, RoundingGoesToEvenAndOverflowsAtTheMidpoint) {
-  EXPECT_EQ(round_to(Dtype::bfloat16, 257), 256);
-  EXPECT_EQ(round_to(Dtype::bfloat16, 259), 260);
+  EXPECT_EQ(round_to(Dtype::bfloat16, 257.0), 256);
+  EXPECT_EQ(round_to(Dtype::bfloat16, 259.0), 260);
   EXPECT_EQ(round_to(Dtype::float16, 65519.99L), 65504);
-  EXPECT_EQ(round_to(Dtype::float16, -65520), -HUGE_VALL);
+  EXPECT_EQ(round_to(Dtype::float16, -65520.0), -HUGE_VAL);
   EXPECT_EQ(round_to(Dtype::float16, 0x1p-25L), 0);
   EXPECT_EQ(round_to(Dtype::float16, 0x1.8p-24L), 0x1p-23L);
 }
@@ -79,9 +81,29 @@ TEST(Number, ErrorsJustPastTheBudgetFail) {
 
 TEST(Number, SpecialValuesAreHeldExactly) {
   EXPECT_FALSE(accepts(f32(0) * f32(NAN), {0}));
-  EXPECT_FALSE(accepts(f32(1) / f32(0), {limits(Dtype::float32).max}));
-  EXPECT_FALSE(accepts(exp(f32(-HUGE_VALL)), {NAN}));
-  EXPECT_TRUE(accepts(pow(f32(-HUGE_VALL), f32(-0x1p63L)), {0}));
+  EXPECT_FALSE(accepts(f32(1) / f32(0), {format_of(Dtype::float32).max}));
+  EXPECT_FALSE(accepts(exp(f32(-HUGE_VAL)), {NAN}));
+  EXPECT_TRUE(accepts(pow(f32(-HUGE_VAL), f32(-0x1p63)), {0}));
+}
+
+TEST(Number, AnInexactNumberOverAZeroIsTheInfinityOfTheirSigns) {
+  const Number quotient = constant(Dtype::float32, 0.1L) / f32(-0.0);
+  EXPECT_TRUE(accepts(quotient, {-HUGE_VAL}));
+  EXPECT_FALSE(accepts(quotient, {HUGE_VAL}));
+}
+
+TEST(Number, AnIntegerThatGoesThroughFloat64MayBeRoundedTwice) {
+  const std::int64_t beside_a_tie = -5130835551766708223;
+  const Number wide = cast(exactly(Dtype::int64, beside_a_tie), Dtype::float64);
+  const Number narrow = cast(wide, Dtype::float32);
+  EXPECT_TRUE(accepts(narrow, {static_cast<float>(beside_a_tie)}));
+  EXPECT_TRUE(accepts(narrow, {static_cast<float>(static_cast<double>(beside_a_tie))}));
+}
+
+TEST(Number, AFloat64IsJudgedToItsLastBit) {
+  const Number third = exactly(Dtype::float64, 1) / exactly(Dtype::float64, 3);
+  EXPECT_TRUE(accepts(third, {1.0 / 3 + 2 * 0x1p-54}));
+  EXPECT_FALSE(accepts(third, {1.0 / 3 + 4 * 0x1p-54}));
 }
 
 TEST(Number, AHalfResultMustBeRoundedToNearest) {
@@ -95,16 +117,17 @@ TEST(Number, AScalarMayBeRoundedToTheOperandsDtypeOrNot) {
   const Number scalar = cast(exactly(Dtype::float64, 1.001), Dtype::bfloat16);
   const Number difference = exactly(Dtype::bfloat16, -1) + scalar;
   EXPECT_TRUE(accepts(difference, {0}));
-  EXPECT_TRUE(accepts(difference, {round_to(Dtype::bfloat16, 0.001L)}));
+  EXPECT_TRUE(accepts(difference, {round_to(Dtype::bfloat16, 0.001)}));
   EXPECT_FALSE(accepts(difference, {0.004}));
   EXPECT_TRUE(equal(exactly(Dtype::bfloat16, 1), scalar).is_open());
 }
 
 TEST(Number, IntegersWrapAndConversionsOutOfRangeAreOpen) {
   EXPECT_EQ((exactly(Dtype::int8, 100) + exactly(Dtype::int8, 100)).re, -56);
-  EXPECT_EQ(pow(exactly(Dtype::int64, 3), exactly(Dtype::int64, 39)).re, 4052555153018976267.0L);
+  EXPECT_EQ(pow(exactly(Dtype::int64, 3), exactly(Dtype::int64, 39)).integer(),
+            4052555153018976267);
   EXPECT_EQ(pow(exactly(Dtype::int32, -1), exactly(Dtype::int32, -3)).re, -1);
-  EXPECT_EQ(cast(f32(-2.9L), Dtype::int8).re, -2);
+  EXPECT_EQ(cast(f32(-2.9), Dtype::int8).re, -2);
   EXPECT_TRUE(cast(f32(300), Dtype::int8).is_open());
 }
 

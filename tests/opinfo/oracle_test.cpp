@@ -1,8 +1,9 @@
 #include <gmock/gmock.h>
 
-#include "assay/opinfo/call_text.h"
-#include "assay/opinfo/opinfo.h"
-#include "assay/opinfo/samples/dtypes.h"
+#include "assay/opinfo/call/call_text.h"
+#include "assay/opinfo/registry/plain_calls.h"
+#include "assay/opinfo/registry/specification.h"
+#include "assay/opinfo/samples/layouts.h"
 #include "assay/opinfo/samples/shapes.h"
 #include "assay/platform/names.h"
 
@@ -16,22 +17,27 @@ struct Answer {
   Answer(std::string_view overload, std::string_view arguments) {
     const Call call = parse_arguments(*find_schema(overload), split(arguments, '/'));
     const Memory memory(call);
-    const Expected expected = expect(call, operands_of(memory));
-    const Result& result = expected.results.front();
-    for (std::int64_t i = 0; i < result.count(); ++i) {
-      values.push_back(static_cast<double>(result.at(i).re));
+    Oracle oracle(call, operands_of(memory));
+    validity = oracle.meta().validity;
+    if (validity != Validity::valid) {
+      return;
     }
+    for (const Number& element : elements_of(oracle.eval().results.front())) {
+      values.push_back(element.re);
+    }
+    const Result& result = oracle.meta().results.front();
     dtype = result.dtype;
     sizes = result.sizes;
     view = result.view;
-    may_refuse = expected.may_refuse;
+    may_refuse = oracle.meta().may_refuse;
   }
 
   std::vector<double> values;
-  Dtype dtype;
+  Validity validity;
+  Dtype dtype{};
   Shape sizes;
   std::optional<Geometry> view;
-  bool may_refuse;
+  bool may_refuse = false;
 };
 
 TEST(Oracle, EveryOverloadHasAPlainCall) {
@@ -75,11 +81,12 @@ TEST(Oracle, IntegerDivisionRoundsAsAsked) {
 }
 
 TEST(Oracle, TheOtherFormsFollowFromTheFunctionalOne) {
-  EXPECT_THROW(Answer("add_.Tensor", "self=float32:1/other=float32:2"), Invalid);
-  EXPECT_THROW(Answer("add_.Tensor", "self=int32:2/other=float32:2"), Invalid);
-  EXPECT_THROW(Answer("exp.out", "self=float32:2/out=float32:2:s0"), Invalid);
-  EXPECT_THROW(Answer("exp.out", "self=float32:2/out=float32:3"), Unspecified);
-  EXPECT_THROW(Answer("_foreach_add.List", "self=float32:2,float32:2/other=float32:2"), Invalid);
+  EXPECT_EQ(Answer("add_.Tensor", "self=float32:1/other=float32:2").validity, Validity::invalid);
+  EXPECT_EQ(Answer("add_.Tensor", "self=int32:2/other=float32:2").validity, Validity::invalid);
+  EXPECT_EQ(Answer("exp.out", "self=float32:2/out=float32:2:s0").validity, Validity::invalid);
+  EXPECT_EQ(Answer("exp.out", "self=float32:2/out=float32:3").validity, Validity::unspecified);
+  EXPECT_EQ(Answer("_foreach_add.List", "self=float32:2,float32:2/other=float32:2").validity,
+            Validity::invalid);
   EXPECT_TRUE(Answer("exp.out", "self=float32:2/out=float64:2").may_refuse);
   EXPECT_FALSE(Answer("exp.out", "self=float32:2/out=float32:2:@0").may_refuse);
   EXPECT_TRUE(Answer("exp.out", "self=float32:2/out=float32:2:o1:@0").may_refuse);

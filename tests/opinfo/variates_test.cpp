@@ -5,9 +5,9 @@
 #include <numbers>
 #include <numeric>
 
+#include "assay/opinfo/call/random.h"
 #include "assay/opinfo/patterns/options.h"
 #include "assay/opinfo/patterns/randomness.h"
-#include "assay/opinfo/random.h"
 
 namespace assay::opinfo {
 namespace {
@@ -56,25 +56,25 @@ class Draws : public testing::Test {
     return values;
   }
 
-  static Array constant(Dtype dtype, Real value) {
+  static Array constant(Dtype dtype, double value) {
     return constant_array(sizes(), exactly(dtype, value));
   }
   static Expected uniform(Dtype dtype = Dtype::float32) {
     return uniform_draws(dtype, sizes(), 0, 1);
   }
-  static Expected normal(Dtype dtype = Dtype::float32, Real mean = 0) {
+  static Expected normal(Dtype dtype = Dtype::float32, double mean = 0) {
     return normal_draws(constant(dtype, mean), constant(dtype, 1));
   }
-  static Expected coins(Real chance) {
+  static Expected coins(double chance) {
     return coin_draws(Dtype::float32, constant(Dtype::float64, chance));
   }
 
   static Variates variates_of(const Expected& law, const Numbers& values) {
-    const Result& result = law.results.front();
+    const Array& result = law.results.front();
     const auto at = [&](std::int64_t i) {
       return exactly(result.dtype, round_to(result.dtype, values[i]));
     };
-    return law.variates({{result.dtype, result.sizes, at}});
+    return law.variates(std::array{generate(result.dtype, result.sizes, at)});
   }
   static auto judging(const Expected& law, const Numbers& values) {
     return [law, values] { check_uniform(variates_of(law, values)); };
@@ -87,7 +87,7 @@ class Draws : public testing::Test {
 TEST_F(Draws, RightOnesPassInEveryDtypeEvenIfDrawnWithNoMoreBitsThanItHas) {
   for (const Dtype dtype : {Dtype::float64, Dtype::float32, Dtype::float16, Dtype::bfloat16}) {
     SCOPED_TRACE(name(dtype));
-    const auto step = static_cast<double>(std::max<Real>(limits(dtype).epsilon, 0x1p-23));
+    const auto step = static_cast<double>(std::max<double>(format_of(dtype).epsilon, 0x1p-23));
     const auto coarse = [&] { return std::floor(fraction() / step) * step; };
     EXPECT_NO_THROW(judging(uniform(dtype), many(coarse))());
     EXPECT_NO_THROW(judging(normal(dtype), many([&] { return box_muller(coarse); }))());

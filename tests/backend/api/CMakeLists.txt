@@ -1,5 +1,5 @@
 assay_test(api_test SOURCES schema_test.cpp abi_is_c.c first_abi_test.cpp USES assay_api)
-assay_test(kernel_helper_test SOURCES kernels_test.cpp USES assay_opinfo Assay::api)
+assay_test(kernel_helper_test SOURCES kernels_test.cpp USES assay_opinfo_registry Assay::api)
 
 assay_test_plugin(kernels_plugin kernels_plugin.cpp)
 target_link_libraries(kernels_plugin PRIVATE Assay::api)

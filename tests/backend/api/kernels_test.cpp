@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "assay/api/schema.h"
+#include "assay/opinfo/number/codec.h"
 #include "assay/opinfo/number/formats.h"
 
 namespace assay::kernels {
@@ -25,8 +26,8 @@ void expect_rounding_of_the_oracle() {
   float previous = 0;
   for (int code = 0; code < 1 << 16; ++code) {
     const auto half = std::bit_cast<Half>(static_cast<std::uint16_t>(code));
-    const auto [exact, imaginary] =
-        opinfo::decode(dtype_of<Half>, reinterpret_cast<const std::byte*>(&half));
+    const double exact =
+        opinfo::decode(dtype_of<Half>, reinterpret_cast<const std::byte*>(&half)).re;
     if (std::isnan(exact)) {
       ASSERT_TRUE(std::isnan(static_cast<float>(Half(static_cast<float>(half)))));
       continue;

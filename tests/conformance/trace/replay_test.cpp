@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "assay/conformance/checks/checks.h"
+#include "assay/opinfo/registry/plain_calls.h"
 #include "assay/opinfo/samples/draw.h"
-#include "assay/opinfo/samples/dtypes.h"
 #include "conformance/trace/traces.h"
 
 namespace assay::conformance::trace {
@@ -169,16 +169,16 @@ TEST(TraceReplay, ValuesSuitTheOperator) {
   EXPECT_THAT(Replayed("acos/self=float32:50").text, HasSubstr(":v"));
 }
 
-TEST(TraceReplay, ADearCallIsSampledAndAVastOneScaledInItsLayout) {
+TEST(TraceReplay, AnExpensiveCallIsSampledAndAVastOneScaledInItsLayout) {
   EXPECT_EQ(Replayed("mm/self=float32:64x64/mat2=float32:64x64").sized().treatment,
             Treatment::whole);
-  const Replayed dear("mm/self=float32:256x256/mat2=float32:256x256");
-  EXPECT_EQ(dear.sized().treatment, Treatment::sampled);
-  EXPECT_THAT(to_id(cases_of(dear.sized(), {}).front()), EndsWith("256x256/sampled"));
+  const Replayed expensive("mm/self=float32:256x256/mat2=float32:256x256");
+  EXPECT_EQ(expensive.sized().treatment, Treatment::sampled);
+  EXPECT_THAT(to_id(cases_of(expensive.sized(), {}).front()), EndsWith("256x256/sampled"));
 
   const Replayed vast("mm/self=float32:32771x4096:s1x32771/mat2=float32:4096x4096");
   EXPECT_EQ(vast.sized().treatment, Treatment::scaled);
-  EXPECT_EQ(vast.text, "mm/self=float32:2051x2048:s1x2051/mat2=float32:2048x2048");
+  EXPECT_EQ(vast.text, "mm/self=float32:2051x4096:s1x2051/mat2=float32:4096x4096");
   EXPECT_EQ(Replayed("zeros/size=32768,32768").text, "zeros/size=4096,32768");
 }
 

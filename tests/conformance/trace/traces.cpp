@@ -4,8 +4,8 @@
 
 #include <fstream>
 
-#include "assay/opinfo/call_text.h"
-#include "assay/opinfo/fill.h"
+#include "assay/opinfo/call/call_text.h"
+#include "assay/opinfo/call/fill.h"
 
 namespace assay::conformance::trace {
 namespace {

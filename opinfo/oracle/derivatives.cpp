@@ -1,0 +1,129 @@
+#include "assay/opinfo/oracle/derivatives.h"
+
+namespace assay::opinfo {
+namespace {
+
+/// What the roundings of a backward formula may lose, in multiples of epsilon. docs/checks.md has
+/// the rule.
+constexpr double first_order = 4;
+/// A second derivative is a formula of several steps.
+constexpr double second_order = 16;
+
+int parts_of(Dtype dtype) { return is_complex(dtype) ? 2 : 1; }
+
+/// Gives the node of each element of `places` the corresponding element of `values`.
+void seed(Slopes& slopes, std::span<const Array> places, std::span<const Array> values) {
+  for (std::size_t tensor = 0; tensor < places.size(); ++tensor) {
+    Cursor place(places[tensor]);
+    Cursor value(values[tensor]);
+    for (std::int64_t i = 0, count = places[tensor].count(); i < count; ++i) {
+      const Node node = place.next().node;
+      const Number& weight = value.next();
+      for (int part = 0; node != 0 && part < parts_of(places[tensor].dtype); ++part) {
+        slopes[node + part] += Slope::of(part == 0 ? weight.re : weight.im);
+      }
+    }
+  }
+}
+
+/// The slopes at the nodes of an array, with the imaginary parts' terms counted in.
+struct Gradient {
+  Gradient(const Array& places, const Slopes& slopes) : dtype(places.dtype), sizes(places.sizes) {
+    Cursor place(places);
+    for (std::int64_t i = 0, count = places.count(); i < count; ++i) {
+      const Node node = place.next().node;
+      const Slope& re = slopes[node];
+      const Slope im = node != 0 && is_complex(dtype) ? slopes[node + 1] : Slope();
+      elements.push_back({.re = re.value,
+                          .im = im.value,
+                          .radius = re.radius + im.radius,
+                          .dtype = dtype,
+                          .signless = true});
+      magnitudes.push_back(re.magnitude + im.magnitude);
+    }
+  }
+
+  Dtype dtype;
+  Shape sizes;
+  std::vector<Number> elements;
+  std::vector<double> magnitudes;
+};
+
+std::vector<Array> with_bounds(std::vector<Gradient> gradients, double roundings, double epsilon) {
+  double largest = 0;
+  for (const Gradient& gradient : gradients) {
+    for (const double magnitude : gradient.magnitudes) {
+      largest = std::isfinite(magnitude) ? std::max(largest, magnitude) : largest;
+    }
+  }
+  std::vector<Array> arrays;
+  for (auto& [dtype, sizes, elements, magnitudes] : gradients) {
+    for (std::size_t i = 0; i < elements.size(); ++i) {
+      const double scale = magnitudes[i] + largest;
+      Number& element = elements[i];
+      element.radius += scale > 0 ? roundings * (epsilon * scale + ulp(dtype, 0)) : 0;
+      // A step of the backward formula may overflow where the gradient just fits.
+      const bool fits = scale < format_of(dtype).max / 16;
+      element = open_if(!fits || !std::isfinite(element.radius), element);
+    }
+    arrays.emplace_back(dtype, std::move(sizes), std::move(elements));
+  }
+  return arrays;
+}
+
+std::vector<Gradient> gradients_at(std::span<const Array> places, const Slopes& slopes) {
+  std::vector<Gradient> gradients;
+  for (const Array& tensor : places) {
+    gradients.emplace_back(tensor, slopes);
+  }
+  return gradients;
+}
+
+}  // namespace
+
+void Derivatives::watch(Operand& operand) {
+  const int parts = parts_of(operand.dtype);
+  const Node first = tape_.add_inputs(operand.count() * parts);
+  const auto reader = [values = Array(operand), first, parts](Run run, std::span<Number> block) {
+    values.read(run, block);
+    for (std::size_t k = 0; k < block.size(); ++k) {
+      block[k].node = first + run[k] * parts;
+    }
+  };
+  static_cast<Array&>(operand) = inputs_.emplace_back(operand.dtype, operand.sizes, reader);
+  operand.storage = [plain = operand.storage, geometry = operand.geometry, own = operand.dtype,
+                     first, parts](Dtype dtype) {
+    const Array storage = plain(dtype);
+    std::vector<Number> elements = elements_of(storage);
+    if (Node node = first; dtype == own) {
+      geometry.for_each_position([&](std::int64_t position) {
+        elements[position].node = std::exchange(node, node + parts);
+      });
+    }
+    return Array(dtype, storage.sizes, std::move(elements));
+  };
+}
+
+std::vector<Array> Derivatives::gradients(std::span<const Array> outputs,
+                                          std::span<const Array> cotangents) {
+  // Computing the outputs makes the tape, and each must keep the nodes that it then has.
+  for (const Array& output : outputs) {
+    outputs_.emplace_back(output.dtype, output.sizes, elements_of(output));
+  }
+  Slopes seeds = tape_.zeros();
+  seed(seeds, outputs_, cotangents);
+  gradients_ = tape_.gradients(std::move(seeds));
+  return with_bounds(gradients_at(inputs_, gradients_), first_order, tape_.epsilon());
+}
+
+std::vector<Array> Derivatives::second_gradients(std::span<const Array> directions) const {
+  Slopes seeds = tape_.zeros();
+  seed(seeds, inputs_, directions);
+  const Slopes tangents = tape_.tangents(std::move(seeds));
+  std::vector<Gradient> gradients =
+      gradients_at(inputs_, tape_.second_gradients(gradients_, tangents));
+  std::ranges::move(gradients_at(outputs_, tangents), std::back_inserter(gradients));
+  return with_bounds(std::move(gradients), second_order, tape_.epsilon());
+}
+
+}  // namespace assay::opinfo

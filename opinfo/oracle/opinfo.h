@@ -1,0 +1,74 @@
+// The specification of an operator family: how to draw its samples, and its oracle, which is
+// `meta` and `eval`.
+//
+// To add a family, put its schemas in backend/api/schemas/ and its OpInfo in the file of its
+// topic under families/. The entry describes the functional form; the out=, in-place and Scalar
+// overloads follow from their schemas, and layouts, sizes, values and dtypes from samples/draw.h.
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "assay/opinfo/array/operations.h"
+#include "assay/opinfo/oracle/arguments.h"
+#include "assay/opinfo/oracle/dtype_set.h"
+#include "assay/opinfo/oracle/expected.h"
+#include "assay/opinfo/oracle/meta.h"
+
+namespace assay::opinfo {
+
+class Draw;
+
+using MetaFunction = std::function<Meta(const Arguments&)>;
+using EvalFunction = std::function<Expected(const Arguments&, const Meta&)>;
+
+struct OpInfo {
+  std::string_view family;
+  /// Those of its first tensor of data for which it is specified.
+  DtypeSet dtypes = dtypes::all;
+  std::function<void(Draw&)> draw;
+  /// Checks the arguments and describes the results. It reads no elements but those of indices,
+  /// masks and scalars, and may end early with `require` or `specified_if`.
+  MetaFunction meta;
+  /// The elements of the results, for arguments that `meta` has found valid. It throws Violation if
+  /// it follows a choice of the backend's that is not permitted.
+  EvalFunction eval;
+
+  /// Each result element depends on the same element of each operand. PyTorch then promises that
+  /// overlap with the target is refused or right, and that a result too wide for `out` is refused.
+  bool pointwise = false;
+  /// Adds up many terms, so it needs long, exact and same-sign samples (rule 7).
+  bool accumulates = false;
+  /// A matrix product, which a backend may declare to be of reduced precision.
+  bool matrix_product = false;
+  /// Applies another operator to each member of its lists.
+  bool maps_lists = false;
+  /// Addresses the storage of `self`, so its gradient is defined only where that has no overlap.
+  bool addresses_storage = false;
+  /// Overloads for which PyTorch defines no derivative although their results are inexact.
+  std::vector<std::string_view> without_gradient;
+  /// Tensor parameters that are indices or masks, and say nothing of the case's dtype.
+  std::vector<std::string_view> auxiliary;
+  /// Tensor parameters of data for which PyTorch defines no derivative.
+  std::vector<std::string_view> constants;
+  /// The values that its string parameter takes.
+  std::vector<std::string_view> words;
+  /// Overloads that are another family's operator under this family's name, each with that family.
+  std::vector<std::pair<std::string_view, std::string_view>> borrowed;
+  /// No result requires a gradient.
+  bool detaches = false;
+  /// A result may be a view of `self`, though the schema does not say so.
+  bool may_alias = false;
+  /// The in-place form may grow the storage of `self`.
+  bool resizes_self = false;
+  /// Its results are drawn at random.
+  bool random = false;
+
+  /// Whether a tensor holds data rather than indices or a mask.
+  bool is_data(const Parameter& parameter) const {
+    return std::ranges::count(auxiliary, parameter.name) == 0;
+  }
+};
+
+}  // namespace assay::opinfo

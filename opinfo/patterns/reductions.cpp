@@ -1,0 +1,117 @@
+#include "assay/opinfo/patterns/reductions.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "assay/opinfo/array/memo.h"
+#include "assay/opinfo/number/derivative.h"
+
+namespace assay::opinfo {
+namespace {
+
+Shape draw_dims(Draw& draw, const Shape& sizes, bool several) {
+  const std::int64_t rank = std::max<std::int64_t>(std::ssize(sizes), 1);
+  const std::int64_t first = draw.axis("dim", sizes);
+  Shape dims = {std::get<std::int64_t>(std::get<Scalar>(draw.argument("dim")))};
+  for (std::int64_t axis = 0; several && axis < rank; ++axis) {
+    if (axis != first && draw.random().below(3) > 0) {
+      const std::int64_t dim = draw.random().coin() ? axis : axis - rank;
+      dims.insert(draw.random().coin() ? dims.begin() : dims.end(), dim);
+    }
+  }
+  if (draw.flaw("dimension named twice")) {
+    dims.push_back(draw.random().coin() ? first : first - rank);
+  }
+  return dims;
+}
+
+void draw_dim(Draw& draw, const Shape& sizes) {
+  enum Dims : std::uint8_t { one, several, empty_list, none };
+  const auto& type = draw.schema().parameters[draw.schema().index_of("dim").value()].type;
+  if (!type.list) {
+    if (!type.optional || !draw.maybe("no dim")) {
+      draw.axis("dim", sizes);
+    }
+  } else if (const std::size_t kind = draw.choose("dims", type.optional ? 4 : 3); kind != none) {
+    draw.set("dim", kind == empty_list ? Shape{} : draw_dims(draw, sizes, kind == several));
+  }
+}
+
+}  // namespace
+
+Groups named_groups(const Arguments& arguments, const Shape& sizes) {
+  const Shape dims = arguments.get<Scalar>("dim") ? Shape{arguments.integer("dim")}
+                                                  : arguments.get<Shape>("dim").value_or(Shape{});
+  return dims.empty() ? Groups::whole(sizes) : Groups(sizes, dims);
+}
+
+Meta reduction_meta(Dtype dtype, const Groups& groups, const Arguments& arguments) {
+  return {Result{dtype, groups.reduced_sizes(arguments.flag("keepdim"))},
+          {.terms = groups.length()}};
+}
+
+Array reduce_as_named(Dtype dtype, const Array& array, const Arguments& arguments,
+                      std::function<Number(const Sequence&)> combine) {
+  return reduce(dtype, array, named_groups(arguments, array.sizes), arguments.flag("keepdim"),
+                std::move(combine));
+}
+
+Sum sum_of(const Sequence& terms) { return sum_of(terms.dtype, terms, std::identity()); }
+
+FactorsByIndex factors_along(const Array& array, std::int64_t dim) {
+  return Grouped(array, Groups(array.sizes, {dim})).memoize([](const Sequence& line) {
+    return Factors(line.to_vector());
+  });
+}
+
+Number extreme_of(const Sequence& candidates, Extreme extreme) {
+  const Number best = candidates[place_of_extreme(candidates, extreme)];
+  if (best.is_nan()) {
+    return best;
+  }
+  Number result = {.re = best.re, .re_tail = best.re_tail, .dtype = best.dtype};
+  std::int64_t ties = 0;
+  candidates.for_each_distinct([&](const Number& x, Occurrences at) {
+    result.radius = best.is_finite() ? std::max(result.radius, x.radius) : 0;
+    if (compare(x, best) == 0) {
+      ties += at.count;
+      result = plus_slope(result, x, static_cast<double>(at.count));
+    }
+  });
+  result.signless = ties > 1;
+  return plus_slope(detached(result), result, 1 / static_cast<double>(ties));
+}
+
+std::int64_t place_of_extreme(const Sequence& candidates, Extreme extreme) {
+  const auto wins =
+      extreme == Extreme::greatest ? std::partial_ordering::greater : std::partial_ordering::less;
+  std::int64_t place = 0;
+  Number best = candidates[0];
+  candidates.for_each_distinct([&](const Number& x, Occurrences at) {
+    if (!best.is_nan() && (x.is_nan() || compare(x, best) == wins)) {
+      best = x;
+      place = at.first;
+    }
+  });
+  return place;
+}
+
+TensorSpec draw_reduction(Draw& draw, std::int64_t longest) {
+  TensorSpec self = draw.tensor("self", draw_line_shape(draw, longest));
+  if (draw.takes("dim")) {
+    draw_dim(draw, self.geometry.sizes);
+  }
+  draw.flag("keepdim");
+  draw.optional_dtype("dtype");
+  return self;
+}
+
+Shape draw_line_shape(Draw& draw, std::int64_t longest) {
+  Shape sizes = draw.shape();
+  for (std::int64_t& size : sizes) {
+    size = draw.plan().gradients ? std::min(size, longest) : size;
+  }
+  return sizes;
+}
+
+}  // namespace assay::opinfo
