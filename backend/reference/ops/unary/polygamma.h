@@ -42,12 +42,18 @@ struct Polygamma : Pointwise<Polygamma> {
   ASSAY_HOST_DEVICE static double zeta(int n, double x) {
     const double power = -(n + 1);
     double sum = 0;
+    // For n = 0 the logarithm cancels most of the sum, which would lay its roundings bare.
+    double lost = 0;
     while (x < 16 + n) {
-      sum += std::pow(x, power);
+      const double next = std::pow(x, power);
+      const double total = sum + next;
+      lost += sum > 0 && total < HUGE_VAL ? next - (total - sum) : 0;
+      sum = total;
       x += 1;
     }
     double term = std::pow(x, power);
-    sum += (n == 0 ? -std::log(x) : std::pow(x, -n) / n) + term / 2;
+    sum += n == 0 ? -std::log(x) : std::pow(x, -n) / n;
+    sum += lost + term / 2;
     // B(2j) / (2j)!, for the Bernoulli numbers B.
     const double weights[] = {1.0 / 12,       -1.0 / 720,     1.0 / 30240,
                               -1.0 / 1209600, 1.0 / 47900160, -691.0 / 1307674368000};
