@@ -122,7 +122,7 @@ int print_ids(const RunSettings& settings) {
   };
   for (const Schema* schema : settings.overloads_of_shard()) {
     for (const CaseStream& stream : settings.streams(*schema, settings.selection)) {
-      stream(print);
+      stream.for_each(print);
     }
   }
   return 0;

@@ -16,6 +16,12 @@ bool allows(const std::set<T>& filter, T item) {
   return filter.empty() || filter.contains(item);
 }
 
+/// What a backend declares that it lacks for one overload.
+struct Lacks {
+  std::set<Dtype> dtypes;
+  std::uint64_t capabilities = 0;  ///< The ABI's bits.
+};
+
 struct Selection {
   Level level = Level::standard;
   std::uint64_t seed = 0;
@@ -24,6 +30,8 @@ struct Selection {
   bool advisory = false;
   /// Adds the huge cases that are estimated to need at most this many bytes.
   std::optional<double> huge_memory;
+  /// Cases are drawn without these, but for a few that stand for what is not judged.
+  Lacks lacks;
 };
 
 }  // namespace assay::conformance

@@ -7,8 +7,13 @@ namespace assay::conformance::checks {
 namespace {
 
 Recipes recipes(const Schema& schema) {
-  const Groups groups = schema.form == Form::view ? by_kind : Groups{{float32, int64}};
-  return {{.groups = groups, .plan = {.sizes = up_to_16, .layouts = true}, .smoke_rows = 6}};
+  const Plan plan{.sizes = up_to_16, .layouts = true};
+  if (schema.form == Form::view) {
+    return {{.name = "views", .groups = by_kind, .plan = plan, .smoke_rows = 6}};
+  }
+  // Every other check also sees that a copy is one.
+  return {
+      {.name = "copies", .groups = {{float32, int64}}, .plan = plan, .rows = 24, .smoke_rows = 3}};
 }
 
 }  // namespace

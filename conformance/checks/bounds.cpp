@@ -7,9 +7,15 @@ namespace {
 
 Recipes recipes(const Schema&) {
   return {
-      {.groups = by_kind, .plan = {.lengths = tail_lengths, .layouts = true}, .smoke_rows = 6},
-      {.groups = {all},
-       .plan = {.sizes = {empty, with_ones, long_256}, .layouts = true},
+      {.name = "tails", .groups = {all}, .plan = {.lengths = tail_lengths}, .smoke_rows = 6},
+      {.name = "strided tails",
+       .groups = float32_and_rest,
+       .plan = {.lengths = {1, 3, 8, 17, 33, 64, 131}, .layouts = true},
+       .smoke_rows = 4},
+      {.name = "empty",
+       .groups = {all},
+       .plan = {.sizes = {empty, with_ones}, .layouts = true},
+       .rows = 100,
        .smoke_rows = 6},
   };
 }

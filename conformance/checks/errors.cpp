@@ -15,8 +15,13 @@ bool no_valid_call(const Call&, const Meta&) { return false; }
 Recipes recipes(const Schema&) {
   const Plan flawed{.sizes = up_to_16, .max_rank = 4, .layouts = true, .flawed = true};
   return {
-      {.groups = float32_and_rest, .plan = flawed, .smoke_rows = 6},
-      {.groups = {all},
+      {.name = "flaws", .groups = {{float32}}, .plan = flawed, .smoke_rows = 10},
+      {.name = "other dtypes",
+       .groups = {not_float32},
+       .plan = {.sizes = {small, empty}, .max_rank = 4, .flawed = true},
+       .smoke_rows = 6},
+      {.name = "mixed dtypes",
+       .groups = {all},
        .plan = {.max_rank = 2, .promotion = true, .flawed = true},
        .smoke_rows = 6},
   };
@@ -62,6 +67,7 @@ const CheckRecord errors = {
     .admits = no_valid_call,
     .recipes = recipes,
     .judge = judge_refusal,
+    .needs = ASSAY_CAN_VALIDATE,
 };
 
 }  // namespace assay::conformance::checks

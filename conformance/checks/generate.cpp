@@ -13,7 +13,7 @@ using namespace opinfo;
 
 constexpr int deep_rounds = 6;
 /// The draws in a row that may fail to give a new case before a plan is left.
-constexpr int most_idle_draws = 300;
+constexpr int most_idle_draws = 200;
 
 /// Each buffer lives in the harness and in the backend, which may also convert it to the result's
 /// dtype; each result is made there and read here.
@@ -43,13 +43,15 @@ struct Exploration {
     int attempts = hurried ? 40 : most_idle_draws;
     for (int left = rows; left > 0 && attempts-- > 0 && pairs.start_row();) {
       std::optional<Call> call = Draw(*schema, opinfo_of(*schema), plan, &pairs, random).finish();
-      if (!call) {
+      if (call && !pairs.row_is_new()) {
         continue;
       }
-      Case item{check, std::move(*call)};
-      if (!admits(item) || !pairs.accept_row()) {
+      Case item{check, std::move(call).value_or(Call())};
+      if (!call || !admits(item)) {
+        pairs.reject_row();
         continue;
       }
+      pairs.accept_row();
       --left;
       attempts = most_idle_draws;
       if (is_selected(item.call) && !visit(std::move(item))) {
@@ -63,13 +65,17 @@ struct Exploration {
            (!huge || memory_needed(call) <= *selection.huge_memory);
   }
 
-  bool may_have_cases() const {
-    // An overload without a tensor of data counts under the dtype of its mask.
-    const bool follows_plan = std::ranges::any_of(schema->parameters, [&](const Parameter& slot) {
-      return slot.type.base == BaseType::tensor && is_data(*schema, slot);
+  /// An overload without a tensor of data counts under the dtype of its mask or its result.
+  bool follows_plan() const {
+    return std::ranges::any_of(schema->parameters, [&](const Parameter& slot) {
+      return slot.type.base == BaseType::tensor && !slot.is_out() && is_data(*schema, slot);
     });
+  }
+
+  bool may_have_cases() const {
     const auto is_wanted = [&](Dtype dtype) { return allows(selection.dtypes, dtype); };
-    return rows > 0 && (!follows_plan || std::ranges::any_of(plan.dtypes, is_wanted));
+    return rows > 0 && !plan.dtypes.empty() &&
+           (!follows_plan() || std::ranges::any_of(plan.dtypes, is_wanted));
   }
 
   const Schema* schema;
@@ -81,18 +87,50 @@ struct Exploration {
   std::uint64_t seed = 0;
 };
 
+/// The same within what the backend declares.
+Exploration declared_part(Exploration whole) {
+  const Lacks& lacks = whole.selection.lacks;
+  for (const Dtype dtype : lacks.dtypes) {
+    std::erase(whole.plan.dtypes, dtype);
+    whole.plan.other_dtypes = whole.plan.other_dtypes.without(dtype);
+  }
+  whole.plan.layouts = whole.plan.layouts && (lacks.capabilities & ASSAY_CAN_STRIDED) == 0;
+  whole.rows = (lacks.capabilities & check_record(whole.check).needs) == 0 ? whole.rows : 0;
+  return whole;
+}
+
+/// What was not judged must be counted. So each dtype that the backend lacks gets one case, which
+/// ends as unsupported, and so does each dtype of a check that it cannot take.
+Exploration undeclared_part(Exploration whole) {
+  const Lacks& lacks = whole.selection.lacks;
+  if ((lacks.capabilities & check_record(whole.check).needs) == 0) {
+    std::erase_if(whole.plan.dtypes, [&](Dtype dtype) { return !lacks.dtypes.contains(dtype); });
+  }
+  whole.rows = std::min(whole.rows, static_cast<int>(whole.plan.dtypes.size()));
+  return whole;
+}
+
 /// `round` tells these recipes from the check's others, and from themselves in another round.
 void add_streams(std::vector<CaseStream>& streams, Exploration next, const checks::Recipes& recipes,
                  std::string_view round) {
-  next.seed = hash(round, hash(name(next.check), hash(next.schema->name, next.selection.seed)));
+  const std::uint64_t seed =
+      hash(round, hash(name(next.check), hash(next.schema->name, next.selection.seed)));
+  const auto is_unspecified = [&](Dtype dtype) {
+    return next.follows_plan() && !opinfo_of(*next.schema).dtypes.contains(dtype);
+  };
   for (const checks::Recipe& recipe : recipes) {
     next.rows = next.selection.level == Level::smoke ? recipe.smoke_rows : recipe.rows;
     next.plan = recipe.plan;
+    // By its name, so that one recipe more or less leaves the cases of the others as they are.
+    next.seed = hash(recipe.name, seed);
     for (const checks::Dtypes& group : recipe.groups) {
       next.plan.dtypes = group;
+      std::erase_if(next.plan.dtypes, is_unspecified);
       ++next.seed;
-      if (next.may_have_cases()) {
-        streams.emplace_back(next);
+      for (Exploration part : {declared_part(next), undeclared_part(next)}) {
+        if (part.may_have_cases()) {
+          streams.push_back({std::move(part), recipe.name});
+        }
       }
     }
   }
@@ -128,7 +166,7 @@ void for_each_case(const Schema& schema, const Selection& selection,
                    const std::function<bool(Case)>& visit) {
   bool going = true;
   for (const CaseStream& stream : case_streams(schema, selection)) {
-    stream([&](Case item) { return going = visit(std::move(item)); });
+    stream.for_each([&](Case item) { return going = visit(std::move(item)); });
     if (!going) {
       return;
     }

@@ -7,14 +7,18 @@
 
 namespace assay::conformance {
 
-/// Visits some cases until its argument returns false.
-using CaseStream = std::function<void(const std::function<bool(Case)>&)>;
+/// Cases that can be made without any others.
+struct CaseStream {
+  /// Visits them until its argument returns false.
+  std::function<void(const std::function<bool(Case)>&)> for_each;
+  std::string_view recipe;  ///< The name of the one that they come from, if any does.
+};
 
-/// An overload's cases, in stretches that can each be made without the others.
+/// An overload's cases, in order.
 std::vector<CaseStream> case_streams(const Schema& schema, const Selection& selection);
 
-/// Visits an overload's cases until `visit` returns false. They depend on the overload and the seed
-/// alone; narrowing the selection, or the level, only leaves some out.
+/// Visits an overload's cases until `visit` returns false. They depend on the overload, the seed
+/// and what the backend lacks; narrowing the selection, or the level, only leaves some out.
 void for_each_case(const Schema& schema, const Selection& selection,
                    const std::function<bool(Case)>& visit);
 

@@ -13,11 +13,15 @@ Recipes recipes(const Schema&) {
   mixed.layouts = false;
   mixed.promotion = true;
   return {
-      {.groups = groups,
+      {.name = "small",
+       .groups = groups,
        .plan = differentiable({small, with_ones, square, empty}, 5, 24),
        .smoke_rows = 4},
-      {.groups = {{float32, float64}}, .plan = longer, .rows = 16},
-      {.groups = {{float32, float64, float16, complex64}}, .plan = mixed, .smoke_rows = 2},
+      {.name = "long", .groups = {{float32, float64}}, .plan = longer, .rows = 16},
+      {.name = "mixed dtypes",
+       .groups = {{float32, float64, float16, complex64}},
+       .plan = mixed,
+       .smoke_rows = 2},
   };
 }
 
@@ -29,6 +33,7 @@ const CheckRecord grad = {
     .admits = admits_gradient,
     .recipes = recipes,
     .judge = judge_gradient,
+    .needs = ASSAY_CAN_AUTOGRAD,
 };
 
 }  // namespace assay::conformance::checks

@@ -8,7 +8,8 @@ namespace {
 
 Recipes recipes(const Schema&) {
   const Plan tiny = differentiable({small, with_ones}, 3, 6);
-  return {{.groups = {{float64, float32, complex128}}, .plan = tiny, .smoke_rows = 3}};
+  return {
+      {.name = "small", .groups = {{float64, float32, complex128}}, .plan = tiny, .smoke_rows = 3}};
 }
 
 }  // namespace
@@ -19,6 +20,7 @@ const CheckRecord gradgrad = {
     .admits = admits_gradient,
     .recipes = recipes,
     .judge = judge_gradient,
+    .needs = ASSAY_CAN_AUTOGRAD,
 };
 
 }  // namespace assay::conformance::checks

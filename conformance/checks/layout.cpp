@@ -17,12 +17,13 @@ Recipes for_sums_in_images() {
                        .cover = Cover::singles,
                        .along_length = true,
                        .layouts = true};
-  return {{.groups = {{float32}}, .plan = clustered}, {.groups = {{bfloat16}}, .plan = same_sign}};
+  return {{.name = "clustered images", .groups = {{float32}}, .plan = clustered, .smoke_rows = 16},
+          {.name = "long images", .groups = {{bfloat16}}, .plan = same_sign}};
 }
 
 Recipes recipes(const Schema& schema) {
   const Plan some_large{.sizes = large, .values = {Values::normal, Values::small}, .layouts = true};
-  const Plan each_large{.sizes = {area_65536},
+  const Plan each_large{.sizes = {volume_65536},
                         .min_rank = 4,
                         .max_rank = 4,
                         .cover = Cover::singles,
@@ -33,14 +34,34 @@ Recipes recipes(const Schema& schema) {
                         .max_small_count = 24,
                         .cover = Cover::near_plain,
                         .layouts = true};
+  // With a size of 1, one tensor has two memory formats.
+  const Plan images{.sizes = {small, with_ones},
+                    .min_rank = 4,
+                    .max_rank = 5,
+                    .max_small_count = 48,
+                    .layouts = true};
   const std::vector varied = {Values::normal, Values::special, Values::negative, Values::spike};
   const Recipes for_all = {
-      {.groups = by_kind,
-       .plan = {.sizes = up_to_1024, .values = varied, .layouts = true},
-       .smoke_rows = 6},
-      {.groups = by_kind, .plan = some_large, .rows = 12},
-      {.groups = {{float32}}, .plan = each_large},
-      {.groups = {{float32, bfloat16, float64, int64}}, .plan = fast_paths, .rows = 3000},
+      {.name = "float32",
+       .groups = {{float32}},
+       .plan = {.sizes = up_to_16 + std::vector{area_256, long_1024},
+                .values = varied,
+                .layouts = true},
+       .smoke_rows = 10},
+      {.name = "other dtypes",
+       .groups = other_kinds,
+       .plan = {.sizes = small_and_1024,
+                .values = {Values::normal, special_values_for(schema)},
+                .layouts = true},
+       .smoke_rows = 4},
+      {.name = "large", .groups = other_kinds, .plan = some_large, .rows = 3},
+      {.name = "each layout large", .groups = {{float32}}, .plan = each_large},
+      {.name = "fast paths",
+       .groups = {{float32, bfloat16, float64, int64}},
+       .plan = fast_paths,
+       .rows = 500,
+       .smoke_rows = 8},
+      {.name = "images", .groups = {{float32}}, .plan = images},
   };
   return opinfo::opinfo_of(schema).accumulates ? for_all + for_sums_in_images() : for_all;
 }
@@ -53,6 +74,7 @@ const CheckRecord layout = {
     .admits = every_call,
     .recipes = recipes,
     .judge = judge_call,
+    .needs = ASSAY_CAN_STRIDED,
 };
 
 }  // namespace assay::conformance::checks

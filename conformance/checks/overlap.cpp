@@ -9,11 +9,19 @@ namespace {
 bool admits(const opinfo::Call& call, const opinfo::Meta&) { return shares_memory(call); }
 
 Recipes recipes(const Schema&) {
-  const Plan shared{.sizes = {small, square, long_16, long_1024},
-                    .max_rank = 4,
-                    .layouts = true,
-                    .overlap = true};
-  return {{.groups = float32_and_rest, .plan = shared, .smoke_rows = 6}};
+  const auto shared = [](std::vector<Size> sizes) {
+    return Plan{.sizes = std::move(sizes), .max_rank = 4, .layouts = true, .overlap = true};
+  };
+  return {
+      {.name = "float32",
+       .groups = {{float32}},
+       .plan = shared({small, square, long_16, long_1024}),
+       .smoke_rows = 6},
+      {.name = "other dtypes",
+       .groups = {not_float32},
+       .plan = shared({small, long_16}),
+       .smoke_rows = 14},
+  };
 }
 
 }  // namespace

@@ -34,7 +34,7 @@ bool admits(const Call& call, const Meta& meta) {
 Recipes recipes(const Schema&) {
   Plan plan = differentiable({small, with_ones, square}, 3, 12);
   plan.values = {Values::normal, Values::positive};
-  return {{.groups = {{float32, float64}}, .plan = plan, .smoke_rows = 4}};
+  return {{.name = "programs", .groups = {{float32, float64}}, .plan = plan, .smoke_rows = 4}};
 }
 
 std::string show_tensors(const std::vector<int>& tensors) {
@@ -239,6 +239,7 @@ const CheckRecord programs = {
     .admits = admits,
     .recipes = recipes,
     .judge = judge_program,
+    .needs = ASSAY_CAN_STRIDED | ASSAY_CAN_VIEWS | ASSAY_CAN_MUTATE,
 };
 
 }  // namespace assay::conformance::checks

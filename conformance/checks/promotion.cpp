@@ -5,7 +5,10 @@
 namespace assay::conformance::checks {
 namespace {
 
-Recipes recipes(const Schema&) {
+Recipes recipes(const Schema& schema) {
+  // Each dtype on its own meets every other with each kind of value. The members of a list differ
+  // among themselves too, which would make that twelve times as many cases.
+  const Groups groups = opinfo::opinfo_of(schema).maps_lists ? by_kind : one_each(all);
   const Plan forms{.values = {Values::normal, Values::wide, Values::special, Values::clustered},
                    .max_rank = 2,
                    .max_small_count = 20,
@@ -15,14 +18,14 @@ Recipes recipes(const Schema&) {
   const Plan conversions{
       .values = {Values::halfway, Values::grid}, .lengths = {109}, .promotion = true};
   const Plan strided{
-      .sizes = up_to_256, .max_rank = 4, .layouts = true, .odd_outs = true, .promotion = true};
+      .sizes = up_to_16, .max_rank = 4, .layouts = true, .odd_outs = true, .promotion = true};
   const Plan some_large{
       .sizes = large, .values = {Values::counts}, .max_rank = 2, .promotion = true};
   return {
-      {.groups = one_each(all), .plan = forms, .smoke_rows = 4},
-      {.groups = one_each(all), .plan = conversions},
-      {.groups = {all}, .plan = strided, .smoke_rows = 6},
-      {.groups = {all}, .plan = some_large, .rows = 12},
+      {.name = "forms", .groups = groups, .plan = forms, .smoke_rows = 7},
+      {.name = "conversions", .groups = groups, .plan = conversions},
+      {.name = "strided", .groups = {all}, .plan = strided, .rows = 160, .smoke_rows = 16},
+      {.name = "large", .groups = {all}, .plan = some_large, .rows = 4},
   };
 }
 

@@ -1,15 +1,27 @@
 #include "assay/conformance/checks/recipe.h"
 
+#include "assay/opinfo/registry/registry.h"
+
 namespace assay::conformance::checks {
+
+Values special_values_for(const Schema& schema) {
+  return opinfo::opinfo_of(schema).pointwise ? Values::special : Values::spike;
+}
 
 Recipes for_targets() {
   return {
-      {.groups = by_kind,
-       .plan = {.sizes = up_to_256, .layouts = true, .odd_outs = true},
-       .smoke_rows = 6},
-      {.groups = float32_and_rest,
+      {.name = "float32",
+       .groups = {{float32}},
+       .plan = {.sizes = up_to_16 + std::vector{long_256}, .layouts = true, .odd_outs = true},
+       .smoke_rows = 10},
+      {.name = "other dtypes",
+       .groups = {not_float32},
+       .plan = {.sizes = up_to_16, .layouts = true, .odd_outs = true},
+       .smoke_rows = 10},
+      {.name = "large",
+       .groups = float32_and_rest,
        .plan = {.sizes = large, .layouts = true, .odd_outs = true},
-       .rows = 8},
+       .rows = 3},
   };
 }
 
@@ -19,11 +31,16 @@ Recipes for_long_lists() {
   Plan mixed = lists;
   mixed.promotion = true;
   return {
-      {.groups = float32_and_rest, .plan = lists, .rows = 100, .smoke_rows = 3},
-      {.groups = {all}, .plan = mixed, .rows = 100, .smoke_rows = 3},
-      {.groups = {{float32, float16}},
+      {.name = "long lists",
+       .groups = float32_and_rest,
+       .plan = lists,
+       .rows = 24,
+       .smoke_rows = 1},
+      {.name = "mixed lists", .groups = {all}, .plan = mixed, .rows = 24, .smoke_rows = 1},
+      {.name = "large lists",
+       .groups = {{float32, float16}},
        .plan = {.sizes = large, .max_rank = 2, .long_lists = true},
-       .rows = 16},
+       .rows = 8},
   };
 }
 

@@ -22,6 +22,7 @@ using Groups = std::vector<Dtypes>;
 struct Recipe {
   static constexpr int until_covered = 100000;
 
+  std::string_view name;  ///< One of its own within the check.
   Groups groups;
   Plan plan;
   int rows = until_covered;  ///< The most cases of a group at the standard level.
@@ -36,6 +37,7 @@ std::vector<T> operator+(std::vector<T> first, const std::vector<T>& second) {
 }
 
 inline Groups one_each(const Dtypes& dtypes) {
+  std::string_view name;  ///< One of its own within the check.
   Groups groups;
   for (const Dtype dtype : dtypes) {
     groups.push_back({dtype});
@@ -55,10 +57,16 @@ inline const Groups float32_and_rest = {{float32}, not_float32};
 inline const std::vector up_to_16 = {small, with_ones, square, empty, long_16};
 inline const std::vector up_to_256 = up_to_16 + std::vector{long_256, area_256};
 inline const std::vector up_to_1024 = up_to_256 + std::vector{long_1024, area_1024};
+/// A kernel that changes its strategy at 256 has done so at 1,024 too.
+inline const std::vector small_and_1024 = {small, with_ones, empty, long_16, long_1024};
 inline const std::vector large = {long_4096, long_65536, area_65536, blocks};
 /// 1, W-1, W, W+1 and 2W+3 for vector widths W from 4 to 64.
 inline const opinfo::Shape tail_lengths = {1,  3,  4,  5,  7,  8,  9,  11, 15, 16, 17,
                                            19, 31, 32, 33, 35, 63, 64, 65, 67, 131};
+
+/// Special values throughout where one element does not affect the others, and otherwise a single
+/// one, which leaves most results finite.
+Values special_values_for(const Schema& schema);
 
 /// For `out` and `inplace`: targets of every layout.
 Recipes for_targets();

@@ -28,6 +28,7 @@ struct CheckRecord {
   /// May end early, as `verdict_of` allows.
   void (&judge)(Subject&, const Case&, Evidence&);
 
+  std::uint64_t needs = 0;  ///< The ABI's capabilities, without which it has nothing to judge.
   /// Further recipes, if any, for the level `deep` and for huge cases.
   checks::Recipes (*sweeps)(const Schema&) = nullptr;
   checks::Recipes (*huge_recipes)(const Schema&) = nullptr;

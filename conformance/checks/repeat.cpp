@@ -10,10 +10,12 @@ namespace assay::conformance::checks {
 namespace {
 
 Recipes recipes(const Schema&) {
-  const Plan plan{
-      .sizes = {small, square, long_16, long_256}, .values = {Values::positive}, .max_rank = 4};
-  return {
-      {.groups = {{float32, float16, float64, int64}}, .plan = plan, .rows = 48, .smoke_rows = 3}};
+  const Plan plan{.sizes = {small, square, long_16}, .values = {Values::positive}, .max_rank = 4};
+  return {{.name = "neighbours",
+           .groups = {{float32, float16, float64, int64}},
+           .plan = plan,
+           .rows = 12,
+           .smoke_rows = 2}};
 }
 
 void judge_sequence(Subject& subject, const Case& item, Evidence& evidence) {

@@ -21,8 +21,18 @@ bool admits(const Call&, const Meta& meta) {
 
 Recipes recipes(const Schema&) {
   return {
-      {.groups = {{float32}}, .plan = {.sizes = up_to_256, .layouts = true}, .smoke_rows = 6},
-      {.groups = {not_float32}, .plan = {.layouts = true, .promotion = true}, .smoke_rows = 6},
+      {.name = "float32",
+       .groups = {{float32}},
+       .plan = {.sizes = up_to_256, .layouts = true},
+       .smoke_rows = 6},
+      {.name = "images",
+       .groups = {all},
+       .plan = {.min_rank = 4, .max_rank = 5, .max_small_count = 48, .layouts = true},
+       .smoke_rows = 3},
+      {.name = "mixed dtypes",
+       .groups = {not_float32},
+       .plan = {.layouts = true, .promotion = true},
+       .smoke_rows = 6},
   };
 }
 
@@ -55,6 +65,7 @@ const CheckRecord strides = {
     .admits = admits,
     .recipes = recipes,
     .judge = judge_strides,
+    .needs = ASSAY_CAN_STRIDED,
 };
 
 }  // namespace assay::conformance::checks

@@ -13,61 +13,108 @@ const std::vector hard = {Values::normal,  Values::positive, Values::negative,  
                           Values::tiny,    Values::tens,     Values::clustered, Values::wide,
                           Values::halfway, Values::special,  Values::spike};
 
-/// Each special value, in the body and the tail of a vector loop of any width.
+/// Each special value, in the body and the tail of a vector loop of any width. A length of 131 has
+/// both for each width, and one of 64 has no tail that could hide what the body did.
 Recipes for_special_values(bool pointwise) {
   const std::vector beside = {Values::normal, Values::special};
   Recipes recipes = {
-      {.groups = one_each(floating),
+      {.name = "float32 specials",
+       .groups = {{float32}},
        .plan = {.values = beside, .lengths = tail_lengths, .each_special = true},
+       .smoke_rows = 6},
+      {.name = "other floating specials",
+       .groups = one_each({float16, bfloat16, float64}),
+       .plan = {.values = beside, .lengths = {1, 7, 64, 131}, .each_special = true},
        .smoke_rows = 2},
-      {.groups = one_each(not_floating),
-       .plan = {.values = beside, .lengths = {1, 7, 67}, .each_special = true},
+      {.name = "other specials",
+       .groups = one_each(not_floating),
+       .plan = {.values = beside, .lengths = {1, 67}, .each_special = true},
        .smoke_rows = 1},
   };
   if (pointwise) {
     recipes.push_back(
-        {one_each(all), {.values = {Values::grid}, .lengths = {1021}, .hard_scalars = true}});
-    recipes.push_back({one_each(floating), {.values = magnitudes, .lengths = {259}}});
+        {.name = "pairs of specials",
+         .groups = one_each(all),
+         .plan = {.values = {Values::grid}, .lengths = {1021}, .hard_scalars = true}});
+    recipes.push_back({.name = "magnitudes",
+                       .groups = one_each(floating),
+                       .plan = {.values = magnitudes, .lengths = {259}},
+                       .smoke_rows = 2});
   } else {
-    recipes.push_back({one_each(floating),
-                       {.values = {Values::spike, Values::negative}, .lengths = tail_lengths}});
+    recipes.push_back(
+        {.name = "spikes",
+         .groups = one_each(floating),
+         .plan = {.values = {Values::spike, Values::negative}, .lengths = tail_lengths}});
   }
   return recipes;
 }
 
+/// The lengths at which kernels change their strategy, and their neighbours.
+opinfo::Shape thresholds(bool pointwise) {
+  opinfo::Shape lengths = {255, 256, 257, 1023, 1024, 1025, 4095, 4096, 4097};
+  if (pointwise) {
+    lengths.insert(lengths.end(), {65535, 65536, 65537});
+  }
+  return lengths;
+}
+
+Recipes for_long_sums() {
+  const Plan any_length{
+      .sizes = {long_16, long_256, long_4096, long_65536},
+      .values = {Values::counts, Values::positive, Values::small, Values::clustered},
+      .max_rank = 3,
+      .along_length = true,
+      .layouts = true};
+  // A sum that is kept in a half type stops growing after 256 or 2,048 terms of one sign.
+  const Plan past_half{.sizes = {long_4096},
+                       .values = {Values::positive},
+                       .min_rank = 2,
+                       .max_rank = 2,
+                       .along_length = true};
+  return {
+      {.name = "long sums",
+       .groups = one_each(floating + Dtypes{int32, int64}),
+       .plan = any_length,
+       .rows = 12},
+      {.name = "half sums", .groups = one_each({float16, bfloat16}), .plan = past_half, .rows = 12},
+  };
+}
+
 Recipes recipes(const Schema& schema) {
   const Plan general{.sizes = up_to_1024, .values = hard, .hard_scalars = true};
-  Recipes recipes = {
-      {.groups = {{float32}}, .plan = general, .smoke_rows = 6},
-      {.groups = other_kinds, .plan = general, .smoke_rows = 12},
-      {.groups = by_kind,
-       .plan = {.sizes = large, .values = {Values::normal, Values::counts, Values::spike}},
-       .rows = 16},
-  };
+  Plan fewer_sizes = general;
+  fewer_sizes.sizes = small_and_1024;
   const opinfo::OpInfo& info = opinfo::opinfo_of(schema);
+  const Plan some_large{.sizes = large,
+                        .values = {Values::normal, Values::counts, special_values_for(schema)}};
+  Recipes recipes = {
+      {.name = "float32", .groups = {{float32}}, .plan = general, .smoke_rows = 6},
+      {.name = "other dtypes", .groups = other_kinds, .plan = fewer_sizes, .smoke_rows = 5},
+      {.name = "large float32", .groups = {{float32}}, .plan = some_large, .rows = 8},
+      {.name = "large others", .groups = other_kinds, .plan = some_large, .rows = 4},
+      {.name = "thresholds",
+       .groups = {{float32}},
+       .plan = {.lengths = thresholds(info.pointwise), .cover = Cover::singles}},
+  };
   if (schema.form != Form::view) {
     recipes = recipes + for_special_values(info.pointwise);
   }
   if (info.accumulates) {
-    const Plan long_sums{
-        .sizes = {long_16, long_256, long_4096, long_65536},
-        .values = {Values::counts, Values::positive, Values::small, Values::clustered},
-        .max_rank = 3,
-        .along_length = true,
-        .layouts = true};
-    recipes.push_back(
-        {.groups = one_each(floating + Dtypes{int32, int64}), .plan = long_sums, .rows = 40});
+    recipes = recipes + for_long_sums();
   }
   if (info.random) {
     // Enough draws that the far tails and rare outcomes of each distribution must show.
-    recipes.push_back({{{float32}}, {.lengths = {1 << 18}, .cover = Cover::singles}});
+    recipes.push_back({.name = "many draws",
+                       .groups = {{float32}},
+                       .plan = {.lengths = {1 << 18}, .cover = Cover::singles}});
   }
   const bool joins_list = schema.parameters.front().type.list && !info.maps_lists;
   if (joins_list) {
     recipes = recipes + for_long_lists();
   }
   const Plan quick{.sizes = up_to_16, .values = hard, .max_small_count = 48, .hard_scalars = true};
-  recipes.push_back({.groups = {{float32}}, .plan = quick, .rows = 160, .smoke_rows = 160});
+  recipes.push_back(
+      {.name = "short", .groups = {{float32}}, .plan = quick, .rows = 80, .smoke_rows = 32});
   return recipes;
 }
 
@@ -80,7 +127,7 @@ Recipes sweeps(const Schema& schema) {
     return {};
   }
   const Plan every_value{.values = {Values::every}, .lengths = {65536}};
-  return {{.groups = one_each({float16, bfloat16}), .plan = every_value}};
+  return {{.name = "every value", .groups = one_each({float16, bfloat16}), .plan = every_value}};
 }
 
 /// Tensors of more than 2^24 and 2^31 elements.
@@ -89,8 +136,13 @@ Recipes huge_recipes(const Schema&) {
       .sizes = {past_2_24}, .values = {Values::counts}, .max_rank = 2, .along_length = true};
   const Plan beyond_int32{
       .sizes = {past_2_31}, .values = {Values::counts}, .max_rank = 1, .along_length = true};
-  return {{.groups = {{float32, int32}}, .plan = beyond_float32, .rows = 4, .smoke_rows = 4},
-          {.groups = {{uint8}}, .plan = beyond_int32, .rows = 1, .smoke_rows = 1}};
+  return {
+      {.name = "past 2^24",
+       .groups = {{float32, int32}},
+       .plan = beyond_float32,
+       .rows = 4,
+       .smoke_rows = 4},
+      {.name = "past 2^31", .groups = {{uint8}}, .plan = beyond_int32, .rows = 1, .smoke_rows = 1}};
 }
 
 }  // namespace

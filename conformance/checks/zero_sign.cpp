@@ -21,8 +21,9 @@ Recipes recipes(const Schema&) {
   const Plan zeros{
       .values = {Values::special, Values::small}, .lengths = {1, 3, 67}, .hard_scalars = true};
   return {
-      {.groups = one_each(floating), .plan = zeros, .smoke_rows = 2},
-      {.groups = one_each(floating),
+      {.name = "zeros", .groups = one_each(floating), .plan = zeros, .smoke_rows = 2},
+      {.name = "pairs of specials",
+       .groups = one_each(floating),
        .plan = {.values = {Values::grid}, .lengths = {1021}},
        .rows = 12},
   };

@@ -125,7 +125,8 @@ std::optional<Rise> rise_in_share(std::span<const Pair> pairs, double least_odds
     odds_before += had_failed * (ran - failed) / all;
     add(rise, pair, std::llround(std::ceil(failed - ran * had_failed / had_run)));
   }
-  const bool risen = surplus > rise_in_deviations * std::sqrt(variance) &&
+  // Counts are whole, so without the half a single failure among a few cases would be too many.
+  const bool risen = surplus - 0.5 > rise_in_deviations * std::sqrt(variance) &&
                      odds_now > least_odds * odds_before && !rise.excess.empty();
   return risen ? std::optional(rise) : std::nullopt;
 }

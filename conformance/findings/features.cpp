@@ -136,7 +136,7 @@ class Tagger {
 /// of a pointwise operator, or for the `target` of a loss the one before it.
 bool is_broadcast(const Call& call, const std::vector<Slot<const TensorSpec>>& slots, int tensor) {
   const Parameter& parameter = *slots[tensor].parameter;
-  const bool of_loss = parameter.name == "target" && is_data(*call.schema, parameter);
+  const bool of_loss = role_of(*call.schema, parameter) == Role::target;
   const bool paired = of_loss || (opinfo_of(*call.schema).pointwise && slots[0].item < 0);
   return paired &&
          slots[tensor].spec->geometry.sizes != slots[of_loss ? tensor - 1 : 0].spec->geometry.sizes;

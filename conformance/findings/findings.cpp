@@ -41,8 +41,14 @@ std::set<Symptom> kinds_of(const Failure& failure) {
 
 bool is_slight(const Failure& failure) { return std::ranges::all_of(failure.defects, is_rounding); }
 
+/// To call a valid call unsupported is another fault than to call it invalid.
+std::optional<AssayStatus> status_of(const Failure& failure) {
+  const auto* const ending = std::get_if<WrongStatus>(&failure.defects.front().detail);
+  return ending == nullptr ? std::nullopt : std::optional(ending->status);
+}
+
 bool is_alike(const Failure& a, const Failure& b) {
-  return kinds_of(a) == kinds_of(b) && is_slight(a) == is_slight(b);
+  return kinds_of(a) == kinds_of(b) && is_slight(a) == is_slight(b) && status_of(a) == status_of(b);
 }
 
 /// Whether a failure shows nothing that the finding does not.

@@ -4,37 +4,26 @@
 #include <set>
 
 #include "assay/opinfo/call/call_text.h"
+#include "assay/opinfo/registry/dimensions.h"
+#include "assay/opinfo/registry/specification.h"
 
 namespace assay::conformance {
 namespace {
 
 using namespace opinfo;
 
-bool names_dimensions(const Parameter& parameter) { return parameter.name.starts_with("dim"); }
-
-/// Calls visit(parameter, value) for each integer argument and each member of a list of them.
+/// Calls visit(role, value) for each integer argument and each member of a list of them.
 template <class Visit>
 void for_each_integer(Call& call, const Visit& visit) {
   for (std::size_t i = 0; i < call.arguments.size(); ++i) {
     const Parameter& parameter = call.schema->parameters[i];
+    const Role role = role_of(*call.schema, parameter);
     if (auto* const ints = std::get_if<Shape>(&call.arguments[i])) {
-      std::ranges::for_each(*ints, [&](std::int64_t& value) { visit(parameter, value); });
+      std::ranges::for_each(*ints, [&](std::int64_t& value) { visit(role, value); });
     } else if (auto* const scalar = std::get_if<Scalar>(&call.arguments[i]);
                scalar && parameter.type.base == BaseType::integer) {
-      visit(parameter, std::get<std::int64_t>(*scalar));
+      visit(role, std::get<std::int64_t>(*scalar));
     }
-  }
-}
-
-/// Keeps indices that were within the old size within the new one.
-void limit_indices(Fill& fill, std::int64_t old_size, std::int64_t size) {
-  if (fill.kind == Values::range && fill.numbers[1] == Scalar(old_size)) {
-    fill.numbers = {fill.numbers[0] == Scalar(-old_size) ? -size : fill.numbers[0], size};
-  } else if (fill.kind == Values::distinct && fill.numbers[0] == Scalar(old_size)) {
-    fill.numbers[0] = size;
-  } else if (fill.kind == Values::listed || fill.kind == Values::lone) {
-    std::ranges::replace(fill.numbers, Scalar(old_size - 1), Scalar(size - 1));
-    std::ranges::replace(fill.numbers, Scalar(old_size), Scalar(size));
   }
 }
 
@@ -51,8 +40,7 @@ Call resize_tensors(Call call, Dimension dimension, std::int64_t size, bool anyw
     if (sizes != geometry.sizes) {
       geometry = geometry.resized(sizes);
     }
-    if (slot.parameter->name == "index" || slot.parameter->name == "indices" ||
-        slot.parameter->name == "offsets") {
+    if (role_of(*call.schema, *slot.parameter) == Role::index) {
       limit_indices(slot.spec->fill, dimension.size, size);
     }
   }
@@ -70,12 +58,14 @@ void erase_axis(Geometry& geometry, std::int64_t axis) {
 void renumber_dimensions(Call& call, std::int64_t axis, std::int64_t rank) {
   for (std::size_t i = 0; i < call.arguments.size(); ++i) {
     auto* const dims = std::get_if<Shape>(&call.arguments[i]);
-    if (dims != nullptr && dims->size() > 1 && names_dimensions(call.schema->parameters[i])) {
-      std::erase_if(*dims, [&](std::int64_t dim) { return dim == axis || dim == axis - rank; });
+    if (dims != nullptr && dims->size() > 1 &&
+        role_of(*call.schema, call.schema->parameters[i]) == Role::axis) {
+      const auto names_axis = [&](std::int64_t dim) { return dim == axis || dim == axis - rank; };
+      dims->erase(std::remove_if(dims->begin(), dims->end(), names_axis), dims->end());
     }
   }
-  for_each_integer(call, [&](const Parameter& parameter, std::int64_t& dim) {
-    if (names_dimensions(parameter)) {
+  for_each_integer(call, [&](Role role, std::int64_t& dim) {
+    if (role == Role::axis) {
       dim += dim > axis ? -1 : dim < axis - rank ? 1 : 0;
     }
   });
@@ -96,7 +86,7 @@ std::vector<Shape> smaller_sizes(const Shape& sizes) {
   return options;
 }
 
-std::vector<Argument> simpler_scalars(const Scalar& scalar, const Parameter& parameter,
+std::vector<Argument> simpler_scalars(const Scalar& scalar, const Parameter& parameter, Role role,
                                       std::int64_t rank) {
   if (parameter.type.base == BaseType::boolean) {
     return {Scalar(false)};
@@ -110,10 +100,10 @@ std::vector<Argument> simpler_scalars(const Scalar& scalar, const Parameter& par
     return {Scalar(0L), Scalar(1L), Scalar(1L << 32)};
   }
   if (value < 0) {
-    return {Scalar(0L), Scalar(1L), Scalar(names_dimensions(parameter) ? value + rank : value / 2)};
+    return {Scalar(0L), Scalar(1L), Scalar(role == Role::axis ? value + rank : value / 2)};
   }
   // A length of 0 would make an empty case of one that was not.
-  const std::int64_t least = parameter.name == "length" ? std::min(value, 1L) : 0;
+  const std::int64_t least = role == Role::length ? std::min(value, 1L) : 0;
   return {Scalar(least), Scalar(std::min(value, least + 1)), Scalar(std::max(least, value / 2)),
           Scalar(std::max(least, value - 1))};
 }
@@ -163,16 +153,16 @@ std::vector<Call> resized(const Call& call, Dimension dimension, std::int64_t si
                              resize_tensors(call, dimension, size, true)};
   // An integer that was near the size, such as a length, may have to stay as near.
   Call& near = calls.emplace_back(calls.front());
-  for_each_integer(near, [&](const Parameter& parameter, std::int64_t& value) {
-    if (!names_dimensions(parameter) && value > size && value <= dimension.size + 1) {
+  for_each_integer(near, [&](Role role, std::int64_t& value) {
+    if (role != Role::axis && value > size && value <= dimension.size + 1) {
       value = std::max(value - dimension.size + size, 1L);
     }
   });
   // One that was a multiple of it, such as a merged size, may have to stay one.
   Call& scaled = calls.emplace_back(calls.front());
   bool done = false;
-  for_each_integer(scaled, [&](const Parameter& parameter, std::int64_t& value) {
-    if (!done && !names_dimensions(parameter) && value > 0 && value % dimension.size == 0) {
+  for_each_integer(scaled, [&](Role role, std::int64_t& value) {
+    if (!done && role != Role::axis && value > 0 && value % dimension.size == 0) {
       value = value / dimension.size * size;
       done = true;
     }
@@ -245,6 +235,7 @@ Call flattened(Call call) {
 
 std::vector<Argument> simpler_arguments(const Call& call, std::size_t index) {
   const Parameter& parameter = call.schema->parameters[index];
+  const Role role = role_of(*call.schema, parameter);
   const Argument& argument = call.arguments[index];
   const std::vector slots = call.tensors();
   const std::int64_t rank = slots.empty() ? 0 : slots.front().spec->geometry.rank();
@@ -253,12 +244,11 @@ std::vector<Argument> simpler_arguments(const Call& call, std::size_t index) {
     options.push_back(default_argument(parameter));
   }
   if (const auto* const scalar = std::get_if<Scalar>(&argument)) {
-    std::ranges::move(simpler_scalars(*scalar, parameter, rank), std::back_inserter(options));
+    std::ranges::move(simpler_scalars(*scalar, parameter, role, rank), std::back_inserter(options));
   } else if (const auto* const scalars = std::get_if<std::vector<Scalar>>(&argument)) {
     const Scalar plain = parameter.type.base == BaseType::boolean ? Scalar(true) : Scalar(2L);
     options.emplace_back(std::vector<Scalar>(scalars->size(), plain));
-  } else if (const auto* const ints = std::get_if<Shape>(&argument);
-             ints && names_dimensions(parameter)) {
+  } else if (const auto* const ints = std::get_if<Shape>(&argument); ints && role == Role::axis) {
     Shape forwards = *ints;
     std::ranges::for_each(forwards, [&](std::int64_t& dim) { dim += dim < 0 ? rank : 0; });
     for (const std::int64_t dim : forwards) {
@@ -267,7 +257,7 @@ std::vector<Argument> simpler_arguments(const Call& call, std::size_t index) {
     options.emplace_back(std::move(forwards));
   } else if (ints != nullptr && !slots.empty() && !slots.front().parameter->is_out()) {
     options.emplace_back(Shape{slots.front().spec->geometry.count()});
-  } else if (ints != nullptr && parameter.name == "size") {
+  } else if (ints != nullptr && role == Role::shape) {
     std::ranges::move(smaller_sizes(*ints), std::back_inserter(options));
   }
   // Only what comes before the present value is simpler than it.

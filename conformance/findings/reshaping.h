@@ -1,5 +1,5 @@
-// Smaller calls, for the shrinker to try. They know nothing of any operator, so most are invalid,
-// and the oracle sorts those out.
+// Smaller calls, for the shrinker to try. They know only the roles of an operator's parameters,
+// so many are invalid, and the oracle sorts those out.
 #pragma once
 
 #include <vector>

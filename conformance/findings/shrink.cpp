@@ -11,6 +11,7 @@
 #include "assay/conformance/findings/reshaping.h"
 #include "assay/opinfo/call/call_text.h"
 #include "assay/opinfo/call/fill.h"
+#include "assay/opinfo/registry/dimensions.h"
 #include "assay/opinfo/samples/layouts.h"
 
 namespace assay::conformance {
@@ -25,6 +26,22 @@ constexpr std::int64_t max_listed = 16;
 bool holds_data(const Call& call, const Slot<const TensorSpec>& slot) {
   return is_data(*call.schema, *slot.parameter) && slot.spec->fill.kind != Values::poison &&
          slot.spec->geometry.count() > 0;
+}
+
+/// Tries the smallest sizes, then closes in on a threshold by bisection. Returns whether a size
+/// below `start` failed.
+bool find_least_size(std::int64_t start, const std::function<bool(std::int64_t)>& fails_at) {
+  for (const std::int64_t size : {1, 2, 3}) {
+    if (size < start && fails_at(size)) {
+      return true;
+    }
+  }
+  std::int64_t failing = start;
+  for (std::int64_t passing = 3; passing + 1 < failing;) {
+    const std::int64_t middle = (passing + failing) / 2;
+    (fails_at(middle) ? failing : passing) = middle;
+  }
+  return failing < start;
 }
 
 /// Each move only goes one way, from the less plain to the plainer, so shrinking ends.
@@ -155,6 +172,7 @@ class Shrinker {
       }
     }
     attempt_call(flattened(call()));
+    shrink_named_dimensions();
     for (bool shrunk = true; shrunk;) {
       shrunk =
           std::ranges::any_of(dimensions_of(call()),
@@ -164,26 +182,30 @@ class Shrinker {
     }
   }
 
-  /// Tries the smallest sizes, then closes in on a threshold by bisection.
+  /// Each goes down with all that must match it, however that is spread over the arguments.
+  void shrink_named_dimensions() {
+    // An invalid call need not have the shapes that its family's names take for granted.
+    if (procedure_of(best_.item.check) == Procedure::invalid_call) {
+      return;
+    }
+    for (std::size_t i = 0; i < named_dimensions(call()).size(); ++i) {
+      const Call start = call();
+      const NamedDimension dimension = named_dimensions(start)[i];
+      find_least_size(dimension.size, [&](std::int64_t size) {
+        const std::optional<Call> smaller = with_size(start, dimension, size);
+        return smaller && attempt({best_.item.check, refit_outs(*smaller, start)});
+      });
+    }
+  }
+
   bool shrink_dimension(Dimension dimension) {
-    const auto resize = [&](std::int64_t size) {
+    return find_least_size(dimension.size, [&](std::int64_t size) {
       const bool failed =
           std::ranges::any_of(resized(call(), dimension, size),
                               [&](const Call& smaller) { return attempt_call(smaller); });
       dimension.size = failed ? size : dimension.size;
       return failed;
-    };
-    for (const std::int64_t size : {1, 2, 3}) {
-      if (size < dimension.size && resize(size)) {
-        return true;
-      }
-    }
-    const std::int64_t start = dimension.size;
-    for (std::int64_t passing = 3; passing + 1 < dimension.size;) {
-      const std::int64_t middle = (passing + dimension.size) / 2;
-      passing = resize(middle) ? passing : middle;
-    }
-    return dimension.size < start;
+    });
   }
 
   void simplify_arguments() {

@@ -178,7 +178,8 @@ Defect ElementJudge::defect_at(std::int64_t index, WrongElements wrong) const {
   const Dtype dtype = expected_.dtype;
   const Number wanted = expected_[index];
   const Array got = generate(dtype, expected_.sizes, [&](std::int64_t i) { return element(i); });
-  wrong.coordinates = coordinates_of(index, expected_.sizes);
+  const Shape coordinates = coordinates_of(index, expected_.sizes);
+  wrong.coordinates.assign(coordinates.begin(), coordinates.end());
   wrong.expected = show(wanted);
   wrong.actual = show(element(index));
   std::string excerpt = show_line("expected", expected_, index) + show_line("got", got, index);

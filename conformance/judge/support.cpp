@@ -88,6 +88,15 @@ bool Support::takes(const Schema& schema, Dtype dtype) {
   return answer(schema, dtype) == Answer::yes;
 }
 
+std::vector<Dtype> Support::undeclared_dtypes(const Schema& schema) {
+  const AssayOperator* const op = backend_.lookup(schema);
+  std::vector<Dtype> dtypes = specified_dtypes(schema);
+  std::erase_if(dtypes, [&](Dtype dtype) {
+    return op != nullptr && backend_.declares(op, dtype).value_or(true);
+  });
+  return dtypes;
+}
+
 void Support::require(std::uint64_t capability, std::string_view what) const {
   if (!backend_.info().has(capability)) {
     throw Undeclared{std::string(what)};

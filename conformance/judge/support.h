@@ -26,6 +26,8 @@ class Support {
 
   /// False too for a dtype that the overload is not specified for.
   bool takes(const Schema& schema, Dtype dtype);
+  /// Those that the plug-in says it lacks. To find out takes no call.
+  std::vector<Dtype> undeclared_dtypes(const Schema& schema);
 
   /// Throws Undeclared unless the backend offers all that the call needs.
   void require(const opinfo::Call& call, const opinfo::Meta& meta);

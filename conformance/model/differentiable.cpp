@@ -33,7 +33,7 @@ std::vector<int> differentiable_inputs(const Call& call) {
   for (int i = 0; i < std::ssize(slots); ++i) {
     const Parameter& parameter = *slots[i].parameter;
     if (!is_exact(slots[i].spec->dtype) && is_data(*call.schema, parameter) &&
-        std::ranges::count(opinfo_of(*call.schema).constants, parameter.name) == 0) {
+        role_of(*call.schema, parameter) != Role::constant) {
       inputs.push_back(i);
     }
   }

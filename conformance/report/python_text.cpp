@@ -125,8 +125,9 @@ struct ArgumentWriter {
     }
     return token.value == ASSAY_DEVICE_HOST ? "torch.device(\"cpu\")" : "torch.device(DEVICE)";
   }
-  template <class Item>
-  std::string operator()(const std::vector<Item>& items) const {
+  template <std::ranges::contiguous_range List>
+  std::string operator()(const List& items) const {
+    using Item = typename List::value_type;
     std::vector<std::string> texts;
     texts.reserve(items.size());
     for (const Item& item : items) {

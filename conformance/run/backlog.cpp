@@ -82,7 +82,7 @@ bool Backlog::visit_next(Worker& worker, const std::function<bool(DrawnCase)>& v
     return std::ranges::all_of(*cases, [&](DrawnCase& drawn) { return visit(std::move(drawn)); });
   }
   bool going = true;
-  streams_[number]([&](Case item) {
+  streams_[number].for_each([&](Case item) {
     std::string id = to_id(item);
     return going = visit({std::move(item), std::move(id)});
   });
@@ -102,7 +102,7 @@ void Backlog::judge_ahead(Lock& lock, Worker& worker) {
   lock.unlock();
   std::vector<DrawnCase> cases;
   try {
-    streams_[number]([&](Case item) {
+    streams_[number].for_each([&](Case item) {
       std::string id = to_id(item);
       cases.push_back({std::move(item), std::move(id)});
       return true;

@@ -14,7 +14,8 @@ constexpr std::int64_t huge_count = 1 << 24;
 
 }  // namespace
 
-void CaseRunner::run(const Schema& schema, const Selection& selection, Listener listener) {
+void CaseRunner::run(const Schema& schema, Selection selection, Listener listener) {
+  selection.lacks = worker_.lacks(schema);
   listener_ = std::move(listener);
   const auto may_run_ahead = [entries = excuser_.entries()](const Case& item) {
     return forbidding(entries, item) == nullptr && largest_count(item.call) <= huge_count;

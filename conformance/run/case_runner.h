@@ -26,7 +26,7 @@ class CaseRunner {
         findings_(findings),
         losses_(shared.settings.recording) {}
 
-  void run(const Schema& schema, const Selection& selection, Listener listener);
+  void run(const Schema& schema, Selection selection, Listener listener);
 
   /// "it gave up on 310 cases of neg after 5 hangs", or empty if it gave up on none.
   std::string shortfall(const Schema& schema) const;

@@ -25,7 +25,8 @@ std::vector<CaseStream> RunSettings::streams(const Schema& schema, const Selecti
   if (!cases) {
     return case_streams(schema, chosen);
   }
-  return {[this, &schema, chosen](const auto& visit) { cases(schema, chosen, visit); }};
+  return {
+      {.for_each = [this, &schema, chosen](const auto& visit) { cases(schema, chosen, visit); }}};
 }
 
 Source RunSettings::source() const {

@@ -6,6 +6,7 @@
 
 #include "assay/opinfo/call/call_text.h"
 #include "assay/opinfo/registry/plain_calls.h"
+#include "assay/opinfo/registry/pytorch_names.h"
 #include "assay/opinfo/registry/specification.h"
 #include "assay/opinfo/samples/draw.h"
 
@@ -148,10 +149,8 @@ class Binder {
   /// Python's arithmetic operators wrap a number in a 0-dim tensor of the widest dtype of its kind.
   bool is_python_number(const RecordedTensor& tensor) const {
     using enum Dtype;
-    constexpr auto families =
-        std::to_array<std::string_view>({"add", "sub", "mul", "div", "floor_divide"});
     return !recorded_.exact && tensor.sizes.empty() && parameter().name == "other" &&
-           std::ranges::count(families, schema().family) > 0 &&
+           takes_wrapped_number(schema().family) &&
            std::ranges::count(std::array{boolean, int64, float64, complex128}, tensor.dtype) > 0;
   }
 

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "assay/conformance/case/cost.h"
-#include "assay/opinfo/patterns/windows.h"
+#include "assay/opinfo/registry/dimensions.h"
 #include "assay/opinfo/samples/draw.h"
 
 namespace assay::conformance::trace {
@@ -12,94 +12,15 @@ namespace {
 
 using namespace opinfo;
 
-/// An id spells listed values out.
-constexpr std::int64_t most_listed = 1 << 18;
 /// Enough elements of a result to meet each value of an ordinary fill.
 constexpr std::int64_t probed_elements = 128;
-
-Fill listed(std::int64_t count, const std::function<std::int64_t(std::int64_t)>& at) {
-  if (count > most_listed) {
-    throw TooLarge("2^18 listed values");
-  }
-  Fill fill{Values::listed};
-  for (std::int64_t i = 0; i < std::max(count, 1L); ++i) {
-    fill.numbers.emplace_back(i < count ? at(i) : 0);
-  }
-  return fill;
-}
-
-Fill positive(const Arguments&, Random&) { return {Values::positive}; }
-
-/// Bags of nearly equal sizes.
-Fill bag_offsets(const Arguments& arguments, Random&) {
-  const std::int64_t count = arguments.tensor("offsets").count();
-  const std::int64_t bags = std::max(count - (arguments.flag("include_last_offset") ? 1 : 0), 1L);
-  const std::int64_t members = arguments.tensor("indices").count();
-  return listed(count, [&](std::int64_t bag) { return bag * members / bags; });
-}
-
-/// For each place of a plane, an element in its window.
-Fill pooling_indices(const Arguments& arguments, Random& random) {
-  const Windows windows = pooling_windows(arguments, arguments.tensor("self"), 2);
-  return listed(count_of(each(windows, &Window::places)), [&](std::int64_t place) {
-    std::int64_t seen = 0;
-    std::int64_t chosen = 0;
-    for_each_contact(windows, &Contact::place, place, [&](const Contact& at) {
-      chosen = random.below(++seen) == 0 ? at.element : chosen;
-    });
-    return chosen;
-  });
-}
-
-/// No more often true than `source` has elements.
-Fill scatter_mask(const Arguments& arguments, Random&) {
-  const std::int64_t count = arguments.tensor("mask").count();
-  const std::int64_t repeats = arguments.tensor("self").count() / std::max(count, 1L);
-  const std::int64_t trues = arguments.tensor("source").count() / std::max(repeats, 1L);
-  const std::int64_t period = trues == 0 ? 0 : (count + trues - 1) / trues;
-  return listed(period, [&](std::int64_t i) { return i + 1 == period ? 1 : 0; });
-}
-
-/// Tensors whose elements have to keep a rule that trying values would not find.
-struct Rule {
-  std::string_view family;  ///< Any, if empty.
-  std::string_view parameter;
-  Fill (*fill)(const Arguments&, Random&);
-};
-constexpr auto rules = std::to_array<Rule>({
-    {"", "running_var", positive},
-    {"", "save_invstd", positive},
-    {"", "rstd", positive},
-    {"_embedding_bag", "offsets", bag_offsets},
-    {"max_pool2d_with_indices_backward", "indices", pooling_indices},
-    {"masked_scatter", "mask", scatter_mask},
-});
-
-const Rule* rule_for(const Call& call, const Parameter& parameter) {
-  const auto* const rule = std::ranges::find_if(rules, [&](const Rule& each) {
-    return each.parameter == parameter.name &&
-           (each.family.empty() || each.family == call.schema->family);
-  });
-  return rule == rules.end() ? nullptr : rule;
-}
-
-void apply_rules(Call& call) {
-  const Memory memory(call);
-  const std::vector<Operand> operands = operands_of(memory);
-  Random random(call.seed);
-  for (const auto& slot : call.tensors()) {
-    if (const Rule* const rule = rule_for(call, *slot.parameter)) {
-      slot.spec->fill = rule->fill(Arguments(call, operands), random);
-    }
-  }
-}
 
 /// The tensors that are read, and that no rule fills: those of data, or else the others.
 std::vector<Slot<TensorSpec>> free_tensors(Call& call, bool of_data) {
   std::vector slots = call.tensors();
   std::erase_if(slots, [&](const auto& slot) {
     return slot.parameter->is_out() || is_data(*call.schema, *slot.parameter) != of_data ||
-           rule_for(call, *slot.parameter) != nullptr;
+           opinfo_of(*call.schema).role_of(*slot.parameter).rule != nullptr;
   });
   return slots;
 }
@@ -164,12 +85,12 @@ std::set<std::int64_t, std::greater<>> possible_limits(const Call& call) {
 void fit_masks(Call& call) {
   for (const auto& slot : free_tensors(call, false)) {
     const std::int64_t count = slot.spec->geometry.count();
-    if (slot.spec->dtype != Dtype::boolean || count > most_listed || is_valid(call)) {
+    if (slot.spec->dtype != Dtype::boolean || count > most_listed_integers || is_valid(call)) {
       continue;
     }
     for (const std::int64_t trues : possible_limits(call)) {
       if (trues <= count && !is_valid(call)) {
-        slot.spec->fill = listed(
+        slot.spec->fill = listed_integers(
             count, [&](std::int64_t i) { return (i + 1) * trues / count - i * trues / count; });
       }
     }
@@ -213,7 +134,7 @@ Call with_kind(Call call, Values kind) {
 }  // namespace
 
 Call with_suitable_values(Call call) {
-  apply_rules(call);
+  apply_fill_rules(call);
   // A pointwise family draws for gradients mostly on its kinks, which would hide much.
   const bool pointwise = opinfo_of(*call.schema).pointwise;
   follow_family(call, !pointwise);

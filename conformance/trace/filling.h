@@ -1,5 +1,5 @@
-// Gives a recorded call's tensors values that suit its operator. The oracle is asked what it takes,
-// and the family's own samples are asked for its domain, so few operators are known here by name.
+// Gives a recorded call's tensors values that suit its operator. The roles of its parameters say
+// which rules they keep, the oracle what it takes, and the family's own samples what its domain is.
 #pragma once
 
 #include <optional>
@@ -8,8 +8,8 @@
 
 namespace assay::conformance::trace {
 
-/// Indices reach all that they may, and pointwise operands lie in the operator's domain. Throws as
-/// a Rehearsal does if no values make the call valid.
+/// Indices reach all that they may, and pointwise operands lie in the operator's domain. If no
+/// values make the call valid, it gets any. Throws TooLarge if an id could not list them.
 opinfo::Call with_suitable_values(opinfo::Call call);
 
 // These take a call that has suitable values.

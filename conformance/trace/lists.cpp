@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <numeric>
 
+#include "assay/opinfo/registry/pytorch_names.h"
+
 namespace assay::conformance::trace {
 namespace {
 
-using opinfo::Scalar;
-using opinfo::Shape;
+using namespace opinfo;
 using Kind = Input::Kind;
 
 std::optional<RecordedCall> parse_if_possible(const Recording::Event& event) {
@@ -18,15 +19,6 @@ std::optional<RecordedCall> parse_if_possible(const Recording::Event& event) {
   } catch (const Skipped&) {
     return std::nullopt;
   }
-}
-
-/// The operator that a list operator calls for each member, where it has no kernel for all at once.
-std::string_view operator_for_members(std::string_view name) {
-  constexpr std::string_view foreach = "_foreach_";
-  return name == "stack"             ? "unsqueeze"
-         : name == "_foreach_norm"   ? "linalg_vector_norm"
-         : name.starts_with(foreach) ? name.substr(foreach.size())
-                                     : "";
 }
 
 bool has_input(const RecordedCall& call, std::size_t place, Kind kind) {
@@ -90,7 +82,8 @@ std::vector<RecordedCall> ListCompleter::calls_in(const Recording::Node& node,
 }
 
 void ListCompleter::take_members(RecordedCall& call, const Recording::Node& node) const {
-  const std::vector<RecordedCall> members = calls_in(node, operator_for_members(call.name));
+  const MemberCall member_call = member_call_of(call.name);
+  const std::vector<RecordedCall> members = calls_in(node, member_call.name);
   for (std::size_t place = 0; !members.empty() && place < call.inputs.size(); ++place) {
     Input& input = call.inputs[place];
     const auto all_have = [&](Kind kind) {
@@ -103,7 +96,7 @@ void ListCompleter::take_members(RecordedCall& call, const Recording::Node& node
       for (const RecordedCall& member : members) {
         input.tensors.push_back(member.inputs[place].tensors.front());
       }
-    } else if (input.kind == Kind::blank && call.has_values && call.name != "_foreach_norm" &&
+    } else if (input.kind == Kind::blank && call.has_values && member_call.has_own_number &&
                all_have(Kind::number)) {
       input.kind = Kind::numbers;
       for (const RecordedCall& member : members) {
@@ -116,13 +109,14 @@ void ListCompleter::take_members(RecordedCall& call, const Recording::Node& node
 void ListCompleter::take_indices(RecordedCall& call, const Recording::Node& node,
                                  Choices& choices) const {
   const auto is_implementation = [&](int child) {
-    return operator_of(recording_.events[recording_.nodes[child].event]) == "_index_put_impl_";
+    return operator_of(recording_.events[recording_.nodes[child].event]) ==
+           subscripting::implementation;
   };
   const auto inner = std::ranges::find_if(node.children, is_implementation);
   const Recording::Node& body = inner == node.children.end() ? node : recording_.nodes[*inner];
 
   // One value is put under a mask by filling.
-  for (const RecordedCall& fill : calls_in(body, "masked_fill_")) {
+  for (const RecordedCall& fill : calls_in(body, subscripting::fill_under_mask)) {
     if (has_input(fill, 1, Kind::tensor)) {
       RecordedTensor mask{Dtype::boolean, fill.inputs[1].tensors.front().sizes};
       while (mask.sizes.size() > 1 && mask.sizes.back() == 1) {
@@ -135,14 +129,14 @@ void ListCompleter::take_indices(RecordedCall& call, const Recording::Node& node
       return;
     }
   }
-  std::vector<RecordedCall> reshapes = calls_in(body, "reshape");
+  std::vector<RecordedCall> reshapes = calls_in(body, subscripting::pad_index);
   std::erase_if(reshapes, [](const RecordedCall& reshape) {
     return self_of(reshape) == nullptr || category(*self_of(reshape)->dtype) != Category::integer;
   });
   if (reshapes.empty()) {
     return;
   }
-  const std::vector<RecordedCall> permutes = calls_in(body, "permute");
+  const std::vector<RecordedCall> permutes = calls_in(body, subscripting::move_axes_to_front);
   const Shape axes =
       indexed_axes(reshapes.front(), permutes.empty() ? Shape() : integers_of(permutes.front()),
                    reshapes.size());
@@ -156,7 +150,7 @@ void ListCompleter::take_indices(RecordedCall& call, const Recording::Node& node
     indices.back().nones_before = static_cast<int>(axes[i] - (i == 0 ? 0 : axes[i - 1] + 1));
   }
 
-  const std::vector<RecordedCall> masks = calls_in(body, "nonzero");
+  const std::vector<RecordedCall> masks = calls_in(body, subscripting::mask_to_indices);
   const RecordedTensor* const mask = masks.size() == 1 ? self_of(masks.front()) : nullptr;
   if (mask != nullptr && mask->sizes.size() == indices.size()) {
     indices = {*mask};
@@ -170,9 +164,9 @@ void ListCompleter::take_indices(RecordedCall& call, const Recording::Node& node
 /// `cat` and `stack` show their dtype when they take a view of their result, or of a member.
 std::optional<Dtype> ListCompleter::dtype_shown(const RecordedCall& call,
                                                 const Recording::Node& node) const {
-  for (const std::string_view name : {"narrow", "view", "expand"}) {
+  for (const std::string_view name : views_in_joining) {
     for (const RecordedCall& view : calls_in(node, name)) {
-      if (!call.name.starts_with("_foreach_") && self_of(view) != nullptr) {
+      if (!is_foreach(call.name) && self_of(view) != nullptr) {
         return self_of(view)->dtype;
       }
     }
@@ -206,8 +200,7 @@ void ListCompleter::complete(RecordedCall& call, const Recording::Node& node,
     return;
   }
   take_members(call, node);
-  if ((call.name == "index" || call.name.starts_with("index_put")) &&
-      has_input(call, 1, Kind::blank)) {
+  if (takes_subscripts(call.name) && has_input(call, 1, Kind::blank)) {
     take_indices(call, node, choices);
   }
   for (Input& input : call.inputs) {

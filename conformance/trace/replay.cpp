@@ -7,8 +7,8 @@
 #include "assay/conformance/checks/checks.h"
 #include "assay/conformance/trace/binding.h"
 #include "assay/conformance/trace/filling.h"
-#include "assay/conformance/trace/operators.h"
 #include "assay/opinfo/call/random.h"
+#include "assay/opinfo/registry/pytorch_names.h"
 #include "assay/platform/error.h"
 #include "assay/platform/interrupt.h"
 
@@ -238,7 +238,7 @@ std::vector<Case> cases_of(const SizedCall& sized, const Selection& selection) {
   }
   // The model's own backward pass is in the trace; the derivatives of that are not its concern.
   if (is_selected(Check::grad) && sized.cost <= most_cost_for_gradients &&
-      schema.family.find("_backward") == std::string::npos) {
+      !is_backward(schema.family)) {
     if (Case gradient{Check::grad, with_smooth_values(call)}; admits(gradient)) {
       cases.push_back(std::move(gradient));
     }

@@ -1,14 +1,14 @@
 #include "assay/conformance/trace/sizing.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "assay/conformance/case/cost.h"
 #include "assay/conformance/case/properties.h"
+#include "assay/conformance/case/variations.h"
 #include "assay/conformance/findings/reshaping.h"
 #include "assay/conformance/trace/filling.h"
 #include "assay/conformance/trace/inputs.h"
+#include "assay/opinfo/registry/dimensions.h"
 
 namespace assay::conformance::trace {
 namespace {
@@ -31,6 +31,7 @@ constexpr double above_any_cost = 0x1p20;
 struct Weighed {
   SizedCall sized;
   double excess = 0;
+  std::vector<NamedDimension> dimensions;  ///< None if it is too large to be found valid.
 };
 
 void require_allocatable(double bytes) {
@@ -39,7 +40,16 @@ void require_allocatable(double bytes) {
   }
 }
 
-/// Throws Invalid, Unspecified or Skipped.
+void require_valid(const Meta& meta) {
+  if (meta.validity == Validity::invalid) {
+    throw Skipped("as recorded, the call is invalid: " + meta.reason);
+  }
+  if (!meta.is_valid()) {
+    throw Skipped("the specification says nothing of such a call");
+  }
+}
+
+/// Throws Skipped.
 Weighed weigh(const Call& call) {
   double elements = 0;
   double bytes = 0;
@@ -52,8 +62,8 @@ Weighed weigh(const Call& call) {
     Weighed weighed{{with_suitable_values(call)}};
     const Rehearsal rehearsal(weighed.sized.call);
     const Meta& meta = rehearsal.meta();
-    require(meta.validity != Validity::invalid, meta.reason.c_str());
-    specified_if(meta.is_valid());
+    require_valid(meta);
+    weighed.dimensions = named_dimensions(weighed.sized.call);
     require_allocatable(rehearsal.bytes());
     const double size = std::max(
         rehearsal.elements() / (meta.has_joint_rule ? most_elements_together : most_elements),
@@ -106,7 +116,7 @@ std::vector<Call> with_smaller_request(const Call& call) {
 }
 
 /// Leading dimensions come first: a model's batch matters less to a kernel than its widths do.
-std::vector<Call> smaller_calls(const Call& call) {
+std::vector<Call> smaller_calls(const Call& call, const std::vector<NamedDimension>& named) {
   std::vector<Dimension> dimensions = dimensions_of(call);
   std::ranges::sort(dimensions, std::greater(),
                     [](Dimension each) { return std::pair(each.from_end, each.size); });
@@ -115,22 +125,28 @@ std::vector<Call> smaller_calls(const Call& call) {
     std::ranges::move(resized(call, dimension, halved(dimension.size)), std::back_inserter(calls));
   }
   std::ranges::move(with_smaller_request(call), std::back_inserter(calls));
+  // The family's names tie together what equal sizes do not, such as channels and their groups.
+  for (const NamedDimension& dimension : named) {
+    if (std::optional<Call> smaller =
+            with_size(call, dimension, std::max(halved(dimension.size), 1L))) {
+      calls.push_back(refit_outs(std::move(*smaller), call));
+    }
+  }
   return calls;
 }
 
 /// A step that saves little is taken only if there is no other, so that a large weight does not
 /// cost the whole batch.
-std::pair<Call, Weighed> scale_down(const Call& call, double excess) {
+std::pair<Call, Weighed> scale_down(const Call& call, const Weighed& weight) {
+  const double excess = weight.excess;
   std::optional<std::pair<Call, Weighed>> best;
-  for (Call& smaller : smaller_calls(call)) {
+  for (Call& smaller : smaller_calls(call, weight.dimensions)) {
     try {
       Weighed weighed = weigh(smaller);
       if (weighed.excess < (best ? best->second.excess : excess)) {
         best.emplace(std::move(smaller), std::move(weighed));
       }
-    } catch (const Invalid&) {
-      continue;
-    } catch (const Unspecified&) {
+    } catch (const Skipped&) {
       continue;
     }
     if (best && best->second.excess <= std::max(0.8 * excess, 1.0)) {
@@ -145,21 +161,17 @@ std::pair<Call, Weighed> scale_down(const Call& call, double excess) {
 
 }  // namespace
 
-SizedCall size_call(const Call& call) try {
+SizedCall size_call(const Call& call) {
   Call unfilled = call;
   Weighed weighed = weigh(unfilled);
   const bool scaled = weighed.excess > 1;
   while (weighed.excess > 1) {
-    std::tie(unfilled, weighed) = scale_down(unfilled, weighed.excess);
+    std::tie(unfilled, weighed) = scale_down(unfilled, weighed);
   }
   weighed.sized.treatment = scaled                                ? Treatment::scaled
                             : weighed.sized.cost > expensive_cost ? Treatment::sampled
                                                                   : Treatment::whole;
   return std::move(weighed.sized);
-} catch (const Invalid& invalid) {
-  throw Skipped(fmt::format("as recorded, the call is invalid: {}", invalid.what()));
-} catch (const Unspecified&) {
-  throw Skipped("the specification says nothing of such a call");
 }
 
 }  // namespace assay::conformance::trace

@@ -27,11 +27,11 @@ void fields(auto& wire, Verdict& x) {
 }
 void fields(auto& wire, Greeting& x) { wire(x.error, x.preflight_failure, x.info); }
 void fields(auto& wire, Request& x) { wire(x.kind, x.items, x.calls, x.ulps); }
-void fields(auto& wire, Reply& x) { wire(x.verdicts, x.kernels, x.seconds, x.spent); }
+void fields(auto& wire, Reply& x) { wire(x.verdicts, x.kernels, x.lacking, x.seconds, x.spent); }
 
 // A plug-in can scribble over a worker's heap, so no enumerator is taken on trust.
 constexpr std::size_t enumerators(Outcome) { return 4; }
-constexpr std::size_t enumerators(Request::Kind) { return 4; }
+constexpr std::size_t enumerators(Request::Kind) { return 5; }
 constexpr std::size_t enumerators(Symptom) { return symptom_names.size(); }
 constexpr std::size_t enumerators(Wrongness) { return wrongness_names.size(); }
 constexpr std::size_t enumerators(Kernel) { return kernel_names.size(); }

@@ -37,6 +37,7 @@ struct Request {
     judge,    ///< A verdict on each case id.
     takes,    ///< A verdict on each OVERLOAD/DTYPE, which is `unsupported` if it is not declared.
     kernels,  ///< What serves each overload. Its verdict is `unsupported` if nothing does.
+    lacks,    ///< The dtypes that the backend declares it lacks for one overload. It makes no call.
     time,     ///< The seconds for `calls` calls of one case.
   };
   Kind kind = Kind::judge;
@@ -48,6 +49,7 @@ struct Request {
 struct Reply {
   std::vector<Verdict> verdicts;
   std::vector<Kernel> kernels;
+  std::vector<Dtype> lacking;
   double seconds = 0;
   bool spent = false;  ///< The last case left the backend unusable, so later ones did not run.
 };

@@ -61,6 +61,14 @@ Reply list_kernels(Subject& subject, const Request& request, Progress& progress)
   return reply;
 }
 
+Reply list_lacks(Subject& subject, const Request& request) {
+  Reply reply;
+  reply.verdicts.push_back(verdict_of([&](Evidence&) {
+    reply.lacking = subject.support.undeclared_dtypes(*find_schema(request.items.front()));
+  }));
+  return reply;
+}
+
 }  // namespace
 
 Server::Server(Backend& backend, bool lists_its_overloads)
@@ -78,6 +86,8 @@ Reply Server::answer(const Request& request, Progress& progress) {
       return list_support(subject_, request, progress);
     case Request::Kind::kernels:
       return list_kernels(subject_, request, progress);
+    case Request::Kind::lacks:
+      return list_lacks(subject_, request);
     case Request::Kind::time:
       break;
   }

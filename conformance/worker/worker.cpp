@@ -149,6 +149,11 @@ std::vector<Dtype> Worker::dtypes(const Schema& schema) {
   return taken;
 }
 
+Lacks Worker::lacks(const Schema& schema) {
+  const std::vector<Dtype> dtypes = ask({Request::Kind::lacks, {schema.name}}).lacking;
+  return {{dtypes.begin(), dtypes.end()}, ~greeting().info.capabilities};
+}
+
 std::string Worker::why_not(const Schema& schema, Dtype dtype) {
   Request request{Request::Kind::takes};
   request.items.push_back(fmt::format("{}/{}", schema.name, name(dtype)));

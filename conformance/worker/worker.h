@@ -3,6 +3,7 @@
 #include <memory>
 #include <span>
 
+#include "assay/conformance/case/selection.h"
 #include "assay/conformance/worker/executor.h"
 
 namespace assay::conformance {
@@ -37,6 +38,8 @@ class Worker {
   /// The dtypes in which the backend takes the overload. To crash or hang on a trial call is to
   /// take it.
   std::vector<Dtype> dtypes(const Schema& schema);
+  /// What it says that it lacks. A backend without a list of dtypes lacks none here.
+  Lacks lacks(const Schema& schema);
   /// Why the backend does not take the overload in this dtype.
   std::string why_not(const Schema& schema, Dtype dtype);
   /// Empty if the backend lacks the overload.

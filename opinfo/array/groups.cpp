@@ -27,7 +27,6 @@ std::int64_t Groups::count_along(bool reduced) const {
 
 Shape Groups::reduced_sizes(bool keepdim) const {
   Shape sizes;
-  sizes.reserve(sizes_.size());
   for (std::size_t axis = 0; axis < sizes_.size(); ++axis) {
     if (keepdim || !reduced_[axis]) {
       sizes.push_back(reduced_[axis] ? 1 : sizes_[axis]);

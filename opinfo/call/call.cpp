@@ -30,8 +30,14 @@ Argument default_argument(const Parameter& parameter) {
   if (code != nullptr && parameter.type.base == BaseType::memory_format) {
     return Token{ASSAY_TAG_MEMORY_FORMAT, *code};
   }
-  return std::visit([](const auto& literal) { return Argument(literal); },
-                    *parameter.default_value);
+  const auto to_argument = []<class Literal>(const Literal& literal) -> Argument {
+    if constexpr (std::is_same_v<Literal, std::vector<std::int64_t>>) {
+      return Shape(literal.begin(), literal.end());
+    } else {
+      return literal;
+    }
+  };
+  return std::visit(to_argument, *parameter.default_value);
 }
 
 Call Call::with_defaults(const Schema& schema) {

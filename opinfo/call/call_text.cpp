@@ -79,11 +79,10 @@ struct Writer {
     text += 'j';
   }
 
-  template <class Item>
-  void operator()(const std::vector<Item>& items, std::string_view prefix = "",
-                  char separator = ',') const {
+  template <std::ranges::contiguous_range List>
+  void operator()(const List& items, std::string_view prefix = "", char separator = ',') const {
     text += prefix;
-    for (const Item& item : items) {
+    for (const auto& item : items) {
       if (&item != items.data()) {
         text += separator;
       }
@@ -139,9 +138,9 @@ Scalar parse_scalar(std::string_view text) {
   return parse_number<std::int64_t>(text);
 }
 
-template <class Parse>
-auto parse_list(std::string_view text, char separator, const Parse& parse) {
-  std::vector<decltype(parse(text))> items;
+template <class List, class Parse>
+List parse_list(std::string_view text, char separator, const Parse& parse) {
+  List items;
   for (const std::string_view piece : split(text, separator)) {
     items.push_back(parse(piece));
   }
@@ -174,16 +173,16 @@ void read_tensor_field(std::string_view field, TensorSpec& tensor) {
   } else if (field == "nonzero") {
     tensor.fill.nonzero = true;
   } else if (lead == 's') {
-    tensor.geometry.strides = parse_list(rest, 'x', parse_int);
+    tensor.geometry.strides = parse_list<Shape>(rest, 'x', parse_int);
   } else if (lead == 'o') {
     tensor.geometry.offset = parse_int(rest);
   } else if (lead == '@') {
     tensor.shares = parse_number<int>(rest);
   } else if (lettered != fill_letters.end()) {
     tensor.fill.kind = lettered->first;
-    tensor.fill.numbers = parse_list(rest, '+', parse_scalar);
+    tensor.fill.numbers = parse_list<std::vector<Scalar>>(rest, '+', parse_scalar);
   } else {
-    tensor.geometry.sizes = parse_list(field, 'x', parse_int);
+    tensor.geometry.sizes = parse_list<Shape>(field, 'x', parse_int);
   }
 }
 
@@ -255,12 +254,12 @@ std::vector<TensorSpec> parse_optional_tensors(std::string_view text) {
 
 Argument parse_list_argument(BaseType item, std::string_view text) {
   if (item == BaseType::tensor) {
-    return parse_list(text, ',', parse_tensor);
+    return parse_list<std::vector<TensorSpec>>(text, ',', parse_tensor);
   }
   if (item == BaseType::integer) {
-    return parse_list(text, ',', parse_int);
+    return parse_list<Shape>(text, ',', parse_int);
   }
-  return parse_list(text, ',', parse_scalar);
+  return parse_list<std::vector<Scalar>>(text, ',', parse_scalar);
 }
 
 Argument parse_argument(const Type& type, std::string_view text) {

@@ -153,8 +153,6 @@ bool Geometry::may_overlap_itself() const {
 
 Geometry Geometry::coalesced() const {
   Geometry result{.offset = offset};
-  result.sizes.reserve(sizes.size() + 1);
-  result.strides.reserve(sizes.size() + 1);
   for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
     if (sizes[axis] == 1) {
       continue;

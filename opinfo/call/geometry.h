@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
-namespace assay::opinfo {
+#include "assay/opinfo/call/shape.h"
 
-using Shape = std::vector<std::int64_t>;
+namespace assay::opinfo {
 
 std::int64_t count_of(std::span<const std::int64_t> sizes);
 

@@ -352,6 +352,23 @@ Expected scaled_dot_product_attention(const Arguments& arguments, const Meta& me
   return expected;
 }
 
+void attention_dimensions(Sites& sites) {
+  const Arguments& arguments = sites.arguments();
+  sites.name({"query"}, "batch heads queries width");
+  sites.name({"key"}, "batch heads keys width");
+  sites.name({"value"}, "batch heads keys value_width");
+  sites.name({"attn_mask"}, "batch heads queries keys");
+  for (const std::string_view shared : {"key", "value"}) {
+    if (arguments.flag("enable_gqa")) {
+      const std::int64_t heads = arguments.tensor("query").sizes.end()[-3];
+      const std::int64_t fewer = arguments.tensor(shared).sizes.end()[-3];
+      if (fewer > 0 && fewer < heads) {
+        sites.follow("heads", shared, -3, 1, heads / fewer);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<OpInfo> attention_families() {
@@ -361,6 +378,7 @@ std::vector<OpInfo> attention_families() {
       .draw = draw_attention,
       .meta = attention_meta,
       .eval = scaled_dot_product_attention,
+      .dimensions = attention_dimensions,
       .accumulates = true,
       .matrix_product = true,
   }};

@@ -295,12 +295,14 @@ OpInfo adaptive_family(std::string_view family, std::size_t dims) {
 }  // namespace
 
 std::vector<OpInfo> avg_pool_families() {
+  OpInfo backward = image_family("avg_pool2d_backward", fixed_dtypes, 2, draw_avg_pool,
+                                 avg_pool_backward_meta, avg_pool_backward);
+  backward.dimensions = [](Sites& sites) { pooling_dimensions(sites, 2); };
   return {
       fixed_family("avg_pool1d", 1),
       fixed_family("avg_pool2d", 2),
       fixed_family("avg_pool3d", 3),
-      image_family("avg_pool2d_backward", fixed_dtypes, 2, draw_avg_pool, avg_pool_backward_meta,
-                   avg_pool_backward),
+      backward,
       adaptive_family("adaptive_avg_pool1d", 1),
       adaptive_family("_adaptive_avg_pool2d", 2),
       adaptive_family("_adaptive_avg_pool3d", 3),

@@ -169,14 +169,26 @@ Expected batch_norm_backward(const Arguments& arguments, const Meta&) {
   return normalization_gradients(arguments, norm, statistics, !training);
 }
 
+void batch_norm_dimensions(Sites& sites) {
+  sites.name({"input", "grad_out"}, "N C ... H W");
+  sites.name({"weight", "bias", "running_mean", "running_var"}, "C");
+  if (sites.arguments().has("grad_out")) {
+    sites.name({"save_mean", "save_invstd"}, "C");
+  }
+}
+
 OpInfo entry(std::string_view family, MetaFunction meta, EvalFunction eval) {
   return {.family = family,
           .dtypes = dtypes::floating,
           .draw = draw_batch_norm,
           .meta = std::move(meta),
           .eval = std::move(eval),
-          .accumulates = true,
-          .constants = {"running_mean", "running_var", "save_mean", "save_invstd"}};
+          .dimensions = batch_norm_dimensions,
+          .roles = {{"running_mean", Role::constant},
+                    {"running_var", Role::constant, positive_values},
+                    {"save_mean", Role::constant},
+                    {"save_invstd", Role::constant, positive_values}},
+          .accumulates = true};
 }
 
 }  // namespace

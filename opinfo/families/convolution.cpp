@@ -325,6 +325,33 @@ Expected convolution_backward(const Arguments& arguments, const Meta& meta) {
              [](const Sequence& terms) { return sum_of(terms).total(); })};
 }
 
+/// `C` and `O` count the channels of the input and the output in all groups together. A transposed
+/// convolution in several groups has no `O`, since its weight does not hold that number.
+void convolution_dimensions(Sites& sites) {
+  const Convolution convolution(sites.arguments());
+  const bool transposed = convolution.transposed;
+  const std::int64_t groups = convolution.groups;
+  sites.name({"input"}, "N C ... D H W");
+  sites.name({"grad_output"}, "N ...");
+  // The weight's first axis has the channels of one side, and its second a group's of the other.
+  sites.follow("C", "weight", transposed ? 0 : 1, transposed ? groups : 1, groups);
+  if (!transposed || groups == 1) {
+    sites.add("O", "weight", transposed ? 1 : 0);
+    sites.follow("O", "groups", 0, 0, groups);  // So it changes by whole groups.
+  }
+  sites.add("groups", "groups");
+  const std::int64_t inputs = transposed ? convolution.width : convolution.depth;
+  const std::int64_t outputs = transposed ? convolution.depth : convolution.width;
+  sites.follow("groups", "input", 1, inputs);
+  sites.follow("groups", "weight", 0, convolution.width);
+  for (const auto& [parameter, axis] :
+       {std::pair("bias", 0), {"bias_sizes", 0}, {"grad_output", 1}}) {
+    sites.follow("O", parameter, axis, 1);
+    sites.follow("groups", parameter, axis, outputs);
+  }
+  follow_windows(sites, "grad_output", convolution.windows, transposed);
+}
+
 }  // namespace
 
 std::vector<OpInfo> convolution_families() {
@@ -334,6 +361,7 @@ std::vector<OpInfo> convolution_families() {
        .draw = draw_convolution,
        .meta = convolution_meta,
        .eval = convolution,
+       .dimensions = convolution_dimensions,
        .accumulates = true,
        .matrix_product = true},
       {.family = "convolution_backward",
@@ -341,6 +369,7 @@ std::vector<OpInfo> convolution_families() {
        .draw = draw_convolution,
        .meta = convolution_backward_meta,
        .eval = convolution_backward,
+       .dimensions = convolution_dimensions,
        .accumulates = true,
        .matrix_product = true},
   };

@@ -208,6 +208,11 @@ Expected pdist(const Arguments& arguments, const Meta& meta) {
       });
 }
 
+void distance_dimensions(Sites& sites) {
+  sites.name({"self", "x1"}, "B M K");
+  sites.name({"x2"}, "B N K");
+}
+
 }  // namespace
 
 std::vector<OpInfo> distance_families() {
@@ -217,6 +222,7 @@ std::vector<OpInfo> distance_families() {
        .draw = draw_cdist,
        .meta = cdist_meta,
        .eval = cdist,
+       .dimensions = distance_dimensions,
        .accumulates = true,
        .matrix_product = true},
       {.family = "_pdist_forward",
@@ -224,6 +230,7 @@ std::vector<OpInfo> distance_families() {
        .draw = draw_pdist,
        .meta = pdist_meta,
        .eval = pdist,
+       .dimensions = distance_dimensions,
        .accumulates = true},
   };
 }

@@ -98,14 +98,14 @@ std::vector<OpInfo> dropout_families() {
        .draw = draw_dropout,
        .meta = dropout_meta,
        .eval = dropout,
-       .auxiliary = {"out1"},
+       .roles = {{"out1", Role::mask}},
        .random = true},
       {.family = "native_dropout_backward",
        .dtypes = dtypes::inexact,
        .draw = draw_dropout_backward,
        .meta = dropout_backward_meta,
        .eval = dropout_backward,
-       .auxiliary = {"mask"}},
+       .roles = {{"mask", Role::mask}}},
   };
 }
 

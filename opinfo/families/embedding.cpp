@@ -93,14 +93,16 @@ std::vector<OpInfo> embedding_families() {
        .draw = draw_embedding,
        .meta = embedding_meta,
        .eval = embedding,
-       .auxiliary = {"indices"}},
+       .dimensions = embedding_dimensions,
+       .roles = {index_into("rows", "indices")}},
       {.family = "embedding_dense_backward",
        .dtypes = dtypes::inexact,
        .draw = draw_dense_backward,
        .meta = embedding_dense_backward_meta,
        .eval = embedding_dense_backward,
-       .accumulates = true,
-       .auxiliary = {"indices"}},
+       .dimensions = embedding_dimensions,
+       .roles = {index_into("rows", "indices")},
+       .accumulates = true},
   };
 }
 

@@ -77,29 +77,29 @@ Number with_either_tie(Number x) {
 class Bags {
  public:
   explicit Bags(const Arguments& arguments)
-      : indices_(arguments.tensor("indices")), padding_(arguments.integer("padding_idx")) {
-    const Operand& offsets = arguments.tensor("offsets");
-    require(is_index_dtype(offsets.dtype), "offsets are neither int64 nor int32");
-    specified_if(indices_.rank() == 1 && offsets.rank() == 1 && offsets.count() > 0);
-    for (std::int64_t i = 0; i < offsets.count(); ++i) {
-      bounds_.push_back(offsets[i].integer());
+      : indices_(arguments.tensor("indices")),
+        offsets_(arguments.tensor("offsets")),
+        padding_(arguments.integer("padding_idx")),
+        count_(offsets_.count() - (arguments.flag("include_last_offset") ? 1 : 0)) {
+    require(is_index_dtype(offsets_.dtype), "offsets are neither int64 nor int32");
+    specified_if(indices_.rank() == 1 && offsets_.rank() == 1 && offsets_.count() > 0);
+    require(start(0) == 0, "the first offset is not 0");
+    require(start(offsets_.count() - 1) <= indices_.count(),
+            "the last offset is past the end of indices");
+    // PyTorch documents these two rules, and checks neither. One period shows the order of all.
+    specified_if(start(count_) == indices_.count());
+    for (std::int64_t bag = 0; bag < std::min(count_, offsets_.period()); ++bag) {
+      specified_if(start(bag) <= start(bag + 1));
     }
-    require(bounds_.front() == 0, "the first offset is not 0");
-    require(bounds_.back() <= indices_.count(), "the last offset is past the end of indices");
-    if (!arguments.flag("include_last_offset")) {
-      bounds_.push_back(indices_.count());
-    }
-    // PyTorch documents both rules, and checks neither.
-    specified_if(std::ranges::is_sorted(bounds_) && bounds_.back() == indices_.count());
   }
 
-  std::int64_t count() const { return std::ssize(bounds_) - 1; }
+  std::int64_t count() const { return count_; }
   std::int64_t row(std::int64_t member) const { return indices_[member].integer(); }
 
   /// Their places in `indices`. The padding row is no member.
   Shape members(std::int64_t bag) const {
     Shape places;
-    for (std::int64_t place = bounds_[bag]; place < bounds_[bag + 1]; ++place) {
+    for (std::int64_t place = start(bag), end = start(bag + 1); place < end; ++place) {
       if (row(place) != padding_) {
         places.push_back(place);
       }
@@ -108,9 +108,14 @@ class Bags {
   }
 
  private:
+  std::int64_t start(std::int64_t bag) const {
+    return bag < offsets_.count() ? offsets_[bag].integer() : indices_.count();
+  }
+
   Array indices_;
+  Array offsets_;
   std::int64_t padding_;
-  Shape bounds_;
+  std::int64_t count_;
 };
 
 class EmbeddingBag {
@@ -250,6 +255,14 @@ Expected embedding_bag(const Arguments& arguments, const Meta& meta) {
   return expected;
 }
 
+/// Bags of nearly equal sizes.
+Fill even_bags(const Arguments& arguments, Random&) {
+  const std::int64_t count = arguments.tensor("offsets").count();
+  const std::int64_t bags = std::max(count - (arguments.flag("include_last_offset") ? 1 : 0), 1L);
+  const std::int64_t members = arguments.tensor("indices").count();
+  return listed_integers(count, [&](std::int64_t bag) { return bag * members / bags; });
+}
+
 }  // namespace
 
 std::vector<OpInfo> embedding_bag_families() {
@@ -258,8 +271,13 @@ std::vector<OpInfo> embedding_bag_families() {
            .draw = draw_embedding_bag,
            .meta = embedding_bag_meta,
            .eval = embedding_bag,
-           .accumulates = true,
-           .auxiliary = {"indices", "offsets", "out1", "out2", "out3"}}};
+           .dimensions = embedding_dimensions,
+           .roles = {index_into("rows", "indices"),
+                     {"offsets", Role::index, even_bags},
+                     {"out1", Role::index},
+                     {"out2", Role::index},
+                     {"out3", Role::index}},
+           .accumulates = true}};
 }
 
 }  // namespace assay::opinfo

@@ -183,7 +183,7 @@ class Fourier {
 
   /// For each input, the sum of j k / n over the dimensions, modulo 1 and in units of 1 / length.
   void find_phases(std::int64_t frequency) {
-    phases_.assign(1, 0);
+    phases_ = {0};
     for (auto axis = axes_.rbegin(); axis != axes_.rend(); frequency /= axis++->outputs) {
       const std::int64_t step = frequency % axis->outputs * (length_ / axis->length);
       const std::size_t inner = phases_.size();
@@ -294,6 +294,12 @@ Expected complex_to_real(const Arguments& arguments, const Meta& meta) {
   return transform(arguments, conjugates, meta.sizes(), meta.results.front());
 }
 
+void transform_dimensions(Sites& sites) {
+  line_dimensions(sites);
+  // Half a spectrum stands for twice as many samples.
+  sites.follow("N", "last_dim_size", 0, 2);
+}
+
 }  // namespace
 
 std::vector<OpInfo> fft_families() {
@@ -302,11 +308,13 @@ std::vector<OpInfo> fft_families() {
        .draw = draw_forward,
        .meta = real_to_complex_meta,
        .eval = real_to_complex,
+       .dimensions = transform_dimensions,
        .accumulates = true},
       {.family = "_fft_c2r",
        .draw = draw_inverse,
        .meta = complex_to_real_meta,
        .eval = complex_to_real,
+       .dimensions = transform_dimensions,
        .accumulates = true},
   };
 }

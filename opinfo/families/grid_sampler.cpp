@@ -187,6 +187,11 @@ Expected grid_sampler(const Arguments& arguments, const Meta& meta) {
       period);
 }
 
+void grid_sampler_dimensions(Sites& sites) {
+  sites.name({"input"}, "N C H W");
+  sites.name({"grid"}, "N out_H out_W _");
+}
+
 }  // namespace
 
 std::vector<OpInfo> grid_sampler_families() {
@@ -194,7 +199,8 @@ std::vector<OpInfo> grid_sampler_families() {
            .dtypes = dtypes::floating,
            .draw = draw_grid_sampler,
            .meta = grid_sampler_meta,
-           .eval = grid_sampler}};
+           .eval = grid_sampler,
+           .dimensions = grid_sampler_dimensions}};
 }
 
 }  // namespace assay::opinfo

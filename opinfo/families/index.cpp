@@ -126,6 +126,15 @@ Expected masked_scatter(const Arguments& arguments, const Meta&) {
       false);
 }
 
+/// No more often true than `source` has elements.
+Fill mask_within_source(const Arguments& arguments, Random&) {
+  const std::int64_t count = arguments.tensor("mask").count();
+  const std::int64_t repeats = arguments.tensor("self").count() / std::max(count, 1L);
+  const std::int64_t trues = arguments.tensor("source").count() / std::max(repeats, 1L);
+  const std::int64_t period = trues == 0 ? 0 : (count + trues - 1) / trues;
+  return listed_integers(period, [&](std::int64_t i) { return i + 1 == period ? 1 : 0; });
+}
+
 }  // namespace
 
 std::vector<OpInfo> index_families() {
@@ -141,12 +150,12 @@ std::vector<OpInfo> index_families() {
        .draw = draw_masked,
        .meta = masked_select_meta,
        .eval = masked_select,
-       .auxiliary = {"mask"}},
+       .roles = {{"mask", Role::mask}}},
       {.family = "masked_scatter",
        .draw = draw_masked_scatter,
        .meta = masked_scatter_meta,
        .eval = masked_scatter,
-       .auxiliary = {"mask"}},
+       .roles = {{"mask", Role::mask, mask_within_source}}},
   };
 }
 

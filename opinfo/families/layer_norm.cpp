@@ -35,7 +35,7 @@ Expected eval(const Arguments& arguments, const Meta& meta) {
 
 /// The input's shape, with 1 for each normalized dimension.
 Shape layer_statistics_sizes(Shape sizes, std::size_t normalized) {
-  std::fill_n(sizes.rbegin(), normalized, 1);
+  std::fill(sizes.end() - normalized, sizes.end(), 1);
   return sizes;
 }
 
@@ -155,6 +155,30 @@ Meta group_norm_meta(const Arguments& arguments) {
   return meta;
 }
 
+/// `M` is the last of the axes that number the rows, and `N` the last of those that make up one.
+void layer_norm_dimensions(Sites& sites) {
+  const Arguments& arguments = sites.arguments();
+  const std::int64_t rows =
+      arguments.tensor("input").rank() - std::ssize(arguments.integers("normalized_shape"));
+  for (const std::string_view parameter : {"input", "grad_out", "mean", "rstd"}) {
+    sites.add(rows > 0 ? "M" : "_", parameter, rows - 1);
+  }
+  sites.name({"input", "grad_out", "normalized_shape", "weight", "bias"}, "N");
+}
+
+void group_norm_dimensions(Sites& sites) {
+  const Arguments& arguments = sites.arguments();
+  const Shape& sizes = arguments.tensor("input").sizes;
+  sites.name({"input", "grad_out"}, "N C ... W");
+  sites.name({"N", "mean", "rstd"}, "N ...");
+  sites.name({"weight", "bias"}, "C");
+  const std::int64_t groups = arguments.integer("group");
+  sites.follow("C", "C", 0, groups, groups);
+  if (sizes.size() > 2) {
+    sites.follow("W", "HxW", 0, count_of(std::span(sizes).subspan(2, sizes.size() - 3)));
+  }
+}
+
 }  // namespace
 
 std::vector<OpInfo> layer_norm_families() {
@@ -164,25 +188,30 @@ std::vector<OpInfo> layer_norm_families() {
        .draw = draw_layer_norm,
        .meta = layer_norm_meta,
        .eval = eval<by_layer>,
+       .dimensions = layer_norm_dimensions,
        .accumulates = true},
       {.family = "native_layer_norm_backward",
        .dtypes = dtypes::floating,
        .draw = draw_layer_norm,
        .meta = layer_norm_meta,
        .eval = eval<by_layer>,
-       .accumulates = true,
-       .constants = {"mean", "rstd"}},
+       .dimensions = layer_norm_dimensions,
+       .roles = {{"mean", Role::constant}, {"rstd", Role::constant, positive_values}},
+       .accumulates = true},
       {.family = "native_group_norm",
        .dtypes = dtypes::floating,
        .draw = draw_group_norm,
        .meta = group_norm_meta,
        .eval = eval<by_group>,
+       .dimensions = group_norm_dimensions,
        .accumulates = true},
       {.family = "native_group_norm_backward",
        .dtypes = dtypes::floating,
        .draw = draw_group_norm,
        .meta = group_norm_meta,
        .eval = eval<by_group>,
+       .dimensions = group_norm_dimensions,
+       .roles = {{"rstd", Role::data, positive_values}},
        .accumulates = true,
        .without_gradient = {"native_group_norm_backward"}},
   };

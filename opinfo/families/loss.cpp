@@ -270,6 +270,14 @@ Expected nll_loss_backward(const Arguments& arguments, const Meta& meta) {
   return generate(meta.dtype(), meta.sizes(), in_several_steps(element));
 }
 
+void nll_loss_dimensions(Sites& sites) {
+  sites.name({"self"}, "N C");
+  if (sites.arguments().tensor("self").rank() == 2) {
+    sites.name({"target", "grad_output"}, "N");
+  }
+  sites.name({"weight"}, "C");
+}
+
 }  // namespace
 
 std::vector<OpInfo> loss_families() {
@@ -279,27 +287,31 @@ std::vector<OpInfo> loss_families() {
        .draw = draw_mse_loss,
        .meta = mse_loss_meta,
        .eval = mse_loss,
+       .roles = {{"target", Role::target}},
        .accumulates = true},
       {.family = "mse_loss_backward",
        .dtypes = dtypes::floating,
        .draw = draw_mse_loss_backward,
        .meta = mse_loss_backward_meta,
-       .eval = mse_loss_backward},
+       .eval = mse_loss_backward,
+       .roles = {{"target", Role::target}}},
       {.family = "nll_loss_forward",
        .dtypes = dtypes::floating,
        .draw = draw_nll_loss,
        .meta = nll_loss_forward_meta,
        .eval = nll_loss_forward,
-       .accumulates = true,
-       .auxiliary = {"target"},
-       .constants = {"weight"}},
+       .dimensions = nll_loss_dimensions,
+       .roles = {index_into("C", "target"), {"weight", Role::constant}},
+       .accumulates = true},
       {.family = "nll_loss_backward",
        .dtypes = dtypes::floating,
        .draw = draw_nll_loss,
        .meta = nll_loss_backward_meta,
        .eval = nll_loss_backward,
-       .auxiliary = {"target"},
-       .constants = {"weight", "total_weight"}},
+       .dimensions = nll_loss_dimensions,
+       .roles = {index_into("C", "target"),
+                 {"weight", Role::constant},
+                 {"total_weight", Role::constant}}},
   };
 }
 

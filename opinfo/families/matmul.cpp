@@ -31,7 +31,8 @@ Dtype another_than(Dtype dtype) {
 Shape draw_extents(Draw& draw, std::int64_t min_rank, std::int64_t max_rank,
                    std::int64_t from_end) {
   Shape extents = draw.shape(min_rank, max_rank);
-  if (draw.plan().along_length || !draw.plan().lengths.empty()) {
+  const Plan& plan = draw.plan();
+  if (plan.along_length || !plan.lengths.empty() || plan.cover == Cover::singles) {
     std::iter_swap(std::ranges::max_element(extents), extents.end() - from_end);
   }
   return extents;
@@ -132,10 +133,12 @@ struct Extents {
     require(right.end()[right.size() > 1 ? -2 : -1] == depth, "the inner sizes differ");
     sizes = batch = broadcast(batch_of(left), batch_of(right));
     if (left.size() > 1) {
-      rows = sizes.emplace_back(left.end()[-2]);
+      rows = left.end()[-2];
+      sizes.push_back(rows);
     }
     if (right.size() > 1) {
-      columns = sizes.emplace_back(right.back());
+      columns = right.back();
+      sizes.push_back(columns);
     }
   }
 
@@ -330,14 +333,31 @@ Expected linear(const Arguments& arguments, const Meta& meta) {
              : multiply(meta.dtype(), input, transposed);
 }
 
+void product_dimensions(Sites& sites, std::string_view left, std::string_view right) {
+  sites.name({left}, "B M K");
+  sites.name({right}, sites.arguments().tensor(right).rank() == 1 ? "K" : "B K N");
+  if (left != "self") {
+    sites.name({"self"}, "B M N");
+  }
+}
+
+void matmul_dimensions(Sites& sites) { product_dimensions(sites, "self", "other"); }
+
+void linear_dimensions(Sites& sites) {
+  sites.name({"input"}, "B M K");
+  sites.name({"weight"}, "N K");
+  sites.name({"bias"}, sites.arguments().tensor("weight").rank() == 1 ? "B M" : "B M N");
+}
+
 OpInfo entry(std::string_view family, std::function<void(Draw&)> draw, MetaFunction meta,
-             EvalFunction eval) {
+             EvalFunction eval, std::function<void(Sites&)> dimensions) {
   return {
       .family = family,
       .dtypes = dtypes::numbers,
       .draw = std::move(draw),
       .meta = std::move(meta),
       .eval = std::move(eval),
+      .dimensions = std::move(dimensions),
       .accumulates = true,
       .matrix_product = true,
       .without_gradient = {"mm.dtype", "bmm.dtype", "addmm.dtype", "baddbmm.dtype"},
@@ -350,7 +370,8 @@ OpInfo entry(std::string_view family, Signature signature) {
       [signature](const Arguments& arguments) { return fixed_rank_meta(arguments, signature); },
       [signature](const Arguments& arguments, const Meta& meta) {
         return fixed_rank_product(arguments, signature, meta.dtype());
-      });
+      },
+      [signature](Sites& sites) { product_dimensions(sites, signature.left, signature.right); });
 }
 
 }  // namespace
@@ -363,8 +384,8 @@ std::vector<OpInfo> matmul_families() {
       entry("bmm", {"self", "mat2", 3, 3}),
       entry("addmm", {"mat1", "mat2", 2, 2}),
       entry("baddbmm", {"batch1", "batch2", 3, 3}),
-      entry("matmul", draw_matmul, matmul_meta, matmul),
-      entry("linear", draw_linear, linear_meta, linear),
+      entry("matmul", draw_matmul, matmul_meta, matmul, matmul_dimensions),
+      entry("linear", draw_linear, linear_meta, linear, linear_dimensions),
   };
 }
 

@@ -204,12 +204,26 @@ Expected max_pool_backward(const Arguments& arguments, std::size_t dims) {
                                 period_by_parts(indices, places, area)));
 }
 
+/// For each place of a plane, an element in its window.
+Fill indices_in_windows(const Arguments& arguments, Random& random) {
+  const Windows windows = pooling_windows(arguments, arguments.tensor("self"), 2);
+  return listed_integers(count_of(each(windows, &Window::places)), [&](std::int64_t place) {
+    std::int64_t seen = 0;
+    std::int64_t chosen = 0;
+    for_each_contact(windows, &Contact::place, place, [&](const Contact& at) {
+      chosen = random.below(++seen) == 0 ? at.element : chosen;
+    });
+    return chosen;
+  });
+}
+
 }  // namespace
 
 std::vector<OpInfo> max_pool_families() {
   OpInfo backward = image_family("max_pool2d_with_indices_backward", dtypes::floating, 2,
                                  draw_max_pool_backward, max_pool_backward_meta, max_pool_backward);
-  backward.auxiliary = {"indices"};
+  backward.dimensions = [](Sites& sites) { pooling_dimensions(sites, 2); };
+  backward.roles = {{"indices", Role::index, indices_in_windows}};
   return {
       image_family("max_pool2d_with_indices", dtypes::real_numbers, 2, draw_max_pool, max_pool_meta,
                    max_pool),

@@ -173,7 +173,7 @@ OpInfo viewing(std::string_view family, std::function<void(Draw&)> draw, FindRan
     const Operand& self = arguments.tensor("self");
     return view_at(self.dtype, find_range(arguments, self.sizes)(self.geometry));
   });
-  info.auxiliary = {"start"};
+  info.roles = {{"start", Role::index}};
   return info;
 }
 

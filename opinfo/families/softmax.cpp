@@ -102,6 +102,7 @@ OpInfo entry(std::string_view family, void (*draw)(Draw&), MetaFunction meta, Ev
           .draw = draw,
           .meta = std::move(meta),
           .eval = std::move(eval),
+          .dimensions = line_dimensions,
           .accumulates = true};
 }
 

@@ -68,10 +68,10 @@ struct Ranking {
 /// The members that the backend's indices name. Throws Violation unless they may lead the line.
 Shape checked_choice(const Sequence& indices, const Ranking& right, Order order) {
   Shape members;
-  members.reserve(indices.size());
   std::vector<bool> taken(right.members.size());
   indices.for_each([&](const Number& index) {
-    const std::int64_t member = members.emplace_back(index.integer());
+    const std::int64_t member = index.integer();
+    members.push_back(member);
     if (member < 0 || member >= std::ssize(taken) || taken[member]) {
       throw Violation(fmt::format("the index {} is out of range, or comes twice", member));
     }
@@ -210,13 +210,15 @@ std::vector<OpInfo> sort_families() {
        .draw = draw_sort,
        .meta = sort_meta,
        .eval = sort,
-       .auxiliary = {"indices"}},
+       .dimensions = line_dimensions,
+       .roles = {{"indices", Role::index}}},
       {.family = "topk",
        .dtypes = dtypes::real_numbers,
        .draw = draw_topk,
        .meta = topk_meta,
        .eval = topk,
-       .auxiliary = {"indices"}},
+       .dimensions = line_dimensions,
+       .roles = {{"indices", Role::index}}},
   };
 }
 

@@ -188,8 +188,8 @@ std::vector<OpInfo> subscripts_families() {
        .draw = draw_index_put,
        .meta = index_put_meta,
        .eval = index_put,
-       .accumulates = true,
-       .auxiliary = {"indices"}},
+       .roles = {{"indices", Role::index}},
+       .accumulates = true},
   };
 }
 

@@ -221,6 +221,8 @@ Expected upsample_bilinear(const Arguments& arguments, const Meta& meta) {
   return generate(meta.dtype(), meta.sizes(), element, resize.period());
 }
 
+void upsample_dimensions(Sites& sites) { image_dimensions(sites, 2); }
+
 }  // namespace
 
 std::vector<OpInfo> upsample_families() {
@@ -229,12 +231,14 @@ std::vector<OpInfo> upsample_families() {
        .dtypes = dtypes::floating | DtypeSet{Dtype::uint8},
        .draw = draw_upsample,
        .meta = upsample_nearest_meta,
-       .eval = upsample_nearest},
+       .eval = upsample_nearest,
+       .dimensions = upsample_dimensions},
       {.family = "upsample_bilinear2d",
        .dtypes = dtypes::floating | DtypeSet{Dtype::uint8},
        .draw = draw_upsample,
        .meta = upsample_bilinear_meta,
-       .eval = upsample_bilinear},
+       .eval = upsample_bilinear,
+       .dimensions = upsample_dimensions},
   };
 }
 

@@ -31,7 +31,7 @@ void draw_expand(Draw& draw) {
   if (!from.empty() && draw.flaw("size differs")) {
     sizes.back() = from.back() + 1;
   } else if (!from.empty() && draw.flaw("too few dimensions")) {
-    sizes.assign(from.begin() + 1, from.end());
+    sizes = {from.begin() + 1, from.end()};
   } else if (draw.flaw("-1 for a new dimension")) {
     sizes.insert(sizes.begin(), -1);
   }

@@ -98,14 +98,14 @@ std::vector<OpInfo> where_families() {
        .draw = draw_where,
        .meta = where_meta,
        .eval = where,
-       .pointwise = true,
-       .auxiliary = {"condition"}},
+       .roles = {{"condition", Role::mask}},
+       .pointwise = true},
       {.family = "masked_fill",
        .draw = draw_masked_fill,
        .meta = masked_fill_meta,
        .eval = masked_fill,
-       .pointwise = true,
-       .auxiliary = {"mask"}},
+       .roles = {{"mask", Role::mask}},
+       .pointwise = true},
   };
 }
 

@@ -94,12 +94,11 @@ Number cast(const Number& x, Dtype dtype) {
   }
   const bool has_tail = result.re_tail != 0 || result.im_tail != 0;
   if (has_tail && !needs_wide(dtype)) {
-    const Number exact = result;
-    result.re = round_to_odd(exact.wide_re());
-    result.im = round_to_odd(exact.wide_im());
+    const Number near = number_of(dtype, ball_of<Wide>(result));
+    result.re = near.re;
+    result.im = near.im;
+    result.radius = near.radius;
     result.re_tail = result.im_tail = 0;
-    // A point still rounds as it did, but an interval must be made to cover the old one.
-    result.radius += exact.radius > 0 ? distance(exact, result) : 0;
   }
   result.rounded = result.radius == 0 && !has_tail && round_to(dtype, result.re) == result.re &&
                    round_to(dtype, result.im) == result.im;

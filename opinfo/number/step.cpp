@@ -4,8 +4,13 @@ namespace assay::opinfo {
 
 Number number_of(Dtype dtype, const Ball<Wide>& ball) {
   if (!needs_wide(dtype)) {
-    return number_of(dtype, Ball<double>{round_to_odd(ball.re), round_to_odd(ball.im),
-                                         static_cast<double>(ball.radius), ball.signless});
+    Ball<double> near{round_to_odd(ball.re), round_to_odd(ball.im),
+                      static_cast<double>(ball.radius), ball.signless};
+    // A point still rounds as it did, but an interval must be made to cover the old one.
+    const auto shift =
+        static_cast<double>(std::abs(ball.re - near.re) + std::abs(ball.im - near.im));
+    near.radius += ball.radius > 0 && std::isfinite(shift) ? shift : 0;
+    return number_of(dtype, near);
   }
   Number result{.re = static_cast<double>(ball.re),
                 .im = static_cast<double>(ball.im),

@@ -21,6 +21,12 @@ class DtypeSet {
     return other;
   }
 
+  constexpr DtypeSet without(Dtype dtype) const {
+    DtypeSet rest = *this;
+    rest.bits_ &= ~bit_of(dtype);
+    return rest;
+  }
+
  private:
   static constexpr std::uint64_t bit_of(Dtype dtype) { return 1UL << static_cast<int>(dtype); }
 

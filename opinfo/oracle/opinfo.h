@@ -15,6 +15,8 @@
 #include "assay/opinfo/oracle/dtype_set.h"
 #include "assay/opinfo/oracle/expected.h"
 #include "assay/opinfo/oracle/meta.h"
+#include "assay/opinfo/oracle/roles.h"
+#include "assay/opinfo/oracle/sites.h"
 
 namespace assay::opinfo {
 
@@ -34,6 +36,10 @@ struct OpInfo {
   /// The elements of the results, for arguments that `meta` has found valid. It throws Violation if
   /// it follows a choice of the backend's that is not permitted.
   EvalFunction eval;
+  /// Names the working dimensions of a valid call. One that only maps or moves elements has none.
+  std::function<void(Sites&)> dimensions;
+  /// The parameters that do not have their `usual_role`, or whose values keep a rule.
+  std::vector<ParameterRole> roles;
 
   /// Each result element depends on the same element of each operand. PyTorch then promises that
   /// overlap with the target is refused or right, and that a result too wide for `out` is refused.
@@ -48,10 +54,6 @@ struct OpInfo {
   bool addresses_storage = false;
   /// Overloads for which PyTorch defines no derivative although their results are inexact.
   std::vector<std::string_view> without_gradient;
-  /// Tensor parameters that are indices or masks, and say nothing of the case's dtype.
-  std::vector<std::string_view> auxiliary;
-  /// Tensor parameters of data for which PyTorch defines no derivative.
-  std::vector<std::string_view> constants;
   /// The values that its string parameter takes.
   std::vector<std::string_view> words;
   /// Overloads that are another family's operator under this family's name, each with that family.
@@ -65,9 +67,15 @@ struct OpInfo {
   /// Its results are drawn at random.
   bool random = false;
 
+  ParameterRole role_of(const Parameter& parameter) const {
+    const auto listed = std::ranges::find(roles, parameter.name, &ParameterRole::name);
+    return listed != roles.end() ? *listed : ParameterRole{parameter.name, usual_role(parameter)};
+  }
+
   /// Whether a tensor holds data rather than indices or a mask.
   bool is_data(const Parameter& parameter) const {
-    return std::ranges::count(auxiliary, parameter.name) == 0;
+    const Role role = role_of(parameter).role;
+    return role != Role::index && role != Role::mask;
   }
 };
 

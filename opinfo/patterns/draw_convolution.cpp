@@ -30,7 +30,6 @@ std::int64_t draw_width(Draw& draw, const Shape& image) {
 /// The elements of the image beyond the last window. With dilation, they may fill a whole stride.
 Shape draw_output_padding(Draw& draw, Windows& windows) {
   Shape padding;
-  padding.reserve(windows.size());
   for (Window& window : windows) {
     if (window.places > 1 && window.size - window.covered() + window.stride < window.dilation) {
       window.places -= draw.random().below(2);

@@ -52,4 +52,12 @@ Array table_of(const Arguments& arguments) {
   });
 }
 
+void embedding_dimensions(Sites& sites) {
+  sites.name({"weight"}, "rows width");
+  sites.name({"num_weights"}, "rows");
+  sites.name({"indices", "per_sample_weights"}, "indices");
+  sites.name({"grad_output"}, "indices width");
+  sites.name({"offsets"}, "bags");
+}
+
 }  // namespace assay::opinfo

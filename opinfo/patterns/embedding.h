@@ -18,4 +18,7 @@ const Operand& checked_table(const Arguments& arguments);
 /// by how often a row is looked up.
 Array table_of(const Arguments& arguments);
 
+/// The `rows` and `width` of the table, and the number of `indices` and `bags`.
+void embedding_dimensions(Sites& sites);
+
 }  // namespace assay::opinfo

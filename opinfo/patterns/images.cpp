@@ -162,6 +162,19 @@ Result in_format(MemoryFormat format, Result result) {
   return result;
 }
 
+void image_dimensions(Sites& sites, std::size_t dims) {
+  constexpr auto images = std::to_array<std::string_view>({"N C W", "N C H W", "N C D H W"});
+  constexpr auto planes = std::to_array<std::string_view>({"N C _", "N C _ _", "N C _ _ _"});
+  sites.name({"self", "input"}, images[dims - 1]);
+  if (sites.arguments().has("grad_output")) {
+    sites.name({"grad_output", "indices"}, planes[dims - 1]);
+  }
+  // A scale that is given ties the result's size to the image's.
+  if (!sites.arguments().has("scales_h") && !sites.arguments().has("scales_w")) {
+    sites.name({"output_size"}, "out_D out_H out_W");
+  }
+}
+
 OpInfo image_family(std::string_view family, DtypeSet dtypes, std::size_t dims,
                     void (*draw)(Draw&, std::size_t), Meta (*meta)(const Arguments&, std::size_t),
                     Expected (*eval)(const Arguments&, std::size_t)) {
@@ -169,7 +182,8 @@ OpInfo image_family(std::string_view family, DtypeSet dtypes, std::size_t dims,
           .dtypes = dtypes,
           .draw = [=](Draw& sample) { draw(sample, dims); },
           .meta = [=](const Arguments& arguments) { return meta(arguments, dims); },
-          .eval = [=](const Arguments& arguments, const Meta&) { return eval(arguments, dims); }};
+          .eval = [=](const Arguments& arguments, const Meta&) { return eval(arguments, dims); },
+          .dimensions = [=](Sites& sites) { image_dimensions(sites, dims); }};
 }
 
 }  // namespace assay::opinfo

@@ -51,6 +51,10 @@ MemoryFormat memory_format_of(const Operand& image, std::size_t dims);
 
 Result in_format(MemoryFormat format, Result result);
 
+/// `N`, `C`, and as many of `D`, `H` and `W` as the image has dimensions of space. If the size of
+/// the result is an argument, also `out_D`, `out_H` and `out_W`.
+void image_dimensions(Sites& sites, std::size_t dims);
+
 /// A family whose samples and oracle are written for any number of spatial dimensions.
 OpInfo image_family(std::string_view family, DtypeSet dtypes, std::size_t dims,
                     void (*draw)(Draw&, std::size_t), Meta (*meta)(const Arguments&, std::size_t),

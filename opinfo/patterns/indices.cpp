@@ -6,6 +6,7 @@
 
 #include "assay/opinfo/array/memo.h"
 #include "assay/opinfo/array/sequence.h"
+#include "assay/opinfo/patterns/reductions.h"
 
 namespace assay::opinfo {
 namespace {
@@ -95,6 +96,24 @@ Array read(const Array& array, const Selection& selection) {
                   [array, place = selection.place](std::int64_t i) { return array[place(i)]; });
 }
 
+void indexed_dimensions(Sites& sites) {
+  const Arguments& arguments = sites.arguments();
+  if (!arguments.has("dim")) {
+    return;
+  }
+  line_dimensions(sites);
+  const std::int64_t rank = arguments.tensor("self").rank();
+  const std::int64_t axis = line_axis(arguments, rank);
+  // The index is a vector, or has a place for each element and may be smaller than the others.
+  const bool is_vector = arguments.tensor("index").rank() != rank;
+  sites.add("indices", "index", is_vector ? 0 : axis);
+  for (const std::string_view parameter : {"src", "source", is_vector ? "" : "index"}) {
+    sites.follow(parameter == "index" ? "_" : "indices", parameter, axis, 1);
+    sites.follow(axis > 0 ? "outer" : "_", parameter, axis - 1, 1);
+    sites.follow("inner", parameter, axis + 1, 1);
+  }
+}
+
 OpInfo reading_family(std::string_view family, void (*draw)(Draw&),
                       Selection (*select)(const Arguments&), std::string_view indices) {
   return {
@@ -106,7 +125,8 @@ OpInfo reading_family(std::string_view family, void (*draw)(Draw&),
           },
       .eval = [select](const Arguments& arguments,
                        const Meta&) { return read(arguments.tensor("self"), select(arguments)); },
-      .auxiliary = {indices},
+      .dimensions = indexed_dimensions,
+      .roles = {index_into("N", indices)},
   };
 }
 

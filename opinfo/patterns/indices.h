@@ -46,6 +46,10 @@ Array read(const Array& array, const Selection& selection);
 OpInfo reading_family(std::string_view family, void (*draw)(Draw&),
                       Selection (*select)(const Arguments&), std::string_view indices);
 
+/// For an operator that indexes `self` along `dim`: those of `line_dimensions`, and the number of
+/// `indices` along that axis.
+void indexed_dimensions(Sites& sites);
+
 bool is_index_dtype(Dtype dtype);
 
 /// Whether all elements lie from `low` up to, but without, `end`.

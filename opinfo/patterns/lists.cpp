@@ -10,6 +10,8 @@
 namespace assay::opinfo {
 namespace {
 
+const std::vector<Shape> small_shapes = {{}, {1}, {3}, {2, 3}, {9}, {2, 1, 2}};
+
 /// The drawn shape for some members; between them, small ones of other ranks and empty ones.
 std::vector<Shape> member_shapes(Draw& draw) {
   const Shape main = draw.shape();
@@ -18,7 +20,9 @@ std::vector<Shape> member_shapes(Draw& draw) {
     return shapes;
   }
   Random& random = draw.random();
-  const bool too_large = count_of(main) * std::ssize(shapes) > 4096;
+  // Several large members are for the plans that are about lists.
+  const bool too_large =
+      count_of(main) * std::ssize(shapes) > (draw.plan().long_lists ? 4096 : 128);
   const std::size_t mix = draw.choose("member shapes", 3);
   // Layouts are chosen to suit the last member, so a plan that tries each once needs it there.
   const bool last = random.coin() || draw.plan().cover == Cover::singles;
@@ -27,7 +31,7 @@ std::vector<Shape> member_shapes(Draw& draw) {
     if (i != kept && mix == 2 && random.coin()) {
       shapes[i] = random.coin() ? Shape{0} : Shape{2, 0};
     } else if (i != kept && (too_large || (mix > 0 && random.below(4) > 0))) {
-      shapes[i] = random.among(std::vector<Shape>{{}, {1}, {3}, {2, 3}, {9}, {2, 1, 2}});
+      shapes[i] = random.among(small_shapes);
     }
   }
   return shapes;

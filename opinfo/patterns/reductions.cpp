@@ -45,6 +45,26 @@ Groups named_groups(const Arguments& arguments, const Shape& sizes) {
   return dims.empty() ? Groups::whole(sizes) : Groups(sizes, dims);
 }
 
+std::int64_t line_axis(const Arguments& arguments, std::int64_t rank) {
+  if (arguments.get<Scalar>("dim")) {
+    return axis_of(arguments.integer("dim"), rank);
+  }
+  const Shape dims = arguments.get<Shape>("dim").value_or(Shape{});
+  return axis_of(dims.empty() ? -1 : dims.back(), rank);
+}
+
+void line_dimensions(Sites& sites) {
+  for (const std::string_view parameter : {"self", "grad_output", "output"}) {
+    if (sites.arguments().has(parameter)) {
+      const std::int64_t axis =
+          line_axis(sites.arguments(), sites.arguments().tensor(parameter).rank());
+      sites.add("N", parameter, axis);
+      sites.add(axis > 0 ? "outer" : "_", parameter, axis - 1);
+      sites.add("inner", parameter, axis + 1);
+    }
+  }
+}
+
 Meta reduction_meta(Dtype dtype, const Groups& groups, const Arguments& arguments) {
   return {Result{dtype, groups.reduced_sizes(arguments.flag("keepdim"))},
           {.terms = groups.length()}};

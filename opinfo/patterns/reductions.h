@@ -14,6 +14,12 @@ namespace assay::opinfo {
 /// By the argument `dim`, an int or a list. If it is missing, None or empty, the whole.
 Groups named_groups(const Arguments& arguments, const Shape& sizes);
 
+/// The axis that `dim` names, or the last that it lists, or else the last of all.
+std::int64_t line_axis(const Arguments& arguments, std::int64_t rank);
+
+/// `N` along the line, and `outer` and `inner` on either side of it.
+void line_dimensions(Sites& sites);
+
 /// One element of `dtype` for each group, with the shape that `keepdim` asks for.
 Meta reduction_meta(Dtype dtype, const Groups& groups, const Arguments& arguments);
 

@@ -64,7 +64,8 @@ class Writers {
 
   Shape found_;
   std::vector<Entry> entries_;
-  Shape first_;  ///< A hash table, because the tensor may be huge and the selection small.
+  /// A hash table, because the tensor may be huge and the selection small.
+  std::vector<std::int64_t> first_;
 };
 
 /// `self`, in which each selected element becomes `change(element, entries)`.

@@ -131,6 +131,26 @@ Windows pooling_windows(const Arguments& arguments, const Array& image, std::siz
   return windows;
 }
 
+void follow_windows(Sites& sites, std::string_view parameter, const Windows& windows,
+                    bool transposed) {
+  constexpr auto from_end = std::to_array<std::string_view>({"W", "H", "D"});
+  for (std::int64_t back = 1; back <= std::ssize(windows); ++back) {
+    const std::int64_t stride = windows.end()[-back].stride;
+    sites.follow(from_end[back - 1], parameter, -back, transposed ? stride : 1,
+                 transposed ? 1 : stride);
+  }
+}
+
+void pooling_dimensions(Sites& sites, std::size_t dims) {
+  image_dimensions(sites, dims);
+  const Arguments& arguments = sites.arguments();
+  if (arguments.has("grad_output")) {
+    const Windows windows = pooling_windows(arguments, arguments.tensor("self"), dims);
+    follow_windows(sites, "grad_output", windows);
+    follow_windows(sites, "indices", windows);
+  }
+}
+
 void for_each_contact(const Windows& windows, std::int64_t Contact::* fixed, std::int64_t index,
                       const std::function<void(const Contact&)>& visit) {
   Traversal(windows, fixed, visit).run(windows.size(), index, {}, {1, 1, 1});

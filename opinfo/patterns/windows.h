@@ -45,6 +45,14 @@ void slide_over(Windows& windows, const Shape& space);
 /// The windows of a pooling operator over an image, both checked.
 Windows pooling_windows(const Arguments& arguments, const Array& image, std::size_t dims);
 
+/// Makes the last axes of a tensor with an element for each place follow the image's `D`, `H` and
+/// `W`. If `transposed`, it is the image that has an element for each place.
+void follow_windows(Sites& sites, std::string_view parameter, const Windows& windows,
+                    bool transposed = false);
+
+/// Those of `image_dimensions`, for an operator whose windows have a fixed stride.
+void pooling_dimensions(Sites& sites, std::size_t dims);
+
 /// A tap of the window that lies on an element at some place. Each is a row-major index.
 struct Contact {
   std::int64_t place = 0;

@@ -36,6 +36,10 @@ class Oracle {
 /// The dtype that a call counts under: that of its first tensor of data.
 Dtype dtype_of(const Call& call);
 
+inline Role role_of(const Schema& schema, const Parameter& parameter) {
+  return opinfo_of(schema).role_of(parameter).role;
+}
+
 /// Whether a tensor holds data rather than indices or a mask.
 inline bool is_data(const Schema& schema, const Parameter& parameter) {
   return opinfo_of(schema).is_data(parameter);

@@ -41,8 +41,14 @@ const Scalars& hard_scalars(Category category) {
 
 Dtype Draw::any_dtype(std::string_view name) {
   // Level 0 is the sample's own dtype, whichever that is.
-  const std::size_t level = choose(name, "dtype", Pairs::first_levels(dtype_table.size()));
-  return dtype_table[(static_cast<std::size_t>(dtype_) + level) % dtype_table.size()].dtype;
+  const auto dtype_at = [&](std::size_t level) {
+    return dtype_table[(static_cast<std::size_t>(dtype_) + level) % dtype_table.size()].dtype;
+  };
+  Pairs::Offer offer = 1;
+  for (std::size_t level = 1; level < dtype_table.size(); ++level) {
+    offer |= plan_.other_dtypes.contains(dtype_at(level)) ? Pairs::Offer{1} << level : 0;
+  }
+  return dtype_at(choose(name, "dtype", offer));
 }
 
 Dtype Draw::next_dtype(std::string_view name) {

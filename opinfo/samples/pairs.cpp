@@ -6,19 +6,38 @@
 
 namespace assay::opinfo {
 
+/// A pair's turn comes after those of its levels, so by then one that is not proven is hopeless.
+bool Pairs::is_open(const Goal& goal) const {
+  const Level& first = levels_[goal.first];
+  if (goal.first == goal.second) {
+    return !first.proven && goal.tries < most_tries_of_level;
+  }
+  return first.proven && levels_[goal.second].proven && !first.covered_with[goal.second] &&
+         goal.tries < most_tries_of_pair;
+}
+
+/// Picks an open goal at random, and drops the others that it comes upon.
+std::optional<Pairs::Goal> Pairs::take_turn(std::vector<Goal>& goals) {
+  while (!goals.empty()) {
+    Goal& goal = goals[random_.below(goals.size())];
+    if (is_open(goal)) {
+      ++goal.tries;
+      return goal;
+    }
+    goal = goals.back();
+    goals.pop_back();
+  }
+  return std::nullopt;
+}
+
 bool Pairs::start_row() {
   row_.clear();
-  while (!goals_.empty()) {
-    Goal& goal = goals_[random_.below(goals_.size())];
-    if (!levels_[goal.first].covered_with[goal.second] && goal.tries++ < most_tries) {
-      goal_ = goal;
-      return true;
-    }
-    goal = goals_.back();
-    goals_.pop_back();
+  chosen_.reset();
+  goal_ = take_turn(single_goals_);
+  if (!goal_) {
+    goal_ = take_turn(pair_goals_);
   }
-  goal_.reset();
-  return cover_ == Cover::near_plain || scouts_-- > 0;
+  return goal_ || cover_ == Cover::near_plain || scouts_-- > 0;
 }
 
 int Pairs::id_of(std::vector<int>& factor, std::size_t level) {
@@ -33,25 +52,43 @@ int Pairs::id_of(std::vector<int>& factor, std::size_t level) {
   return factor[level];
 }
 
-/// Also notes the goals that offering this level creates.
-std::uint64_t Pairs::merit(int level) {
-  Level& state = levels_[level];
-  std::uint64_t gain = 0;
-  const auto weigh = [&](int earlier) {
-    gain += state.covered_with[earlier] ? 0 : 1;
-    if (!state.offered_with[earlier]) {
-      state.offered_with.set(earlier);
-      goals_.push_back({earlier, level});
+/// Makes a goal of each pair that the level is offered in for the first time.
+void Pairs::note_offer(int level) {
+  Levels& offered_with = levels_[level].offered_with;
+  if (offered_with[level] && (cover_ != Cover::pairs || (chosen_ & ~offered_with).none())) {
+    return;
+  }
+  if (paths_.empty() || paths_.back() != chosen_) {
+    paths_.push_back(chosen_);
+  }
+  const auto note = [&](int earlier) {
+    if (!offered_with[earlier]) {
+      offered_with.set(earlier);
+      std::vector<Goal>& goals = earlier == level ? single_goals_ : pair_goals_;
+      goals.push_back({earlier, level, paths_.size() - 1});
     }
   };
-  weigh(level);
+  note(level);
   if (cover_ == Cover::pairs) {
-    std::ranges::for_each(row_, weigh);
+    std::ranges::for_each(row_, note);
   }
+}
+
+/// Highest for a level of the goal, then for one on the way to it, then for one that is not
+/// suspect. Among equals it counts the pairs that the level would add.
+std::uint64_t Pairs::merit(int level, bool retraces) {
+  const Level& state = levels_[level];
   const bool wanted = goal_ && (goal_->first == level || goal_->second == level);
+  const bool on_the_way = retraces && paths_[goal_->path][level];
+  const std::uint64_t rank = wanted ? 3 : on_the_way ? 2 : state.is_suspect() ? 0 : 1;
+  std::uint64_t gain = 0;
   // A goal that greed has missed may need one of the choices that greed avoids.
-  const bool greedy = !goal_ || goal_->tries <= 2;
-  return (wanted ? max_levels : greedy ? gain : 0) << 16 | random_.below(1 << 16);
+  if (!goal_ || goal_->tries <= 2) {
+    const auto is_new = [&](int earlier) { return !state.covered_with[earlier]; };
+    gain += is_new(level) ? 1 : 0;
+    gain += cover_ == Cover::pairs ? std::ranges::count_if(row_, is_new) : 0;
+  }
+  return rank << 48 | gain << 32 | random_.next() >> 32;
 }
 
 std::size_t Pairs::choose(std::uint64_t factor, Offer offer) {
@@ -62,31 +99,47 @@ std::size_t Pairs::choose(std::uint64_t factor, Offer offer) {
     }
     return std::countr_zero(offer);
   }
+  // A goal's second try takes the way by which it was offered. That way may be what makes the row
+  // invalid, so later tries leave it at random.
+  const bool retraces = goal_ && (goal_->tries == 2 || (goal_->tries > 2 && random_.coin()));
   std::vector<int>& ids = factors_[factor];
   std::size_t best = std::countr_zero(offer);
   std::uint64_t best_merit = 0;
   for (; offer != 0; offer &= offer - 1) {
     const std::size_t level = std::countr_zero(offer);
-    if (const std::uint64_t found = merit(id_of(ids, level)); found > best_merit) {
+    const int id = id_of(ids, level);
+    note_offer(id);
+    if (const std::uint64_t found = merit(id, retraces); found > best_merit) {
       best = level;
       best_merit = found;
     }
   }
-  if (std::ranges::find(row_, ids[best]) == row_.end()) {
+  if (!chosen_[ids[best]]) {
+    chosen_.set(ids[best]);
     row_.push_back(ids[best]);
   }
   return best;
 }
 
-bool Pairs::accept_row() {
-  bool fresh = cover_ == Cover::near_plain;
-  for (const int a : row_) {
-    for (const int b : row_) {
-      fresh = fresh || (!levels_[a].covered_with[b] && (a == b || cover_ == Cover::pairs));
-      levels_[a].covered_with.set(b);
-    }
+bool Pairs::row_is_new() const {
+  const auto adds_pair = [&](int level) {
+    const Level& state = levels_[level];
+    return cover_ == Cover::pairs ? (chosen_ & ~state.covered_with).any() : !state.proven;
+  };
+  return cover_ == Cover::near_plain || std::ranges::any_of(row_, adds_pair);
+}
+
+void Pairs::accept_row() {
+  for (const int level : row_) {
+    levels_[level].covered_with |= chosen_;
+    levels_[level].proven = true;
   }
-  return fresh;
+}
+
+void Pairs::reject_row() {
+  for (const int level : row_) {
+    ++levels_[level].rejections;
+  }
 }
 
 }  // namespace assay::opinfo

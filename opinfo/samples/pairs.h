@@ -22,7 +22,8 @@ enum class Cover : std::uint8_t {
 ///
 /// Nothing is declared beforehand. A sample asks for a level of one factor after another, and what
 /// it offers may depend on its earlier choices; each pair of an earlier choice and an offered level
-/// becomes a goal. Each row pursues one open goal and makes its other choices greedily.
+/// becomes a goal. Each row pursues one open goal and makes its other choices greedily. A level
+/// that only ever leads to invalid samples is first avoided, and then given up.
 class Pairs {
  public:
   /// Bit i is set if level i is on offer.
@@ -35,37 +36,56 @@ class Pairs {
   bool start_row();
   /// One of the levels on offer. `factor` is the hash of the factor's name.
   std::size_t choose(std::uint64_t factor, Offer offer);
-  /// Records the row's pairs as covered, and says whether any was new. A row that turned out to be
-  /// no valid sample is simply not accepted.
-  bool accept_row();
+  /// Whether the row has a pair that is not yet covered.
+  bool row_is_new() const;
+  /// Records the row's pairs as covered.
+  void accept_row();
+  /// The row is no valid sample.
+  void reject_row();
 
  private:
   static constexpr std::size_t max_levels = 512;
-  /// Rows spent on one goal before it is taken to be contradictory.
-  static constexpr int most_tries = 16;
+  /// The rows spent on a pair, and on a level that no valid row has had, before giving it up.
+  static constexpr int most_tries_of_pair = 8;
+  static constexpr int most_tries_of_level = 20;
+
+  using Levels = std::bitset<max_levels>;
 
   struct Level {
-    std::bitset<max_levels> offered_with;
-    std::bitset<max_levels> covered_with;
+    Levels offered_with;
+    Levels covered_with;
+    bool proven = false;  ///< A valid row has had it.
+    int rejections = 0;
+
+    bool is_suspect() const { return !proven && rejections >= 2; }
   };
   struct Goal {
     int first;
     int second;
+    std::size_t path;  ///< The place in `paths_` of the choices that led to the offer.
     int tries = 0;
   };
 
+  bool is_open(const Goal& goal) const;
+  std::optional<Goal> take_turn(std::vector<Goal>& goals);
   int id_of(std::vector<int>& factor, std::size_t level);
-  std::uint64_t merit(int level);
+  void note_offer(int level);
+  std::uint64_t merit(int level, bool retraces);
 
   Random random_;
   Cover cover_;
   std::unordered_map<std::uint64_t, std::vector<int>> factors_;
   std::vector<Level> levels_;
-  std::vector<Goal> goals_;
+  /// Single levels come first, so that a few rows already have each of them.
+  std::vector<Goal> single_goals_;
+  std::vector<Goal> pair_goals_;
+  std::vector<Levels> paths_;
   std::optional<Goal> goal_;
+  /// The same choices, in order and as a set.
   std::vector<int> row_;
+  Levels chosen_;
   /// Rows without a goal, which may come upon offers that no row has yet been made.
-  int scouts_ = 32;
+  int scouts_ = 12;
 };
 
 }  // namespace assay::opinfo

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "assay/opinfo/call/call.h"
+#include "assay/opinfo/oracle/dtype_set.h"
 #include "assay/opinfo/samples/pairs.h"
 
 namespace assay::opinfo {
@@ -23,12 +24,14 @@ enum class Size : std::uint8_t {
   area_256,   ///< The product of two dimensions is around the threshold.
   area_1024,
   area_65536,
-  blocks,  ///< Up to three dimensions each span a few tiles.
+  volume_65536,  ///< The product of up to four dimensions is just past the threshold.
+  blocks,        ///< Up to three dimensions each span a few tiles.
 };
 
 /// Which features the samples of one pass vary. What is left out stays plain.
 struct Plan {
   std::vector<Dtype> dtypes;
+  DtypeSet other_dtypes = dtypes::all;  ///< For the operands that differ, under `promotion`.
   std::vector<Size> sizes = {Size::small};
   std::vector<Values> values = {Values::normal};
   Shape lengths;  ///< If given, these replace `sizes` as the length of the last dimension.

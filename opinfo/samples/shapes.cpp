@@ -1,6 +1,7 @@
 #include "assay/opinfo/samples/shapes.h"
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 #include <utility>
 
@@ -32,7 +33,7 @@ std::int64_t long_length(Size size, Random& random) {
 
 /// What the other dimensions may multiply to, beside a long one.
 std::int64_t room_beside(Size size) {
-  return size == Size::long_16 ? 12 : size == Size::long_256 ? 6 : size > Size::long_65536 ? 1 : 2;
+  return size == Size::long_16 ? 12 : size == Size::long_256 ? 4 : size > Size::long_65536 ? 1 : 2;
 }
 
 Sides area_sides(Size size, Random& random) {
@@ -43,6 +44,16 @@ Sides area_sides(Size size, Random& random) {
                                          {side + 1, side + 1},
                                          {side - 1, side + 3},
                                          {side * 2 + 1, side / 2 + 1}});
+}
+
+/// Some layouts need a size of 1, and others are only told apart without one.
+Shape volume_sides(std::int64_t rank, Random& random) {
+  static const std::array<std::vector<Shape>, 3> by_rank = {
+      std::vector<Shape>{{257, 256}, {256, 257}, {513, 129}},
+      std::vector<Shape>{{257, 256, 2}, {256, 257, 1}, {513, 129, 1}},
+      std::vector<Shape>{{129, 128, 2, 2}, {33, 32, 21, 3}, {257, 128, 2, 1}, {257, 256, 1, 1}},
+  };
+  return random.among(by_rank[std::min(rank, 4L) - 2]);
 }
 
 /// Gives the dimensions that are still -1 ordinary sizes, as far as the budget goes.
@@ -90,9 +101,15 @@ Shape make_shape(Size size, std::int64_t rank, std::int64_t focus, std::int64_t 
       sizes[axis] = random.among(rank == 2 ? Shape{64, 65, 129, 130} : Shape{17, 18, 32, 33, 35});
     }
     budget = 1;
+  } else if (size == Size::volume_65536) {
+    const Shape sides = volume_sides(rank, random);
+    for (std::int64_t step = 0; step < std::ssize(sides); ++step) {
+      sizes[(focus + step) % rank] = sides[step];
+    }
+    budget = 1;
   } else if (size >= Size::area_256) {
     std::tie(sizes[focus], sizes[next]) = area_sides(size, random);
-    budget = size != Size::area_65536 ? 4 : sizes[focus] == sizes[next] ? 2 : random.between(1, 2);
+    budget = size != Size::area_65536 || sizes[focus] == sizes[next] ? 2 : random.between(1, 2);
   } else if (size != Size::small) {
     sizes[focus] = long_length(size, random);
     budget = room_beside(size);

@@ -22,7 +22,7 @@ std::vector<std::pair<std::int64_t, bool>> visit_with_a_helper(
   std::latch last_begun(1);
   std::vector<CaseStream> streams;
   for (const int first : {1, 3, 5}) {
-    streams.emplace_back([&, first](const auto& visit) {
+    streams.emplace_back().for_each = [&, first](const auto& visit) {
       if (first == 1) {
         last_begun.wait();
       } else if (first == 5) {
@@ -30,7 +30,7 @@ std::vector<std::pair<std::int64_t, bool>> visit_with_a_helper(
       }
       visit(case_of(first));
       visit(case_of(first + 1));
-    });
+    };
   }
   JobPool pool;
   pool.begin(2, {});

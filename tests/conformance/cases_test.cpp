@@ -66,6 +66,54 @@ TEST(Cases, ANarrowerSelectionOnlyLeavesCasesOut) {
   }
 }
 
+TEST(Cases, AreDrawnWithinWhatTheBackendDeclaresButForAFewThatAreCounted) {
+  const Schema& schema = *find_schema("add.out");
+  Selection limited;
+  limited.lacks.capabilities = ASSAY_CAN_STRIDED;
+  for (const DtypeTraits& entry : dtype_table) {
+    limited.lacks.dtypes.insert(entry.dtype);
+  }
+  limited.lacks.dtypes.erase(Dtype::int32);
+  // How many cases such a backend can take, and the dtypes of the others.
+  const auto sort_out = [&](const Selection& selection) {
+    const auto is_declared = [](const auto& slot) {
+      const opinfo::Geometry& geometry = slot.spec->geometry;
+      return slot.spec->dtype == Dtype::int32 &&
+             geometry == opinfo::Geometry::contiguous(geometry.sizes);
+    };
+    std::pair<std::size_t, std::multiset<Dtype>> sorted;
+    for_each_case(schema, selection, [&](const Case& item) {
+      if (std::ranges::all_of(item.call.tensors(), is_declared)) {
+        ++sorted.first;
+      } else {
+        sorted.second.insert(opinfo::dtype_of(item.call));
+      }
+      return true;
+    });
+    return sorted;
+  };
+  const auto [taken_by_chance, dropped_by_chance] = sort_out({});
+  const auto [taken, dropped] = sort_out(limited);
+  EXPECT_GT(taken, 2 * taken_by_chance);
+  EXPECT_LT(dropped.size(), dropped_by_chance.size() / 20);
+  for (const Dtype dtype : limited.lacks.dtypes) {
+    EXPECT_TRUE(dropped.contains(dtype)) << name(dtype);
+  }
+}
+
+TEST(Cases, EachThresholdIsMetExactlyAndOnEitherSide) {
+  std::set<std::int64_t> counts;
+  for_each_case(*find_schema("neg"), {.checks = {Check::values}}, [&](const Case& item) {
+    counts.insert(largest_count(item.call));
+    return true;
+  });
+  for (const std::int64_t threshold : {16, 256, 1024, 4096, 65536}) {
+    for (const std::int64_t count : {threshold - 1, threshold, threshold + 1}) {
+      EXPECT_TRUE(counts.contains(count)) << count;
+    }
+  }
+}
+
 TEST(Cases, DeepAddsRandomCasesAndEveryHalfValue) {
   const std::set<std::string> standard = id_set("exp", {.checks = {Check::values}});
   const std::set<std::string> deep =

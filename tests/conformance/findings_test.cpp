@@ -48,6 +48,19 @@ TEST(Shrink, KeepsTheValueAndTheArgumentThatMatter) {
   EXPECT_EQ(when, "only when `keepdim` is true and `self` holds NaN") << id;
 }
 
+TEST(Shrink, FindsTheThresholdOfOneDimensionAmongOthersOfItsSize) {
+  const Failure wrong{{broken_rule(Symptom::values, "wrong")}};
+  const Probe probe = [&](const Case& item) {
+    const opinfo::Shape& weight = item.call.tensors()[1].spec->geometry.sizes;
+    return weight[1] > 8 ? std::optional(wrong) : std::nullopt;
+  };
+  const Case start = parse_id(
+      "convolution/values/0/input=float32:20x40x20/weight=float32:40x20x1/stride=1/padding=0/"
+      "dilation=1/transposed=false/output_padding=0/groups=2");
+  EXPECT_THAT(to_id(shrink({start, wrong}, probe, 1000).item),
+              testing::ContainsRegex("input=float32:1x9x1.*weight=float32:1x9x1"));
+}
+
 TEST(Shrink, ShortensLists) {
   std::string members = "float32:3";
   for (int i = 0; i < 99; ++i) {

@@ -30,3 +30,7 @@ assay_test(fault_test SOURCES sample_test.cpp witness_test.cpp USES fault_score 
   NEEDS assay assay_faults)
 assay_test(fault_score_test SOURCES score_test.cpp USES fault_score assay_platform
   NEEDS assay assay_faults LABEL slow)
+
+add_executable(weigh_recipes weigh_recipes.cpp)
+target_link_libraries(weigh_recipes PRIVATE fault_tables assay_conformance_checks)
+add_dependencies(weigh_recipes assay_faults)

@@ -33,6 +33,8 @@ TEST_P(PlantedFault, IsCaught) {
   const Fault& fault = find_fault(GetParam());
   const Report report = run_with(fault, {"--fail-fast"});
   ASSERT_TRUE(is_caught(fault, report));
+  // None of these faults ends the process, so a crash would be the plug-in's own.
+  EXPECT_NE(report.findings[0].outcome, "crash") << report.log;
   // With --gtest_output, this shows whether it was caught for what it is.
   RecordProperty("finding", report.findings[0].check + ": " + report.findings[0].message);
 }

@@ -92,7 +92,7 @@ Faults size_threshold_faults() {
        wrapping_at(65536), [] { return see("add.Tensor", {ramp({257, 1}), ramp({257})}); }},
 
       {"cat_copies_65535_rows_of_an_input", "cat",
-       [](const Call& c) { return c.tensors().back().size(0) > 65535; },
+       [](const Call& c) { return !c.tensors().empty() && c.tensors().back().size(0) > 65535; },
        editing([](const Call&, const Ints&, Reals& values) { values.back() = 0; }),
        [] { return see("cat", {List{thirds({1}), thirds({65536})}, 0}); }},
   };

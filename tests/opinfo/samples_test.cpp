@@ -20,9 +20,13 @@ TEST(Pairs, EveryPossiblePairIsCoveredInFewRows) {
         row[factor] = pairs.choose(factor, Pairs::first_levels(5));
       }
       const bool contradictory = row[0] == 1 && row[1] == 1;
-      if (contradictory || !pairs.accept_row()) {
+      if (contradictory) {
+        pairs.reject_row();
+      }
+      if (contradictory || !pairs.row_is_new()) {
         continue;
       }
+      pairs.accept_row();
       ++rows;
       for (std::size_t a = 0; a < row.size(); ++a) {
         for (std::size_t b = 0; b < a; ++b) {
@@ -32,6 +36,27 @@ TEST(Pairs, EveryPossiblePairIsCoveredInFewRows) {
     }
     EXPECT_EQ(covered.size(), 15 * 25 - 1);
     EXPECT_LT(rows, 60);
+  }
+}
+
+TEST(Pairs, LevelsThatAreNeverValidCostFewRowsAndHideNoOtherPair) {
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    Pairs pairs(seed);
+    std::set<std::pair<std::size_t, std::size_t>> covered;
+    int rejected = 0;
+    while (pairs.start_row()) {
+      const std::size_t first = pairs.choose(0, Pairs::first_levels(10));
+      const std::size_t second = pairs.choose(1, Pairs::first_levels(40));
+      if (first >= 2) {
+        pairs.reject_row();
+        ++rejected;
+      } else {
+        pairs.accept_row();
+        covered.emplace(first, second);
+      }
+    }
+    EXPECT_EQ(covered.size(), 2 * 40);
+    EXPECT_LT(rejected, 8 * 30);
   }
 }
 

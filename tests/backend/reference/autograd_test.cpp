@@ -56,6 +56,14 @@ TEST(Autograd, FollowsWritesThroughAChainOfViews) {
   });
 }
 
+// The terms of digamma's recurrence cancel here. The expected value is mpmath's.
+TEST(Autograd, TheGradientOfLgammaKeepsItsDigitsNearAZeroOfDigamma) {
+  const Tensor x = require_grad(full({1}, -0.52, Dtype::float64));
+  const Tensor cotangent = full({1}, 1.4665451516968373, Dtype::float64);
+  EXPECT_THAT(values(grad({lgamma(x)}, {cotangent}, {x}, false)[0]),
+              ElementsAre(DoubleNear(-0.2091735430417036, 2e-15)));
+}
+
 TEST(Autograd, AWriteGivesHistoryToABaseThatHadNone) {
   expect_two_orders_match_differences([](const Tensor& x) {
     const Tensor base = full({3, 3}, 2, Dtype::float64);

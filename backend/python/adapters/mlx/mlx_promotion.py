@@ -47,7 +47,8 @@ def cast(operand: Operand, dtype: Dtype) -> Array:
     if operand is None:
         return None
     if not isinstance(operand, mx.array):
-        operand = mx.array(operand, mx.float64 if isinstance(operand, float) else mx.int64)
+        widest = {float: mx.float64, complex: mx.complex64}.get(type(operand), mx.int64)
+        operand = mx.array(operand, widest)
     return operand.astype(dtype)
 
 

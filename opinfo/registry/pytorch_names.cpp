@@ -1,4 +1,4 @@
-#include "assay/conformance/trace/operators.h"
+#include "assay/opinfo/registry/pytorch_names.h"
 
 #include <algorithm>
 #include <set>
@@ -6,7 +6,7 @@
 #include "assay/api/schema.h"
 #include "assay/platform/names.h"
 
-namespace assay::conformance::trace {
+namespace assay::opinfo {
 namespace {
 
 // PyTorch has a composite kernel for each of these: most are CompositeImplicitAutograd.
@@ -56,6 +56,8 @@ constexpr std::string_view passive_kernels =
     "sym_numel sym_size sym_storage_offset sym_stride t_ transpose_ unsqueeze_ view_as_complex "
     "view_as_real ";
 
+constexpr std::string_view foreach_prefix = "_foreach_";
+
 using Names = std::set<std::string_view>;
 
 Names names_in(std::string_view first, std::string_view second) {
@@ -86,4 +88,26 @@ bool is_passive(std::string_view name) {
   return names.contains(name);
 }
 
-}  // namespace assay::conformance::trace
+bool takes_wrapped_number(std::string_view name) {
+  return name == "add" || name == "sub" || name == "mul" || name == "div" || name == "floor_divide";
+}
+
+bool is_backward(std::string_view name) { return name.find("_backward") != std::string_view::npos; }
+
+bool is_foreach(std::string_view name) { return name.starts_with(foreach_prefix); }
+
+MemberCall member_call_of(std::string_view name) {
+  if (name == "stack") {
+    return {"unsqueeze"};
+  }
+  if (name == "_foreach_norm") {
+    return {"linalg_vector_norm", /*has_own_number=*/false};
+  }
+  return {is_foreach(name) ? name.substr(foreach_prefix.size()) : ""};
+}
+
+bool takes_subscripts(std::string_view name) {
+  return name == "index" || name.starts_with("index_put");
+}
+
+}  // namespace assay::opinfo
