@@ -87,11 +87,13 @@ Recipes recipes(const Schema& schema) {
   const opinfo::OpInfo& info = opinfo::opinfo_of(schema);
   const Plan some_large{.sizes = large,
                         .values = {Values::normal, Values::counts, special_values_for(schema)}};
+  const Plan one_long{.sizes = {past_65536}, .max_rank = 4, .cover = Cover::singles};
   Recipes recipes = {
       {.name = "float32", .groups = {{float32}}, .plan = general, .smoke_rows = 6},
       {.name = "other dtypes", .groups = other_kinds, .plan = fewer_sizes, .smoke_rows = 5},
       {.name = "large float32", .groups = {{float32}}, .plan = some_large, .rows = 8},
-      {.name = "large others", .groups = other_kinds, .plan = some_large, .rows = 4},
+      {.name = "large halves", .groups = {{float16, bfloat16}}, .plan = some_large, .rows = 4},
+      {.name = "each dtype large", .groups = one_each(not_float32), .plan = one_long, .rows = 1},
       {.name = "thresholds",
        .groups = {{float32}},
        .plan = {.lengths = thresholds(info.pointwise), .cover = Cover::singles}},

@@ -19,9 +19,10 @@ enum class Size : std::uint8_t {
   long_1024,
   long_4096,
   long_65536,
-  past_2_24,  ///< Where float32 stops counting.
-  past_2_31,  ///< Where a 32-bit index stops counting.
-  area_256,   ///< The product of two dimensions is around the threshold.
+  past_65536,  ///< Where a 16-bit index stops counting.
+  past_2_24,   ///< Where float32 stops counting.
+  past_2_31,   ///< Where a 32-bit index stops counting.
+  area_256,    ///< The product of two dimensions is around the threshold.
   area_1024,
   area_65536,
   volume_65536,  ///< The product of up to four dimensions is just past the threshold.

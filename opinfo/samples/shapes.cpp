@@ -22,6 +22,8 @@ std::int64_t long_length(Size size, Random& random) {
       return random.among(Shape{1023, 1024, 1025, 1027, 1100});
     case Size::long_4096:
       return random.among(Shape{2049, 4096, 4097, 5000});
+    case Size::past_65536:
+      return (1L << 16) + 67;
     case Size::past_2_24:
       return (1L << 24) + 67;
     case Size::past_2_31:

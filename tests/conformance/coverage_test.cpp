@@ -168,6 +168,11 @@ TEST_P(Coverage, StandardHasEachFeatureAndEachPairOfThem) {
     for (const DtypeTraits& entry : dtype_table) {
       if (opinfo::plain_call(*schema, entry.dtype) && schema->name != "where.Scalar") {
         survey.need({std::string(entry.name)});
+        // The sizes are those of the operands, and for these two it may be the result that is
+        // large.
+        if (schema->family != "cat" && schema->family != "as_strided") {
+          survey.need_pairs({std::string(entry.name)}, sizes);
+        }
       }
     }
     if (schema->family != "mm" && schema->family != "as_strided") {
