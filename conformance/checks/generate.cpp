@@ -4,6 +4,7 @@
 
 #include "assay/conformance/case/properties.h"
 #include "assay/conformance/checks/checks.h"
+#include "assay/opinfo/registry/plain_calls.h"
 #include "assay/opinfo/samples/draw.h"
 
 namespace assay::conformance {
@@ -43,11 +44,15 @@ struct Exploration {
     int attempts = hurried ? 40 : most_idle_draws;
     for (int left = rows; left > 0 && attempts-- > 0 && pairs.start_row();) {
       std::optional<Call> call = Draw(*schema, opinfo_of(*schema), plan, &pairs, random).finish();
-      if (call && !pairs.row_is_new()) {
+      if (!call) {
+        pairs.reject_row();
         continue;
       }
-      Case item{check, std::move(call).value_or(Call())};
-      if (!call || !admits(item)) {
+      if (!pairs.row_is_new()) {
+        continue;
+      }
+      Case item{check, std::move(*call)};
+      if (!admits(item)) {
         pairs.reject_row();
         continue;
       }
@@ -90,6 +95,17 @@ struct Exploration {
 /// The same within what the backend declares.
 Exploration declared_part(Exploration whole) {
   const Lacks& lacks = whole.selection.lacks;
+  // Some recipes are for float32 alone. Without it, another dtype gets their cases.
+  if (whole.plan.dtypes == checks::Dtypes{Dtype::float32} &&
+      lacks.dtypes.contains(Dtype::float32)) {
+    const auto is_taken = [&](Dtype dtype) {
+      return !lacks.dtypes.contains(dtype) && plain_call(*whole.schema, dtype);
+    };
+    if (const auto other = std::ranges::find_if(checks::all, is_taken);
+        other != checks::all.end()) {
+      whole.plan.dtypes = {*other};
+    }
+  }
   for (const Dtype dtype : lacks.dtypes) {
     std::erase(whole.plan.dtypes, dtype);
     whole.plan.other_dtypes = whole.plan.other_dtypes.without(dtype);

@@ -37,7 +37,6 @@ std::vector<T> operator+(std::vector<T> first, const std::vector<T>& second) {
 }
 
 inline Groups one_each(const Dtypes& dtypes) {
-  std::string_view name;  ///< One of its own within the check.
   Groups groups;
   for (const Dtype dtype : dtypes) {
     groups.push_back({dtype});

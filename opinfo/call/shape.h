@@ -21,7 +21,7 @@ class Shape {
   explicit Shape(std::size_t count, std::int64_t value = 0) { resize(count, value); }
   Shape(std::initializer_list<std::int64_t> values) : Shape(values.begin(), values.end()) {}
   template <std::forward_iterator Iterator>
-  Shape(Iterator first, Iterator last) {
+  Shape(const Iterator& first, const Iterator& last) {
     insert(end(), first, last);
   }
 
@@ -55,7 +55,7 @@ class Shape {
   void insert(const_iterator place, std::int64_t value) { insert(place, 1, value); }
   void insert(const_iterator place, std::size_t count, std::int64_t value);
   template <std::forward_iterator Iterator>
-  void insert(const_iterator place, Iterator first, Iterator last) {
+  void insert(const_iterator place, const Iterator& first, const Iterator& last) {
     std::copy(first, last, make_room(place - begin(), std::distance(first, last)));
   }
   void insert(const_iterator place, std::initializer_list<std::int64_t> values) {

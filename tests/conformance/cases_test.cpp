@@ -101,15 +101,21 @@ TEST(Cases, AreDrawnWithinWhatTheBackendDeclaresButForAFewThatAreCounted) {
   }
 }
 
-TEST(Cases, EachThresholdIsMetExactlyAndOnEitherSide) {
-  std::set<std::int64_t> counts;
-  for_each_case(*find_schema("neg"), {.checks = {Check::values}}, [&](const Case& item) {
-    counts.insert(largest_count(item.call));
-    return true;
-  });
-  for (const std::int64_t threshold : {16, 256, 1024, 4096, 65536}) {
-    for (const std::int64_t count : {threshold - 1, threshold, threshold + 1}) {
-      EXPECT_TRUE(counts.contains(count)) << count;
+TEST(Cases, EachThresholdIsMetExactlyAndOnEitherSideWithOrWithoutFloat32) {
+  for (const Dtype dtype : {Dtype::float32, Dtype::float16}) {
+    Selection selection{.checks = {Check::values}, .dtypes = {dtype}};
+    if (dtype != Dtype::float32) {
+      selection.lacks.dtypes = {Dtype::float32};
+    }
+    std::set<std::int64_t> counts;
+    for_each_case(*find_schema("neg"), selection, [&](const Case& item) {
+      counts.insert(largest_count(item.call));
+      return true;
+    });
+    for (const std::int64_t threshold : {16, 256, 1024, 4096, 65536}) {
+      for (const std::int64_t count : {threshold - 1, threshold, threshold + 1}) {
+        EXPECT_TRUE(counts.contains(count)) << count << " in " << name(dtype);
+      }
     }
   }
 }
