@@ -65,7 +65,8 @@ void Draw::add_outs(const std::vector<Shape>& shapes, const std::vector<Dtype>& 
         kind == empty || next == end ? Layout::contiguous : next_layout(slot, shapes[end - 1]);
     std::vector<TensorSpec> outs;
     for (; next < end; ++next) {
-      const Dtype dtype = kind == wider ? wider_than(dtypes[next], random_) : dtypes[next];
+      const Dtype other = kind == wider ? wider_than(dtypes[next], random_) : dtypes[next];
+      const Dtype dtype = plan_.other_dtypes.contains(other) ? other : dtypes[next];
       outs.push_back(make_out(kind == empty ? Shape{0} : shapes[next], dtype, layout));
     }
     if (slot.type.list) {
@@ -107,7 +108,8 @@ void Draw::share_buffers() {
   // One stretch of memory holds both operands' values, so it must suit both.
   slots[first].spec->fill.nonzero |= slots[second].spec->fill.nonzero;
   sharer = owner.sizes == sharer.sizes ? owner : Geometry::contiguous(sharer.sizes);
-  const std::size_t kind = choose("overlap", sharer.rank() >= 2 ? 4 : 3);
+  // To overlap in part takes an offset or other strides.
+  const std::size_t kind = choose("overlap", !plan_.layouts ? 1 : sharer.rank() >= 2 ? 4 : 3);
   if (kind == after || kind == before) {
     (kind == after ? sharer : owner).offset += random_.coin() ? 1 : owner.count() / 2 + 1;
   } else if (kind == transposed && suits(Layout::transposed, sharer.sizes, true)) {

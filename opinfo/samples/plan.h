@@ -32,7 +32,7 @@ enum class Size : std::uint8_t {
 /// Which features the samples of one pass vary. What is left out stays plain.
 struct Plan {
   std::vector<Dtype> dtypes;
-  DtypeSet other_dtypes = dtypes::all;  ///< For the operands that differ, under `promotion`.
+  DtypeSet other_dtypes = dtypes::all;  ///< For the operands and targets that differ.
   std::vector<Size> sizes = {Size::small};
   std::vector<Values> values = {Values::normal};
   Shape lengths;  ///< If given, these replace `sizes` as the length of the last dimension.

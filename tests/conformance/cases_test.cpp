@@ -78,7 +78,8 @@ TEST(Cases, AreDrawnWithinWhatTheBackendDeclaresButForAFewThatAreCounted) {
   const auto sort_out = [&](const Selection& selection) {
     const auto is_declared = [](const auto& slot) {
       const opinfo::Geometry& geometry = slot.spec->geometry;
-      return slot.spec->dtype == Dtype::int32 &&
+      // The dtype of `out` follows the result, which a Scalar can make floating.
+      return (slot.spec->dtype == Dtype::int32 || slot.parameter->is_out()) &&
              geometry == opinfo::Geometry::contiguous(geometry.sizes);
     };
     std::pair<std::size_t, std::multiset<Dtype>> sorted;
