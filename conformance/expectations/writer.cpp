@@ -183,9 +183,13 @@ Expectation entry_for(const Finding& finding, const std::set<Dtype>& suspects) {
   const Finding::Spread& spread = finding.spread;
   const Case& item = finding.smallest.item;
   const bool flaky = finding.recurrence != Recurrence::always;
-  // A race may strike in any check, and shows that it is one by passing the next time. A random
-  // operator's fault comes and goes with its draws.
+  // A race may strike in any check, those of gradients too, and shows that it is one by passing the
+  // next time. A random operator's fault comes and goes with its draws.
   const bool race = flaky && !opinfo::opinfo_of(*item.call.schema).random;
+  std::set<Symptom> symptoms = spread.sightings.symptoms();
+  if (race && symptoms.contains(Symptom::values)) {
+    symptoms.insert(Symptom::gradient);
+  }
   const DtypeCondition dtypes = dtypes_for(finding, suspects);
   const std::string when = when_of(finding, dtypes);
   const std::string pins = pins_text(spread.sightings);
@@ -193,7 +197,7 @@ Expectation entry_for(const Finding& finding, const std::set<Dtype>& suspects) {
   std::string text = heading_text(finding);
   text += field_text("check", race ? "" : names_of(checks_like(spread.checks)));
   text += field_text("dtype", names_of(dtypes.dtypes));
-  text += field_text("symptom", names_of(spread.sightings.symptoms()));
+  text += field_text("symptom", names_of(symptoms));
   text += field_text("when", when);
   for (const std::string& rule : spread.broken_rules) {
     text += field_text("message", glob_for(rule) + "*");

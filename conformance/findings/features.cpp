@@ -251,10 +251,11 @@ void Features::intersect(const Features& other) {
 Features features_of(const Case& item) {
   Features features;
   tag_tensors(item.call, features);
-  if (item.call.tensors().empty()) {
+  // Broadcasting can make a pointwise result larger than any operand.
+  if (item.call.tensors().empty() || opinfo_of(*item.call.schema).pointwise) {
     for (const Result& result : results_of(item.call)) {
-      features.elements = result.count();
-      features.rank = result.rank();
+      features.elements = std::max(features.elements, result.count());
+      features.rank = std::max(features.rank, result.rank());
     }
   }
   // A full reduction has no other kind of out.

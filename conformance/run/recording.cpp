@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "assay/conformance/checks/checks.h"
 #include "assay/conformance/run/excused_cases.h"
 #include "assay/conformance/run/staleness.h"
 
@@ -10,8 +11,9 @@ namespace {
 
 /// A finding with fewer cases is rare: other seeds are likely to show it in other forms.
 constexpr std::int64_t common_cases = 50;
-constexpr int quiet_seeds_if_rare = 4;
-constexpr int most_seeds = 16;
+constexpr int quiet_seeds_if_common = 3;
+constexpr int quiet_seeds_if_rare = 8;
+constexpr int most_seeds = 32;
 /// Counting starts again if it meets a new failure, which only a race can bring.
 constexpr int most_countings = 3;
 
@@ -31,6 +33,9 @@ class Recorder {
     if (quiet_seeds > 0 && settings_.selection.level != Level::deep) {
       try_further_seeds(quiet_seeds);
     }
+    for (Finding& finding : notes_.findings) {
+      try_gradient(finding);
+    }
     std::erase_if(result_.cleared, [&](const Expectation* entry) {
       return result_.excused.contains(entry) || known_.has_covered_in_part(entry);
     });
@@ -49,7 +54,8 @@ class Recorder {
   int quiet_seeds_for_pins() const {
     int seeds = 0;
     for (const auto& [entry, witnessed] : notes_.witnessed) {
-      seeds = std::max(seeds, result_.excused.at(entry) < common_cases ? quiet_seeds_if_rare : 1);
+      const bool rare = result_.excused.at(entry) < common_cases;
+      seeds = std::max(seeds, rare ? quiet_seeds_if_rare : quiet_seeds_if_common);
     }
     return seeds;
   }
@@ -106,6 +112,21 @@ class Recorder {
       std::vector<Coverage> after = coverage();
       quiet = before == after ? quiet + 1 : 0;
       before = std::move(after);
+    }
+  }
+
+  /// A faulty kernel may also serve its own backward, in calls that few seeds would differentiate.
+  void try_gradient(Finding& finding) {
+    const Case item{Check::grad, culprit_of(finding.smallest).call};
+    if (finding.smallest.failure.symptom() != Symptom::values || !can_go_on() ||
+        !allows(settings_.selection.checks, Check::grad) || !admits(item)) {
+      return;
+    }
+    const Verdict verdict = worker_.judge(to_id(item));
+    for (const Defect& defect : verdict.failure.defects) {
+      if (defect.symptom == Symptom::gradient) {
+        finding.spread.sightings.include(defect, features_of(item));
+      }
     }
   }
 
@@ -174,7 +195,7 @@ std::map<std::string, int> quiet_seeds_by_family(std::span<const OverloadResult>
       const bool rare =
           finding.cases < common_cases && finding.smallest.failure.symptom() != Symptom::timeout;
       int& needed = seeds[result.report.schema->family];
-      needed = std::max(needed, rare ? quiet_seeds_if_rare : 1);
+      needed = std::max(needed, rare ? quiet_seeds_if_rare : quiet_seeds_if_common);
     }
   }
   return seeds;

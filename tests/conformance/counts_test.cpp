@@ -71,6 +71,11 @@ TEST(Counts, ChanceIsNoRiseButThreeTimesTheShareIs) {
   }
 }
 
+TEST(Counts, OneFailureAmongFewCasesIsNoRise) {
+  EXPECT_FALSE(rise({0, 100}, {1, 3}));
+  EXPECT_TRUE(rise({0, 100}, {3, 3}));
+}
+
 TEST(Counts, ARiseInOneDtypeIsNotLostAmongTheOthers) {
   Counts before = {{cell(Dtype::float32), {5000, 10000}}, {cell(Dtype::int8), {0, 40}}};
   Counts now = before;
