@@ -15,8 +15,10 @@ Recipes recipes(const Schema& schema) {
                    .hard_scalars = true,
                    .promotion = true};
   // Enough elements that each conversion meets each kind of tie and every special value.
-  const Plan conversions{
-      .values = {Values::halfway, Values::grid}, .lengths = {109}, .promotion = true};
+  const Plan conversions{.values = {Values::halfway, Values::grid},
+                         .lengths = {109},
+                         .promotion = true,
+                         .one_member = true};
   const Plan strided{
       .sizes = up_to_16, .max_rank = 4, .layouts = true, .odd_outs = true, .promotion = true};
   const Plan some_large{

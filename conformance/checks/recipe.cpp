@@ -1,11 +1,25 @@
 #include "assay/conformance/checks/recipe.h"
 
+#include <algorithm>
+
 #include "assay/opinfo/registry/registry.h"
 
 namespace assay::conformance::checks {
 
+std::int64_t count_operands(const Schema& schema) {
+  return std::ranges::count_if(schema.parameters, [](const Parameter& parameter) {
+    return parameter.type.base == BaseType::tensor && !parameter.is_out();
+  });
+}
+
 Values special_values_for(const Schema& schema) {
   return opinfo::opinfo_of(schema).pointwise ? Values::special : Values::spike;
+}
+
+Plan pairs_of_specials(const Schema& schema) {
+  // Two operands need the square of the number of special values.
+  const std::int64_t length = count_operands(schema) > 1 ? 1021 : 67;
+  return {.values = {Values::grid}, .lengths = {length}, .one_member = true};
 }
 
 Recipes for_targets() {

@@ -63,9 +63,15 @@ inline const std::vector large = {long_4096, long_65536, area_65536, blocks};
 inline const opinfo::Shape tail_lengths = {1,  3,  4,  5,  7,  8,  9,  11, 15, 16, 17,
                                            19, 31, 32, 33, 35, 63, 64, 65, 67, 131};
 
+/// The tensors and lists of tensors that an overload reads.
+std::int64_t count_operands(const Schema& schema);
+
 /// Special values throughout where one element does not affect the others, and otherwise a single
 /// one, which leaves most results finite.
 Values special_values_for(const Schema& schema);
+
+/// Each special value of one operand meets each of the next.
+Plan pairs_of_specials(const Schema& schema);
 
 /// For `out` and `inplace`: targets of every layout.
 Recipes for_targets();

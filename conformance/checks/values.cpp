@@ -1,6 +1,4 @@
 // The check `values`: each element of each result, on values that are hard to get right.
-#include <algorithm>
-
 #include "assay/conformance/checks/record.h"
 #include "assay/conformance/judge/call.h"
 
@@ -15,30 +13,34 @@ const std::vector hard = {Values::normal,  Values::positive, Values::negative,  
 
 /// Each special value, in the body and the tail of a vector loop of any width. A length of 131 has
 /// both for each width, and one of 64 has no tail that could hide what the body did.
-Recipes for_special_values(bool pointwise) {
-  const std::vector beside = {Values::normal, Values::special};
+Recipes for_special_values(const Schema& schema) {
+  const auto each_special = [](opinfo::Shape lengths) {
+    return Plan{.values = {Values::normal, Values::special},
+                .lengths = std::move(lengths),
+                .each_special = true,
+                .one_member = true};
+  };
   Recipes recipes = {
       {.name = "float32 specials",
        .groups = {{float32}},
-       .plan = {.values = beside, .lengths = tail_lengths, .each_special = true},
+       .plan = each_special(tail_lengths),
        .smoke_rows = 6},
       {.name = "other floating specials",
        .groups = one_each({float16, bfloat16, float64}),
-       .plan = {.values = beside, .lengths = {1, 7, 64, 131}, .each_special = true},
+       .plan = each_special({1, 7, 64, 131}),
        .smoke_rows = 2},
       {.name = "other specials",
        .groups = one_each(not_floating),
-       .plan = {.values = beside, .lengths = {1, 67}, .each_special = true},
+       .plan = each_special({1, 67}),
        .smoke_rows = 1},
   };
-  if (pointwise) {
-    recipes.push_back(
-        {.name = "pairs of specials",
-         .groups = one_each(all),
-         .plan = {.values = {Values::grid}, .lengths = {1021}, .hard_scalars = true}});
+  if (opinfo::opinfo_of(schema).pointwise) {
+    Plan pairs = pairs_of_specials(schema);
+    pairs.hard_scalars = true;
+    recipes.push_back({.name = "pairs of specials", .groups = one_each(all), .plan = pairs});
     recipes.push_back({.name = "magnitudes",
                        .groups = one_each(floating),
-                       .plan = {.values = magnitudes, .lengths = {259}},
+                       .plan = {.values = magnitudes, .lengths = {259}, .one_member = true},
                        .smoke_rows = 2});
   } else {
     recipes.push_back(
@@ -99,7 +101,7 @@ Recipes recipes(const Schema& schema) {
        .plan = {.lengths = thresholds(info.pointwise), .cover = Cover::singles}},
   };
   if (schema.form != Form::view) {
-    recipes = recipes + for_special_values(info.pointwise);
+    recipes = recipes + for_special_values(schema);
   }
   if (info.accumulates) {
     recipes = recipes + for_long_sums();
@@ -122,10 +124,7 @@ Recipes recipes(const Schema& schema) {
 
 /// Every value of the 16-bit floating dtypes through an operator of one tensor.
 Recipes sweeps(const Schema& schema) {
-  const auto operands = std::ranges::count_if(schema.parameters, [](const Parameter& parameter) {
-    return parameter.type.base == BaseType::tensor && !parameter.is_out();
-  });
-  if (operands != 1 || !opinfo::opinfo_of(schema).pointwise) {
+  if (count_operands(schema) != 1 || !opinfo::opinfo_of(schema).pointwise) {
     return {};
   }
   const Plan every_value{.values = {Values::every}, .lengths = {65536}};

@@ -17,14 +17,14 @@ bool admits(const Call&, const Meta& meta) {
                              [](const Result& result) { return is_floating(result.dtype); });
 }
 
-Recipes recipes(const Schema&) {
+Recipes recipes(const Schema& schema) {
   const Plan zeros{
       .values = {Values::special, Values::small}, .lengths = {1, 3, 67}, .hard_scalars = true};
   return {
       {.name = "zeros", .groups = one_each(floating), .plan = zeros, .smoke_rows = 2},
       {.name = "pairs of specials",
        .groups = one_each(floating),
-       .plan = {.values = {Values::grid}, .lengths = {1021}},
+       .plan = pairs_of_specials(schema),
        .rows = 12},
   };
 }

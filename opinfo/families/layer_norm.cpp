@@ -161,7 +161,7 @@ void layer_norm_dimensions(Sites& sites) {
   const std::int64_t rows =
       arguments.tensor("input").rank() - std::ssize(arguments.integers("normalized_shape"));
   for (const std::string_view parameter : {"input", "grad_out", "mean", "rstd"}) {
-    sites.add(rows > 0 ? "M" : "_", parameter, rows - 1);
+    sites.add_before("M", parameter, rows);
   }
   sites.name({"input", "grad_out", "normalized_shape", "weight", "bias"}, "N");
 }

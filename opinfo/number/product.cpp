@@ -15,7 +15,10 @@ void Product::multiply(const Number& factor) {
   Number x = round_operand(factor);
   x.radius += std::abs(x.re_tail) + std::abs(x.im_tail);
   if ((product_.node | x.node) != 0) {
-    product_ = with_derivatives_of(product_, product_ * x);
+    // The usual backward formula divides the product by the factor, and its derivative cancels.
+    const bool divides = !is_complex(x.dtype) && x.re != 0;
+    product_ = with_derivatives_of(
+        product_, product_ * (divides ? with_cancelling_curvature(x, x, 2 / std::abs(x.re)) : x));
   }
   const double magnitude = x.magnitude();
   ++factors_;

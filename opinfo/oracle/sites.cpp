@@ -31,6 +31,12 @@ void Sites::add(std::string_view dimension, std::string_view parameter, std::int
   add(Site{dimension, parameter, axis});
 }
 
+void Sites::add_before(std::string_view dimension, std::string_view parameter, std::int64_t axis) {
+  if (axis > 0) {
+    add(dimension, parameter, axis - 1);
+  }
+}
+
 void Sites::follow(std::string_view dimension, std::string_view parameter, std::int64_t axis,
                    std::int64_t times, std::int64_t per) {
   add(Site{dimension, parameter, axis, times, per, /*is_equal=*/false});

@@ -37,6 +37,8 @@ class Sites {
   void name(std::initializer_list<std::string_view> parameters, std::string_view axes);
   /// A negative axis counts from the end.
   void add(std::string_view dimension, std::string_view parameter, std::int64_t axis = 0);
+  /// The axis just before this one, which is counted from the front.
+  void add_before(std::string_view dimension, std::string_view parameter, std::int64_t axis);
   /// A site that is not equal to the dimension, but grows by `times` for each `per` of it.
   void follow(std::string_view dimension, std::string_view parameter, std::int64_t axis,
               std::int64_t times, std::int64_t per = 1);

@@ -15,7 +15,7 @@ const std::vector<Shape> small_shapes = {{}, {1}, {3}, {2, 3}, {9}, {2, 1, 2}};
 /// The drawn shape for some members; between them, small ones of other ranks and empty ones.
 std::vector<Shape> member_shapes(Draw& draw) {
   const Shape main = draw.shape();
-  std::vector<Shape> shapes(draw.list_length(), main);
+  std::vector<Shape> shapes(draw.plan().one_member ? 1 : draw.list_length(), main);
   if (shapes.size() < 2) {
     return shapes;
   }

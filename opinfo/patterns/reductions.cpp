@@ -59,7 +59,7 @@ void line_dimensions(Sites& sites) {
       const std::int64_t axis =
           line_axis(sites.arguments(), sites.arguments().tensor(parameter).rank());
       sites.add("N", parameter, axis);
-      sites.add(axis > 0 ? "outer" : "_", parameter, axis - 1);
+      sites.add_before("outer", parameter, axis);
       sites.add("inner", parameter, axis + 1);
     }
   }

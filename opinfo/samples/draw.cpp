@@ -34,9 +34,10 @@ bool Draw::takes_tensor(std::string_view name) const {
   return takes(name) && parameter(name).type.base == BaseType::tensor;
 }
 
-std::size_t Draw::choose(std::string_view factor, std::string_view aspect, Pairs::Offer offer) {
+std::size_t Draw::choose(std::string_view factor, std::string_view aspect, Pairs::Offer offer,
+                         Pairs::Offer expensive) {
   return pairs_ == nullptr ? std::countr_zero(offer)
-                           : pairs_->choose(hash(aspect, hash(factor)), offer);
+                           : pairs_->choose(hash(aspect, hash(factor)), offer, expensive);
 }
 
 std::size_t Draw::choose(std::string_view factor, std::size_t count) {
@@ -51,6 +52,15 @@ bool Draw::flaw(std::string_view name) {
   return has_flaw_;
 }
 
+Size Draw::next_size() {
+  const std::vector<Size>& sizes = plan_.sizes;
+  Pairs::Offer expensive = 0;
+  for (std::size_t level = 0; level < sizes.size(); ++level) {
+    expensive |= sizes[level] > Size::long_16 ? Pairs::Offer{1} << level : 0;
+  }
+  return sizes[choose("size", "", Pairs::first_levels(sizes.size()), expensive)];
+}
+
 Shape Draw::shape(std::int64_t min_rank, std::int64_t max_rank) {
   if (pairs_ == nullptr) {
     return Shape(std::clamp<std::int64_t>(2, min_rank, max_rank), 2);
@@ -61,7 +71,7 @@ Shape Draw::shape(std::int64_t min_rank, std::int64_t max_rank) {
     sizes[sizes.size() / 2] = plan_.lengths[choose("length", plan_.lengths.size())];
     return sizes;
   }
-  const Size size = plan_.sizes[choose("size", plan_.sizes.size())];
+  const Size size = next_size();
   min_rank = std::max({min_rank, least_rank(size), std::min(max_rank, plan_.min_rank)});
   max_rank = std::max(min_rank, std::min(max_rank, plan_.max_rank));
   constexpr Pairs::Offer ranks = 0b100'0111'1111;  // 0 to 6, and one far higher.

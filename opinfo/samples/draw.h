@@ -82,7 +82,9 @@ class Draw {
   /// be alike.
   enum class Spread : std::uint8_t { none, one, alike, each };
 
-  std::size_t choose(std::string_view factor, std::string_view aspect, Pairs::Offer offer);
+  std::size_t choose(std::string_view factor, std::string_view aspect, Pairs::Offer offer,
+                     Pairs::Offer expensive = 0);
+  Size next_size();
   const Parameter& parameter(std::string_view name) const;
   Dtype next_dtype(std::string_view name);
   Dtype any_dtype(std::string_view name);

@@ -74,24 +74,45 @@ void Pairs::note_offer(int level) {
   }
 }
 
+/// Many goals share one path, so rows that retrace it are much alike, and that is a last resort.
+/// The path may also be what makes a row invalid, so later tries leave it at random.
+Pairs::Way Pairs::next_way() {
+  if (!goal_) {
+    return Way::any;
+  }
+  const bool is_pair = goal_->first != goal_->second;
+  const int retracing_try = is_pair ? 3 : 2;
+  if (goal_->tries < retracing_try) {
+    return is_pair ? Way::promising : Way::any;
+  }
+  return goal_->tries == retracing_try || random_.coin() ? Way::retraced : Way::any;
+}
+
 /// Highest for a level of the goal, then for one on the way to it, then for one that is not
-/// suspect. Among equals it counts the pairs that the level would add.
-std::uint64_t Pairs::merit(int level, bool retraces) {
+/// suspect. Among equals it counts the pairs that the level would add, and then prefers a cheap
+/// one.
+std::uint64_t Pairs::merit(int level, Way way, bool expensive) {
   const Level& state = levels_[level];
-  const bool wanted = goal_ && (goal_->first == level || goal_->second == level);
-  const bool on_the_way = retraces && paths_[goal_->path][level];
-  const std::uint64_t rank = wanted ? 3 : on_the_way ? 2 : state.is_suspect() ? 0 : 1;
+  std::uint64_t rank = state.is_suspect() ? 0 : 1;
+  if (goal_ && (goal_->first == level || goal_->second == level)) {
+    rank = 4;
+  } else if (way == Way::retraced && paths_[goal_->path][level]) {
+    rank = 3;
+  } else if (way == Way::promising && !state.is_suspect()) {
+    rank += levels_[goal_->first].offered_with[level] ? 1 : 0;
+    rank += levels_[goal_->second].offered_with[level] ? 1 : 0;
+  }
   std::uint64_t gain = 0;
   // A goal that greed has missed may need one of the choices that greed avoids.
-  if (!goal_ || goal_->tries <= 2) {
+  if (!goal_ || goal_->tries == 1) {
     const auto is_new = [&](int earlier) { return !state.covered_with[earlier]; };
     gain += is_new(level) ? 1 : 0;
     gain += cover_ == Cover::pairs ? std::ranges::count_if(row_, is_new) : 0;
   }
-  return rank << 48 | gain << 32 | random_.next() >> 32;
+  return rank << 48 | gain << 33 | std::uint64_t{!expensive} << 32 | random_.next() >> 32;
 }
 
-std::size_t Pairs::choose(std::uint64_t factor, Offer offer) {
+std::size_t Pairs::choose(std::uint64_t factor, Offer offer, Offer expensive) {
   if (cover_ == Cover::near_plain) {
     for (std::int64_t skip = random_.coin() ? 0 : random_.below(std::popcount(offer)); skip > 0;
          --skip) {
@@ -99,9 +120,7 @@ std::size_t Pairs::choose(std::uint64_t factor, Offer offer) {
     }
     return std::countr_zero(offer);
   }
-  // A goal's second try takes the way by which it was offered. That way may be what makes the row
-  // invalid, so later tries leave it at random.
-  const bool retraces = goal_ && (goal_->tries == 2 || (goal_->tries > 2 && random_.coin()));
+  const Way way = next_way();
   std::vector<int>& ids = factors_[factor];
   std::size_t best = std::countr_zero(offer);
   std::uint64_t best_merit = 0;
@@ -109,7 +128,8 @@ std::size_t Pairs::choose(std::uint64_t factor, Offer offer) {
     const std::size_t level = std::countr_zero(offer);
     const int id = id_of(ids, level);
     note_offer(id);
-    if (const std::uint64_t found = merit(id, retraces); found > best_merit) {
+    const std::uint64_t found = merit(id, way, (expensive >> level & 1) != 0);
+    if (found > best_merit) {
       best = level;
       best_merit = found;
     }

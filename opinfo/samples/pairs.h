@@ -34,8 +34,9 @@ class Pairs {
 
   /// False when no goal is left that might still be reached.
   bool start_row();
-  /// One of the levels on offer. `factor` is the hash of the factor's name.
-  std::size_t choose(std::uint64_t factor, Offer offer);
+  /// One of the levels on offer. `factor` is the hash of the factor's name. An `expensive` level is
+  /// taken only for the sake of a pair that is not yet covered.
+  std::size_t choose(std::uint64_t factor, Offer offer, Offer expensive = 0);
   /// Whether the row has a pair that is not yet covered.
   bool row_is_new() const;
   /// Records the row's pairs as covered.
@@ -46,7 +47,7 @@ class Pairs {
  private:
   static constexpr std::size_t max_levels = 512;
   /// The rows spent on a pair, and on a level that no valid row has had, before giving it up.
-  static constexpr int most_tries_of_pair = 8;
+  static constexpr int most_tries_of_pair = 10;
   static constexpr int most_tries_of_level = 20;
 
   using Levels = std::bitset<max_levels>;
@@ -66,11 +67,19 @@ class Pairs {
     int tries = 0;
   };
 
+  /// How a row gets to where its goal is on offer.
+  enum class Way : std::uint8_t {
+    any,
+    promising,  ///< By choices after which the goal's levels have been on offer.
+    retraced,   ///< By the very choices that first led to it.
+  };
+
   bool is_open(const Goal& goal) const;
   std::optional<Goal> take_turn(std::vector<Goal>& goals);
   int id_of(std::vector<int>& factor, std::size_t level);
   void note_offer(int level);
-  std::uint64_t merit(int level, bool retraces);
+  Way next_way();
+  std::uint64_t merit(int level, Way way, bool expensive);
 
   Random random_;
   Cover cover_;
@@ -84,8 +93,9 @@ class Pairs {
   /// The same choices, in order and as a set.
   std::vector<int> row_;
   Levels chosen_;
-  /// Rows without a goal, which may come upon offers that no row has yet been made.
-  int scouts_ = 12;
+  /// Rows without a goal, which may come upon offers that no row has yet been made. A cover of
+  /// singles has made few rows, and so needs more of these.
+  int scouts_ = cover_ == Cover::singles ? 160 : 12;
 };
 
 }  // namespace assay::opinfo

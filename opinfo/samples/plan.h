@@ -49,6 +49,7 @@ struct Plan {
   bool promotion = false;   ///< Operands differ in dtype, and may be 0-dim or plain numbers.
   bool overlap = false;     ///< Two tensors share a buffer.
   bool long_lists = false;  ///< Lists have up to hundreds of members.
+  bool one_member = false;  ///< A list whose members are treated alike has only one.
   bool flawed = false;      ///< One thing about the call is invalid.
   bool gradients = false;   ///< Operands stay where the operator is differentiable.
 };

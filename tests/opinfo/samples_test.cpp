@@ -60,6 +60,27 @@ TEST(Pairs, LevelsThatAreNeverValidCostFewRowsAndHideNoOtherPair) {
   }
 }
 
+TEST(Pairs, AnExpensiveLevelMeetsEveryOtherInHardlyMoreRowsThanThatTakes) {
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    Pairs pairs(seed);
+    std::set<std::pair<std::size_t, std::size_t>> met;
+    int expensive_rows = 0;
+    while (pairs.start_row()) {
+      const bool expensive = pairs.choose(0, Pairs::first_levels(2), 0b10) == 1;
+      const std::size_t first = pairs.choose(1, Pairs::first_levels(12));
+      const std::size_t second = pairs.choose(2, Pairs::first_levels(12));
+      pairs.accept_row();
+      if (expensive) {
+        met.insert({{1, first}, {2, second}});
+        ++expensive_rows;
+      }
+    }
+    EXPECT_EQ(met.size(), 2 * 12);
+    // Chance would give it half of at least 144 rows.
+    EXPECT_LT(expensive_rows, 30);
+  }
+}
+
 TEST(Layouts, ALayoutForWritingNeverOverlapsItselfEvenWhenResized) {
   Random random(1);
   for (int round = 0; round < 3000; ++round) {
