@@ -47,7 +47,11 @@ Fault with_wrong_result(const Fault& first, bool only_if_odd) {
       results[0] = other_number(results[0]);
     } else if (const Tensor tensor = results[0].tensors().at(0);
                !only_if_odd || tensor.numel() % 2 == 1) {
-      spoil(tensor);
+      // To flip a bool that the first fault has made wrong would mend it.
+      if (tensor.dtype() == Dtype::boolean && c.schema().form != Form::inplace) {
+        results = c.run();
+      }
+      spoil(results[0].tensors().at(0));
     }
     return results;
   };
