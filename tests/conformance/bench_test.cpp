@@ -9,7 +9,9 @@ namespace {
 using testing::HasSubstr;
 
 Reported bench(std::vector<std::string> words) {
-  words.insert(words.begin(), {"bench", "--repetitions", "2", "--case", "foreach_add_small"});
+  // ThreadSanitizer cannot see how libgomp synchronises its threads.
+  words.insert(words.begin(),
+               {"bench", "--threads", "1", "--repetitions", "2", "--case", "foreach_add_small"});
   return Reported(std::move(words));
 }
 

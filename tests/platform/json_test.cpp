@@ -53,6 +53,9 @@ TEST(Json, DamagedTextIsRefused) {
 }
 
 TEST(Json, MemoryIsInProportionToTheFile) {
+#if defined(__SANITIZE_THREAD__)
+  GTEST_SKIP() << "the sanitizer's shadow memory is several times the program's";
+#endif
   const std::string text = "[" + replace_all(std::string(1 << 20, '.'), ".", "{},") + "0]";
   const double before = resident_bytes(::getpid());
   read_json(text, "f", "c", [&](const JsonField&) {
