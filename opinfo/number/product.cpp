@@ -65,7 +65,13 @@ Number Product::total() const {
   const double underflow = may_underflow ? range.min_normal * growth_ : 0;
   result.radius += steps * range.epsilon * (result.magnitude() + result.radius + underflow);
   result.rounded = false;
-  return result;
+  // Each derivative is a product of as many factors.
+  const auto uncertain = [&](const Number& part) {
+    return plus_slope(detached(part), part, 1, steps * range.epsilon);
+  };
+  return complex ? with_derivatives_of(result, uncertain(real_part(result)),
+                                       uncertain(imaginary_part(result)))
+                 : uncertain(result);
 }
 
 }  // namespace assay::opinfo

@@ -68,6 +68,27 @@ bool has_plain_derivative(const Call& call) {
          !meta.results.front().view;
 }
 
+TEST(Derivatives, OfALongProductAdmitTheRoundingOfEachFactorAndLittleMore) {
+  constexpr std::int64_t count = 256;
+  constexpr float factor = 0.984375;
+  Call call = *plain_call(*find_schema("prod"), Dtype::float32);
+  call.arguments.front() =
+      TensorSpec{Dtype::float32, Geometry::contiguous({count}), {Values::listed, {double{factor}}}};
+  const Memory memory(call);
+  Derivatives derivatives(Tape::Order::first, format_of(Dtype::float32).epsilon);
+  std::vector<Operand> operands = operands_of(memory);
+  derivatives.watch(operands.front());
+  const Array result = Oracle(call, operands).eval().results.front();
+  const Array cotangent = constant_array({}, exactly(Dtype::float32, 1));
+  const Number gradient =
+      derivatives.gradients(std::array{result}, std::array{cotangent}).front()[0];
+
+  const double right = std::pow(double{factor}, count - 1);
+  const double roundings = (count - 1) * format_of(Dtype::float32).epsilon / 2;
+  EXPECT_TRUE(accepts(gradient, exactly(Dtype::float32, right * (1 + roundings))));
+  EXPECT_FALSE(accepts(gradient, exactly(Dtype::float32, right * (1 + 4 * roundings))));
+}
+
 TEST(Derivatives, AgreeWithFiniteDifferencesInEveryFamily) {
   constexpr double step = 1e-6;
   int compared = 0;
