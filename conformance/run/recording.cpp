@@ -17,6 +17,10 @@ constexpr int most_seeds = 32;
 /// Counting starts again if it meets a new failure, which only a race can bring.
 constexpr int most_countings = 3;
 
+int quiet_seeds_for(std::int64_t cases) {
+  return cases < common_cases ? quiet_seeds_if_rare : quiet_seeds_if_common;
+}
+
 class Recorder {
  public:
   Recorder(SharedRun& shared, Worker& worker, OverloadResult& result)
@@ -54,8 +58,7 @@ class Recorder {
   int quiet_seeds_for_pins() const {
     int seeds = 0;
     for (const auto& [entry, witnessed] : notes_.witnessed) {
-      const bool rare = result_.excused.at(entry) < common_cases;
-      seeds = std::max(seeds, rare ? quiet_seeds_if_rare : quiet_seeds_if_common);
+      seeds = std::max(seeds, quiet_seeds_for(result_.excused.at(entry)));
     }
     return seeds;
   }
@@ -192,10 +195,9 @@ std::map<std::string, int> quiet_seeds_by_family(std::span<const OverloadResult>
   for (const OverloadResult& result : results) {
     for (const Finding& finding : result.notes.findings) {
       // Each hang costs a time-out, and few are run.
-      const bool rare =
-          finding.cases < common_cases && finding.smallest.failure.symptom() != Symptom::timeout;
+      const bool hangs = finding.smallest.failure.symptom() == Symptom::timeout;
       int& needed = seeds[result.report.schema->family];
-      needed = std::max(needed, rare ? quiet_seeds_if_rare : quiet_seeds_if_common);
+      needed = std::max(needed, hangs ? quiet_seeds_if_common : quiet_seeds_for(finding.cases));
     }
   }
   return seeds;
