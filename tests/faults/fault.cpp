@@ -34,6 +34,11 @@ std::vector<Kind> gather_kinds() {
       {kind::convention, {}},
       {kind::second_result, {}},
       {kind::distribution, {}},
+      {kind::tiles, tile_faults()},
+      {kind::backward_at_size, backward_at_size_faults()},
+      {kind::threshold_with_option, threshold_with_option_faults()},
+      {kind::model_idiom, model_idiom_faults()},
+      {kind::masked_run, masked_run_faults()},
   };
   for (const auto table :
        {unary_table, binary_table, activation_table, view_table, copy_table, factory_table,

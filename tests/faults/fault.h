@@ -65,6 +65,11 @@ inline constexpr std::string_view dropped_argument = "dropped argument";
 inline constexpr std::string_view convention = "convention";        ///< At ties, kinks and borders.
 inline constexpr std::string_view second_result = "second result";  ///< Indices, masks, statistics.
 inline constexpr std::string_view distribution = "distribution";
+inline constexpr std::string_view tiles = "tiles";
+inline constexpr std::string_view backward_at_size = "backward at size";
+inline constexpr std::string_view threshold_with_option = "threshold with an option";
+inline constexpr std::string_view model_idiom = "model idioms";
+inline constexpr std::string_view masked_run = "masked runs";
 }  // namespace kind
 
 struct Kind {
@@ -107,6 +112,11 @@ Faults autograd_faults();
 Faults stale_state_faults();
 Faults missing_error_faults();
 Faults dropped_argument_faults();
+Faults tile_faults();
+Faults backward_at_size_faults();
+Faults threshold_with_option_faults();
+Faults model_idiom_faults();
+Faults masked_run_faults();
 
 // A part of correct_variants().
 Faults choice_variants();
