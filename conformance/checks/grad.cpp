@@ -6,13 +6,23 @@
 namespace assay::conformance::checks {
 namespace {
 
-Recipes recipes(const Schema&) {
+Recipes for_real_sizes() {
+  const auto recipe = [](std::string_view name, Growth growth, int rows) {
+    Plan plan = grown(growth);
+    plan.values = {Values::normal};
+    plan.gradients = true;
+    return Recipe{.name = name, .groups = {usual_floating}, .plan = plan, .rows = rows};
+  };
+  return {recipe("tiles", Growth::tiles, 6), recipe("models", Growth::models, 6)};
+}
+
+Recipes recipes(const Schema& schema) {
   const Groups groups = {{float64}, {float32}, {float16, bfloat16, complex64, complex128}};
   const Plan longer = differentiable({long_16, long_256, area_256, long_1024}, 4, 120);
   Plan mixed = differentiable({small}, 2, 6);
   mixed.layouts = false;
   mixed.promotion = true;
-  return {
+  const Recipes for_all = {
       {.name = "small",
        .groups = groups,
        .plan = differentiable({small, with_ones, square, empty}, 5, 24),
@@ -23,6 +33,7 @@ Recipes recipes(const Schema&) {
        .plan = mixed,
        .smoke_rows = 2},
   };
+  return has_working_dimensions(schema) ? for_all + for_real_sizes() : for_all;
 }
 
 }  // namespace

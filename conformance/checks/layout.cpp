@@ -21,6 +21,15 @@ Recipes for_sums_in_images() {
           {.name = "long images", .groups = {{bfloat16}}, .plan = same_sign}};
 }
 
+Recipes for_real_sizes() {
+  const auto recipe = [](std::string_view name, Growth growth, int rows) {
+    return Recipe{
+        .name = name, .groups = {usual_floating}, .plan = grown(growth, true), .rows = rows};
+  };
+  return {recipe("tiles", Growth::tiles, 16), recipe("models", Growth::models, 16),
+          recipe("far rows", Growth::far_rows, 6)};
+}
+
 Recipes recipes(const Schema& schema) {
   const Plan some_large{.sizes = large, .values = {Values::normal, Values::small}, .layouts = true};
   const Plan each_large{.sizes = {volume_65536},
@@ -41,7 +50,7 @@ Recipes recipes(const Schema& schema) {
                     .max_small_count = 48,
                     .layouts = true};
   const std::vector varied = {Values::normal, Values::special, Values::negative, Values::spike};
-  const Recipes for_all = {
+  Recipes for_all = {
       {.name = "float32",
        .groups = {{float32}},
        .plan = {.sizes = up_to_16 + std::vector{area_256, long_1024},
@@ -54,7 +63,6 @@ Recipes recipes(const Schema& schema) {
                 .values = {Values::normal, special_values_for(schema)},
                 .layouts = true},
        .smoke_rows = 4},
-      {.name = "large halves", .groups = {{float16, bfloat16}}, .plan = some_large, .rows = 8},
       {.name = "large others",
        .groups = {not_floating + Dtypes{float64}},
        .plan = some_large,
@@ -67,6 +75,12 @@ Recipes recipes(const Schema& schema) {
        .smoke_rows = 8},
       {.name = "images", .groups = {{float32}}, .plan = images},
   };
+  if (has_working_dimensions(schema)) {
+    for_all = for_all + for_real_sizes();
+  } else {
+    for_all.push_back(
+        {.name = "large halves", .groups = {{float16, bfloat16}}, .plan = some_large, .rows = 8});
+  }
   return opinfo::opinfo_of(schema).accumulates ? for_all + for_sums_in_images() : for_all;
 }
 

@@ -22,6 +22,19 @@ Plan pairs_of_specials(const Schema& schema) {
   return {.values = {Values::grid}, .lengths = {length}, .one_member = true};
 }
 
+bool has_working_dimensions(const Schema& schema) {
+  return opinfo::opinfo_of(schema).dimensions != nullptr;
+}
+
+Plan grown(Growth growth, bool layouts) {
+  return {.values = {Values::normal, Values::small},
+          .min_rank = 2,
+          .max_rank = 3,
+          .max_small_count = 16,
+          .growth = growth,
+          .layouts = layouts};
+}
+
 Recipes for_targets() {
   return {
       {.name = "float32",

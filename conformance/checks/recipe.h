@@ -9,6 +9,7 @@
 namespace assay::conformance::checks {
 
 using opinfo::Cover;
+using opinfo::Growth;
 using opinfo::Plan;
 using opinfo::Size;
 using opinfo::Values;
@@ -45,6 +46,7 @@ inline Groups one_each(const Dtypes& dtypes) {
 }
 
 inline const Dtypes floating = {float32, float16, bfloat16, float64};
+inline const Dtypes usual_floating = {float32, float16, bfloat16};
 inline const Dtypes exact = {int64, int32, int16, int8, uint8, boolean};
 inline const Dtypes not_floating = exact + Dtypes{complex64, complex128};
 inline const Dtypes not_float32 = Dtypes{float16, bfloat16, float64} + not_floating;
@@ -72,6 +74,12 @@ Values special_values_for(const Schema& schema);
 
 /// Each special value of one operand meets each of the next.
 Plan pairs_of_specials(const Schema& schema);
+
+bool has_working_dimensions(const Schema& schema);
+
+/// Small shapes that are then grown. Small whole numbers make sums exact at any length, so that no
+/// bound can hide a lost term.
+Plan grown(Growth growth, bool layouts = false);
 
 /// For `out` and `inplace`: targets of every layout.
 Recipes for_targets();

@@ -82,6 +82,27 @@ Recipes for_long_sums() {
   };
 }
 
+Recipes for_real_sizes() {
+  return {
+      {.name = "tiles",
+       .groups = {usual_floating},
+       .plan = grown(Growth::tiles),
+       .rows = 24,
+       .smoke_rows = 2},
+      {.name = "other tiles",
+       .groups = {not_floating + Dtypes{float64}},
+       .plan = grown(Growth::tiles),
+       .rows = 2},
+      {.name = "models", .groups = {usual_floating}, .plan = grown(Growth::models), .rows = 80},
+      {.name = "one long", .groups = {usual_floating}, .plan = grown(Growth::one_long), .rows = 16},
+      {.name = "masked runs",
+       .groups = {usual_floating},
+       .plan = grown(Growth::masked_runs),
+       .rows = 24,
+       .smoke_rows = 1},
+  };
+}
+
 Recipes recipes(const Schema& schema) {
   const Plan general{.sizes = up_to_1024, .values = hard, .hard_scalars = true};
   Plan fewer_sizes = general;
@@ -93,13 +114,19 @@ Recipes recipes(const Schema& schema) {
   Recipes recipes = {
       {.name = "float32", .groups = {{float32}}, .plan = general, .smoke_rows = 6},
       {.name = "other dtypes", .groups = other_kinds, .plan = fewer_sizes, .smoke_rows = 5},
-      {.name = "large float32", .groups = {{float32}}, .plan = some_large, .rows = 8},
-      {.name = "large halves", .groups = {{float16, bfloat16}}, .plan = some_large, .rows = 4},
       {.name = "each dtype large", .groups = one_each(not_float32), .plan = one_long, .rows = 1},
       {.name = "thresholds",
        .groups = {{float32}},
        .plan = {.lengths = thresholds(info.pointwise), .cover = Cover::singles}},
   };
+  if (has_working_dimensions(schema)) {
+    recipes = recipes + for_real_sizes();
+  } else {
+    recipes.push_back(
+        {.name = "large float32", .groups = {{float32}}, .plan = some_large, .rows = 8});
+    recipes.push_back(
+        {.name = "large halves", .groups = {{float16, bfloat16}}, .plan = some_large, .rows = 4});
+  }
   if (schema.form != Form::view) {
     recipes = recipes + for_special_values(schema);
   }

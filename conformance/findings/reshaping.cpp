@@ -4,7 +4,7 @@
 #include <set>
 
 #include "assay/opinfo/call/call_text.h"
-#include "assay/opinfo/registry/dimensions.h"
+#include "assay/opinfo/oracle/dimensions.h"
 #include "assay/opinfo/registry/specification.h"
 
 namespace assay::conformance {

@@ -11,7 +11,7 @@
 #include "assay/conformance/findings/reshaping.h"
 #include "assay/opinfo/call/call_text.h"
 #include "assay/opinfo/call/fill.h"
-#include "assay/opinfo/registry/dimensions.h"
+#include "assay/opinfo/oracle/dimensions.h"
 #include "assay/opinfo/samples/layouts.h"
 
 namespace assay::conformance {
@@ -188,11 +188,12 @@ class Shrinker {
     if (procedure_of(best_.item.check) == Procedure::invalid_call) {
       return;
     }
-    for (std::size_t i = 0; i < named_dimensions(call()).size(); ++i) {
+    const OpInfo& info = opinfo_of(*call().schema);
+    for (std::size_t i = 0; i < named_dimensions(info, call()).size(); ++i) {
       const Call start = call();
-      const NamedDimension dimension = named_dimensions(start)[i];
+      const NamedDimension dimension = named_dimensions(info, start)[i];
       find_least_size(dimension.size, [&](std::int64_t size) {
-        const std::optional<Call> smaller = with_size(start, dimension, size);
+        const std::optional<Call> smaller = with_size(info, start, dimension, size);
         return smaller && attempt({best_.item.check, refit_outs(*smaller, start)});
       });
     }

@@ -4,7 +4,8 @@
 #include <set>
 
 #include "assay/conformance/case/cost.h"
-#include "assay/opinfo/registry/dimensions.h"
+#include "assay/opinfo/oracle/dimensions.h"
+#include "assay/opinfo/registry/specification.h"
 #include "assay/opinfo/samples/draw.h"
 
 namespace assay::conformance::trace {
@@ -134,7 +135,7 @@ Call with_kind(Call call, Values kind) {
 }  // namespace
 
 Call with_suitable_values(Call call) {
-  apply_fill_rules(call);
+  apply_fill_rules(opinfo_of(*call.schema), call);
   // A pointwise family draws for gradients mostly on its kinks, which would hide much.
   const bool pointwise = opinfo_of(*call.schema).pointwise;
   follow_family(call, !pointwise);

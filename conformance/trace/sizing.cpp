@@ -8,7 +8,7 @@
 #include "assay/conformance/findings/reshaping.h"
 #include "assay/conformance/trace/filling.h"
 #include "assay/conformance/trace/inputs.h"
-#include "assay/opinfo/registry/dimensions.h"
+#include "assay/opinfo/oracle/dimensions.h"
 
 namespace assay::conformance::trace {
 namespace {
@@ -63,7 +63,7 @@ Weighed weigh(const Call& call) {
     const Rehearsal rehearsal(weighed.sized.call);
     const Meta& meta = rehearsal.meta();
     require_valid(meta);
-    weighed.dimensions = named_dimensions(weighed.sized.call);
+    weighed.dimensions = named_dimensions(opinfo_of(*call.schema), weighed.sized.call);
     require_allocatable(rehearsal.bytes());
     const double size = std::max(
         rehearsal.elements() / (meta.has_joint_rule ? most_elements_together : most_elements),
@@ -127,8 +127,8 @@ std::vector<Call> smaller_calls(const Call& call, const std::vector<NamedDimensi
   std::ranges::move(with_smaller_request(call), std::back_inserter(calls));
   // The family's names tie together what equal sizes do not, such as channels and their groups.
   for (const NamedDimension& dimension : named) {
-    if (std::optional<Call> smaller =
-            with_size(call, dimension, std::max(halved(dimension.size), 1L))) {
+    if (std::optional<Call> smaller = with_size(opinfo_of(*call.schema), call, dimension,
+                                                std::max(halved(dimension.size), 1L))) {
       calls.push_back(refit_outs(std::move(*smaller), call));
     }
   }

@@ -38,6 +38,9 @@ enum class Values : std::uint8_t {
   distinct,
   listed,  ///< `numbers`, over and over.
   lone,    ///< The first of two `numbers`, but the second in one place, often at an end.
+  /// Normal values, or true, with a long run of the first of `numbers` in most lines. The second
+  /// counts their dimension from the end.
+  masked,
   poison,  ///< Nothing that may be read: the tensor is only written.
 };
 

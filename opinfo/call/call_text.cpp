@@ -15,14 +15,17 @@ namespace assay::opinfo {
 namespace {
 
 constexpr auto value_names = std::to_array<std::string_view>(
-    {"normal", "positive", "negative", "small", "counts", "tiny", "tens", "clustered", "wide",
-     "halfway", "special", "spike", "grid", "every", "range", "distinct", "listed", "lone",
-     "poison"});
+    {"normal",    "positive", "negative", "small",   "counts", "tiny",  "tens",
+     "clustered", "wide",     "halfway",  "special", "spike",  "grid",  "every",
+     "range",     "distinct", "listed",   "lone",    "masked", "poison"});
 
 /// The kinds of values that take numbers, each with the letter that comes before them.
 using FillLetter = std::pair<Values, char>;
-constexpr auto fill_letters = std::to_array<FillLetter>(
-    {{Values::range, 'r'}, {Values::distinct, 'd'}, {Values::listed, 'v'}, {Values::lone, 'l'}});
+constexpr auto fill_letters = std::to_array<FillLetter>({{Values::range, 'r'},
+                                                         {Values::distinct, 'd'},
+                                                         {Values::listed, 'v'},
+                                                         {Values::lone, 'l'},
+                                                         {Values::masked, 'm'}});
 
 struct TokenName {
   BaseType type;
@@ -209,6 +212,10 @@ bool is_well_formed(const Geometry& geometry) {
 bool is_well_formed(const Fill& fill) {
   if (fill.kind == Values::lone) {
     return fill.numbers.size() == 2;
+  }
+  if (fill.kind == Values::masked) {
+    const auto* const place = fill.numbers.size() == 2 ? std::get_if<1>(&fill.numbers[1]) : nullptr;
+    return place != nullptr && *place > 0;
   }
   if (fill.kind != Values::range && fill.kind != Values::distinct) {
     return fill.kind != Values::listed || !fill.numbers.empty();

@@ -241,6 +241,33 @@ void fill_distinct(Pattern& pattern, const TensorSpec& tensor, Random& random) {
   }
 }
 
+/// Lines take turns to have their run at the start, in the middle, at the end, everywhere but in
+/// the last element, and nowhere.
+void fill_masked(Pattern& pattern, const TensorSpec& tensor, Random& random) {
+  const Values others = tensor.dtype == Dtype::boolean ? Values::positive : Values::normal;
+  for (std::int64_t i = 0; i < std::min(pattern.count(), random_period); ++i) {
+    pattern.set(i, random_value(others, tensor.dtype, random));
+  }
+  pattern.repeat_first(random_period);
+  const Shape& sizes = tensor.geometry.sizes;
+  const auto trailing = std::span(sizes).last(
+      std::min(std::get<std::int64_t>(tensor.fill.numbers[1]), std::ssize(sizes)));
+  const std::int64_t length = trailing.empty() ? 1 : trailing.front();
+  const std::int64_t inner = count_of(trailing) / length;
+  const std::int64_t sixth = length / 6;
+  const std::array<std::pair<std::int64_t, std::int64_t>, 5> runs = {
+      {{0, 4 * sixth}, {sixth, 5 * sixth}, {2 * sixth, length}, {0, length - 1}, {0, 0}}};
+  const Number masked = stored_as(tensor.dtype, tensor.fill.numbers[0]);
+  const std::int64_t first_turn = random.below(runs.size());
+  pattern.allow_zeros();
+  for (std::int64_t line = 0; line < pattern.count() / length; ++line) {
+    const auto [first, end] = runs[(first_turn + line) % runs.size()];
+    for (std::int64_t place = first; place < end; ++place) {
+      pattern.set((line / inner * length + place) * inner + line % inner, masked);
+    }
+  }
+}
+
 void fill_spike(Pattern& pattern, Dtype dtype, Random& random) {
   for (std::int64_t i = 0; i < std::min(pattern.count(), random_period); ++i) {
     pattern.set(i, random_value(Values::normal, dtype, random));
@@ -305,6 +332,7 @@ std::int64_t fill_period(const TensorSpec& tensor) {
       return std::min(count, std::ssize(tensor.fill.numbers));
     case Values::spike:
     case Values::lone:
+    case Values::masked:
     case Values::distinct:
     case Values::every:
       return count;
@@ -333,6 +361,8 @@ Bytes fill_pattern(const TensorSpec& tensor, std::uint32_t seed, int ordinal) {
     fill_lone(pattern, tensor, random);
   } else if (tensor.fill.kind == Values::distinct) {
     fill_distinct(pattern, tensor, random);
+  } else if (tensor.fill.kind == Values::masked) {
+    fill_masked(pattern, tensor, random);
   } else if (tensor.fill.kind == Values::spike) {
     fill_spike(pattern, tensor.dtype, random);
   } else {

@@ -358,6 +358,15 @@ void attention_dimensions(Sites& sites) {
   sites.name({"key"}, "batch heads keys width");
   sites.name({"value"}, "batch heads keys value_width");
   sites.name({"attn_mask"}, "batch heads queries keys");
+  sites.tile(Tiling::batch, "batch heads");
+  sites.models = {{"batch=1 heads=4 queries=64 keys=64 width=64 value_width=64",
+                   "batch=2 heads=2 queries=32 keys=77 width=80 value_width=80",
+                   "batch=1 heads=2 queries=72 keys=40 width=96 value_width=96",
+                   "batch=1 heads=8 queries=1 keys=320 width=128 value_width=128",
+                   "batch=1 heads=2 queries=17 keys=64 width=160 value_width=160",
+                   "batch=1 heads=2 queries=32 keys=48 width=256 value_width=256"},
+                  "attn_mask",
+                  "keys"};
   for (const std::string_view shared : {"key", "value"}) {
     if (arguments.flag("enable_gqa")) {
       const std::int64_t heads = arguments.tensor("query").sizes.end()[-3];

@@ -1,6 +1,7 @@
 // Batch normalization, which takes each channel's statistics across the batch or from running ones.
 #include "assay/opinfo/families/families.h"
 #include "assay/opinfo/number/elementary.h"
+#include "assay/opinfo/patterns/images.h"
 #include "assay/opinfo/patterns/layers.h"
 #include "assay/opinfo/patterns/normalization.h"
 #include "assay/opinfo/patterns/normalization_backward.h"
@@ -171,6 +172,10 @@ Expected batch_norm_backward(const Arguments& arguments, const Meta&) {
 
 void batch_norm_dimensions(Sites& sites) {
   sites.name({"input", "grad_out"}, "N C ... H W");
+  tile_images(sites);
+  if (sites.arguments().tensor("input").rank() == 2) {
+    sites.tile(Tiling::alone, "N");
+  }
   sites.name({"weight", "bias", "running_mean", "running_var"}, "C");
   if (sites.arguments().has("grad_out")) {
     sites.name({"save_mean", "save_invstd"}, "C");

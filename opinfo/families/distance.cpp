@@ -211,6 +211,8 @@ Expected pdist(const Arguments& arguments, const Meta& meta) {
 void distance_dimensions(Sites& sites) {
   sites.name({"self", "x1"}, "B M K");
   sites.name({"x2"}, "B N K");
+  sites.tile(Tiling::batch, "B");
+  sites.models.sizes = {"B=1 M=32 N=26 K=128", "B=1 M=4 N=8 K=768", "B=2 M=64 N=96 K=3"};
 }
 
 }  // namespace

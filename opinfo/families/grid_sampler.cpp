@@ -189,6 +189,7 @@ Expected grid_sampler(const Arguments& arguments, const Meta& meta) {
 
 void grid_sampler_dimensions(Sites& sites) {
   sites.name({"input"}, "N C H W");
+  tile_images(sites);
   sites.name({"grid"}, "N out_H out_W _");
 }
 

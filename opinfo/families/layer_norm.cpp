@@ -164,12 +164,15 @@ void layer_norm_dimensions(Sites& sites) {
     sites.add_before("M", parameter, rows);
   }
   sites.name({"input", "grad_out", "normalized_shape", "weight", "bias"}, "N");
+  sites.models.sizes = {"M=8 N=768", "M=2 N=4096", "M=64 N=96", "M=16 N=256"};
 }
 
 void group_norm_dimensions(Sites& sites) {
   const Arguments& arguments = sites.arguments();
   const Shape& sizes = arguments.tensor("input").sizes;
   sites.name({"input", "grad_out"}, "N C ... W");
+  sites.tile(Tiling::batch, "N");
+  sites.models.sizes = {"N=1 C=64 W=64", "N=2 C=320 W=16", "N=1 C=8 W=1024"};
   sites.name({"N", "mean", "rstd"}, "N ...");
   sites.name({"weight", "bias"}, "C");
   const std::int64_t groups = arguments.integer("group");

@@ -276,6 +276,7 @@ void nll_loss_dimensions(Sites& sites) {
     sites.name({"target", "grad_output"}, "N");
   }
   sites.name({"weight"}, "C");
+  sites.models.sizes = {"N=32 C=1000", "N=2 C=50257", "N=4096 C=2"};
 }
 
 }  // namespace

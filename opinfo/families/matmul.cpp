@@ -333,7 +333,14 @@ Expected linear(const Arguments& arguments, const Meta& meta) {
              : multiply(meta.dtype(), input, transposed);
 }
 
+void describe_products(Sites& sites) {
+  sites.tile(Tiling::batch, "B");
+  sites.models.sizes = {"B=1 M=1 K=4096 N=256", "B=1 M=16 K=768 N=768", "B=4 M=128 K=64 N=128",
+                        "B=2 M=96 K=160 N=80", "B=1 M=256 K=256 N=1"};
+}
+
 void product_dimensions(Sites& sites, std::string_view left, std::string_view right) {
+  describe_products(sites);
   sites.name({left}, "B M K");
   sites.name({right}, sites.arguments().tensor(right).rank() == 1 ? "K" : "B K N");
   if (left != "self") {
@@ -344,6 +351,7 @@ void product_dimensions(Sites& sites, std::string_view left, std::string_view ri
 void matmul_dimensions(Sites& sites) { product_dimensions(sites, "self", "other"); }
 
 void linear_dimensions(Sites& sites) {
+  describe_products(sites);
   sites.name({"input"}, "B M K");
   sites.name({"weight"}, "N K");
   sites.name({"bias"}, sites.arguments().tensor("weight").rank() == 1 ? "B M" : "B M N");

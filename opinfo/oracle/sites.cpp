@@ -42,6 +42,17 @@ void Sites::follow(std::string_view dimension, std::string_view parameter, std::
   add(Site{dimension, parameter, axis, times, per, /*is_equal=*/false});
 }
 
+void Sites::tile(Tiling tiling, std::string_view dimensions) {
+  for (const std::string_view dimension : split(dimensions, ' ')) {
+    tilings_[dimension] = tiling;
+  }
+}
+
+Tiling Sites::tiling_of(std::string_view dimension) const {
+  const auto found = tilings_.find(dimension);
+  return found == tilings_.end() ? Tiling::alone : found->second;
+}
+
 void Sites::name(std::initializer_list<std::string_view> parameters, std::string_view axes) {
   const std::vector<std::string_view> words = split(axes, ' ');
   const auto gap = std::ranges::find(words, "...");

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <map>
 
 #include "assay/opinfo/oracle/arguments.h"
 
@@ -20,6 +21,22 @@ struct Site {
   /// Whether it equals the dimension. Where such a site has another size, as an operand has that is
   /// broadcast, it stays as it is.
   bool is_equal = true;
+};
+
+/// How a blocked kernel divides a dimension.
+enum class Tiling : std::uint8_t {
+  alone,
+  spatial,  ///< Often together with the other dimensions of an image's plane.
+  batch,    ///< Not at all: it counts problems that have nothing to do with each other.
+};
+
+/// What real models pass.
+struct Models {
+  /// Each is a series of sizes to set in turn, such as "M=1 K=4096". A call may lack some of them.
+  std::vector<std::string_view> sizes;
+  /// A tensor that masks or padding fill with long runs, and the dimension along which those lie.
+  std::string_view masked_tensor;
+  std::string_view masked_dimension;
 };
 
 /// A dimension's size is that of its first site that is equal to it and not 1.
@@ -43,12 +60,19 @@ class Sites {
   void follow(std::string_view dimension, std::string_view parameter, std::int64_t axis,
               std::int64_t times, std::int64_t per = 1);
 
+  /// A dimension is tiled alone unless this says otherwise.
+  void tile(Tiling tiling, std::string_view dimensions);
+  Tiling tiling_of(std::string_view dimension) const;
+
+  Models models;
+
  private:
   std::int64_t rank_of(std::string_view parameter) const;
   void add(Site site);
 
   const Arguments& arguments_;
   std::vector<Site> sites_;
+  std::map<std::string_view, Tiling> tilings_;
 };
 
 }  // namespace assay::opinfo

@@ -59,7 +59,8 @@ void draw_output_mask(Draw& draw, std::int64_t channels) {
 }  // namespace
 
 void draw_convolution(Draw& draw) {
-  const std::size_t dims = draw.pick("dimensions", {2, 1, 3});
+  const std::size_t dims =
+      draw.plan().growth == Growth::models ? 2 : draw.pick("dimensions", {2, 1, 3});
   const bool transposed = draw.maybe("transposed");
   Shape image = draw_image_shape(draw, dims, Batch::required);
   const std::int64_t groups = draw_groups(draw, image, dims);

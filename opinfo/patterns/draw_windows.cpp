@@ -84,9 +84,25 @@ void spoil(Draw& draw, Window& window) {
   }
 }
 
+/// The square windows of residual networks, of their stems, and of a vision transformer's patches.
+Windows draw_usual_windows(Draw& draw, const Shape& space) {
+  const Window usual = draw.pick<Window>(
+      "window", {{3, 1, 1}, {3, 2, 1}, {1, 1, 0}, {2, 2, 0}, {7, 2, 3}, {7, 1, 0}, {16, 16, 0}});
+  Windows windows(space.size(), usual);
+  const bool ceil_mode = is_pooling(draw) && draw.maybe("ceil_mode");
+  for (std::size_t d = 0; d < space.size(); ++d) {
+    windows[d].ceil_mode = ceil_mode;
+    fit(windows[d], space[d], is_pooling(draw));
+  }
+  return windows;
+}
+
 }  // namespace
 
 Windows draw_windows(Draw& draw, const Shape& space, std::int64_t cost) {
+  if (draw.plan().growth == Growth::models) {
+    return draw_usual_windows(draw, space);
+  }
   const bool pooling = is_pooling(draw);
   const bool long_sum = draw.plan().along_length && (pooling || draw.maybe("long kernel"));
   const Levels chosen = {long_sum ? Levels::whole_kernel : draw.choose("kernel", Levels::kernels),
@@ -107,6 +123,9 @@ Windows draw_windows(Draw& draw, const Shape& space, std::int64_t cost) {
     windows[d] = window_at(draw, levels, space[d]);
     windows[d].ceil_mode = ceil_mode;
     fit(windows[d], space[d], pooling);
+  }
+  if (draw.plan().growth != Growth::none) {
+    return windows;
   }
   const std::int64_t most = (draw.plan().gradients ? 12 : 20) * draw.plan().max_small_count;
   // A long batch costs no more than its first hundred images, so its windows may overlap.

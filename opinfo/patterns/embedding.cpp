@@ -58,6 +58,9 @@ void embedding_dimensions(Sites& sites) {
   sites.name({"indices", "per_sample_weights"}, "indices");
   sites.name({"grad_output"}, "indices width");
   sites.name({"offsets"}, "bags");
+  sites.tile(Tiling::batch, "bags");
+  sites.models.sizes = {"rows=32 indices=16 width=768", "rows=1000 indices=256 width=16",
+                        "rows=77 indices=64 width=128"};
 }
 
 }  // namespace assay::opinfo

@@ -80,7 +80,10 @@ Shape draw_image_shape(Draw& draw, std::size_t dims, Batch batch) {
   Shape sizes = draw.shape(rank, rank);
   place_length(draw, sizes, dims);
   economise(draw, sizes);
-  if (!draw.maybe("cramped")) {
+  if (draw.plan().growth == Growth::models) {
+    // Room for the windows that models have. Growing the call then sets the sizes.
+    std::fill(sizes.end() - dims, sizes.end(), dims == 3 ? 4 : 16);
+  } else if (draw.plan().growth != Growth::none || !draw.maybe("cramped")) {
     make_room(draw, sizes, dims);
   }
   if (draw.flaw("rank too high")) {
@@ -162,7 +165,15 @@ Result in_format(MemoryFormat format, Result result) {
   return result;
 }
 
+void tile_images(Sites& sites) {
+  sites.tile(Tiling::batch, "N");
+  sites.tile(Tiling::spatial, "D H W out_D out_H out_W");
+  sites.models.sizes = {"N=2 C=32 H=14 W=14 out_H=28 out_W=28",
+                        "N=1 C=3 H=56 W=56 out_H=32 out_W=32", "N=1 C=256 H=7 W=7 out_H=1 out_W=1"};
+}
+
 void image_dimensions(Sites& sites, std::size_t dims) {
+  tile_images(sites);
   constexpr auto images = std::to_array<std::string_view>({"N C W", "N C H W", "N C D H W"});
   constexpr auto planes = std::to_array<std::string_view>({"N C _", "N C _ _", "N C _ _ _"});
   sites.name({"self", "input"}, images[dims - 1]);

@@ -51,6 +51,9 @@ MemoryFormat memory_format_of(const Operand& image, std::size_t dims);
 
 Result in_format(MemoryFormat format, Result result);
 
+/// How kernels tile images, and which sizes models give them.
+void tile_images(Sites& sites);
+
 /// `N`, `C`, and as many of `D`, `H` and `W` as the image has dimensions of space. If the size of
 /// the result is an argument, also `out_D`, `out_H` and `out_W`.
 void image_dimensions(Sites& sites, std::size_t dims);

@@ -63,6 +63,14 @@ void line_dimensions(Sites& sites) {
       sites.add("inner", parameter, axis + 1);
     }
   }
+  // A kernel tiles each line together with its neighbours in memory.
+  if (std::ranges::count(sites.all(), "inner", &Site::dimension) > 0) {
+    sites.tile(Tiling::batch, "outer");
+  }
+  sites.models = {{"outer=4 N=768 inner=2", "outer=2 N=4096 inner=2", "outer=16 N=80 inner=4",
+                   "outer=1 N=256 inner=64", "outer=32 N=64 inner=2"},
+                  "self",
+                  "N"};
 }
 
 Meta reduction_meta(Dtype dtype, const Groups& groups, const Arguments& arguments) {

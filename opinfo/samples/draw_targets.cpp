@@ -4,6 +4,7 @@
 #include "assay/opinfo/oracle/forms.h"
 #include "assay/opinfo/oracle/opinfo.h"
 #include "assay/opinfo/samples/draw.h"
+#include "assay/opinfo/samples/growth.h"
 
 namespace assay::opinfo {
 namespace {
@@ -119,6 +120,9 @@ void Draw::share_buffers() {
 
 std::optional<Call> Draw::finish() && {
   info_.draw(*this);
+  if (plan_.growth != Growth::none && !grow(*this, call_)) {
+    return std::nullopt;
+  }
   if (schema().form == Form::out) {
     const Memory memory(call_);
     const Meta meta = functional_meta(info_, call_, Arguments(call_, operands_of(memory)));

@@ -29,6 +29,16 @@ enum class Size : std::uint8_t {
   blocks,        ///< Up to three dimensions each span a few tiles.
 };
 
+/// How a call that was drawn small is then grown, along its family's working dimensions.
+enum class Growth : std::uint8_t {
+  none,
+  tiles,        ///< All pass two tiles of 64, with or without a remainder.
+  models,       ///< To the sizes of a real layer.
+  one_long,     ///< One passes 65,535, or the product of two does.
+  far_rows,     ///< The rows of one tensor lie more than 65,535 elements apart.
+  masked_runs,  ///< Lines are long, and mostly masked.
+};
+
 /// Which features the samples of one pass vary. What is left out stays plain.
 struct Plan {
   std::vector<Dtype> dtypes;
@@ -40,6 +50,7 @@ struct Plan {
   std::int64_t max_rank = 10;
   std::int64_t max_small_count = 120;  ///< The elements of a shape that has no long dimension.
 
+  Growth growth = Growth::none;
   Cover cover = Cover::pairs;
   bool each_special = false;  ///< The first operand is one special value throughout.
   bool along_length = false;  ///< A `dim` names the longest dimension.

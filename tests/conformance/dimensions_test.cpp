@@ -1,6 +1,6 @@
 // Holds each family's named dimensions to its own samples.
 
-#include "assay/opinfo/registry/dimensions.h"
+#include "assay/opinfo/oracle/dimensions.h"
 
 #include <gmock/gmock.h>
 
@@ -20,15 +20,17 @@ using testing::Pair;
 
 std::vector<std::pair<std::string_view, std::int64_t>> sizes_of(const Call& call) {
   std::vector<std::pair<std::string_view, std::int64_t>> sizes;
-  for (const NamedDimension& dimension : named_dimensions(call)) {
+  for (const NamedDimension& dimension : named_dimensions(opinfo_of(*call.schema), call)) {
     sizes.emplace_back(dimension.name, dimension.size);
   }
   return sizes;
 }
 
 Call resized(const Call& call, std::string_view name, std::int64_t size) {
-  const std::vector<NamedDimension> dimensions = named_dimensions(call);
-  return with_size(call, *std::ranges::find(dimensions, name, &NamedDimension::name), size).value();
+  const std::vector<NamedDimension> dimensions = named_dimensions(opinfo_of(*call.schema), call);
+  return with_size(opinfo_of(*call.schema), call,
+                   *std::ranges::find(dimensions, name, &NamedDimension::name), size)
+      .value();
 }
 
 TEST(Dimensions, EqualSizesAreToldApartAndABroadcastOperandStays) {
@@ -61,7 +63,8 @@ TEST(Dimensions, EveryFamilyThatMultipliesMatricesOrSumsAlongAnAxisHasThem) {
   for (const Schema& schema : schemas()) {
     const OpInfo& info = opinfo_of(schema);
     if (info.matrix_product || (info.accumulates && schema.index_of("dim"))) {
-      EXPECT_FALSE(named_dimensions(*plain_call(schema, usual_dtype(schema))).empty())
+      EXPECT_FALSE(
+          named_dimensions(opinfo_of(schema), *plain_call(schema, usual_dtype(schema))).empty())
           << schema.name;
     }
   }
@@ -79,9 +82,10 @@ TEST(Dimensions, NineInTenSamplesStayValidWhenOneGrows) {
                               [](const auto& slot) { return slot.spec->geometry.count() == 0; })) {
         continue;
       }
-      for (const NamedDimension& dimension : named_dimensions(call)) {
+      for (const NamedDimension& dimension : named_dimensions(opinfo_of(*call.schema), call)) {
         const std::int64_t size = dimension.size + 5 * dimension.step;
-        const Call larger = conformance::refit_outs(with_size(call, dimension, size).value(), call);
+        const Call larger = conformance::refit_outs(
+            with_size(opinfo_of(*call.schema), call, dimension, size).value(), call);
         auto& [count, invalid] = tries[dimension.name];
         ++count;
         if (meta_of(larger).is_valid()) {

@@ -1,9 +1,7 @@
-#include "assay/opinfo/registry/dimensions.h"
+#include "assay/opinfo/oracle/dimensions.h"
 
 #include <algorithm>
 #include <numeric>
-
-#include "assay/opinfo/registry/specification.h"
 
 namespace assay::opinfo {
 namespace {
@@ -46,12 +44,12 @@ void measure(NamedDimension& dimension, const Call& call) {
 }
 
 /// Where a rule finds that the call has no result, `meta` will find the same.
-void apply_rules_where(Call& call, bool (*applies)(Role)) try {
+void apply_rules_where(const OpInfo& info, Call& call, bool (*applies)(Role)) try {
   const Memory memory(call);
   const std::vector<Operand> operands = operands_without_buffers(memory);
   Random random(call.seed);
   for (const auto& slot : call.tensors()) {
-    const ParameterRole role = opinfo_of(*call.schema).role_of(*slot.parameter);
+    const ParameterRole role = info.role_of(*slot.parameter);
     if (role.rule != nullptr && !slot.parameter->is_out() && applies(role.role)) {
       slot.spec->fill = role.rule(Arguments(call, operands), random);
     }
@@ -62,35 +60,49 @@ void apply_rules_where(Call& call, bool (*applies)(Role)) try {
   return;
 }
 
-}  // namespace
-
-std::vector<NamedDimension> named_dimensions(const Call& call) {
-  const OpInfo& info = opinfo_of(*call.schema);
-  if (!info.dimensions) {
-    return {};
-  }
+/// Gives `read` the call's sites.
+template <class Read>
+auto read_sites(const OpInfo& info, const Call& call, const Read& read) {
   const Memory memory(call);
   const std::vector<Operand> operands = operands_without_buffers(memory);
   const Arguments arguments(call, operands);
   Sites sites(arguments);
-  info.dimensions(sites);
+  if (info.dimensions) {
+    info.dimensions(sites);
+  }
+  return read(sites);
+}
 
+std::vector<NamedDimension> gather_dimensions(const Sites& sites) {
   std::vector<NamedDimension> dimensions;
   for (const Site& site : sites.all()) {
     const auto known = std::ranges::find(dimensions, site.dimension, &NamedDimension::name);
     if (known != dimensions.end()) {
       known->sites.push_back(site);
     } else if (site.is_equal) {
-      dimensions.push_back({.name = site.dimension, .sites = {site}});
+      dimensions.push_back(
+          {.name = site.dimension, .tiling = sites.tiling_of(site.dimension), .sites = {site}});
     }
   }
+  return dimensions;
+}
+
+}  // namespace
+
+std::vector<NamedDimension> named_dimensions(const OpInfo& info, const Call& call) {
+  std::vector<NamedDimension> dimensions = read_sites(info, call, gather_dimensions);
   for (NamedDimension& dimension : dimensions) {
     measure(dimension, call);
   }
   return dimensions;
 }
 
-std::optional<Call> with_size(Call call, const NamedDimension& dimension, std::int64_t size) {
+Models models_of(const OpInfo& info, const Call& call) {
+  return read_sites(info, call, [](const Sites& sites) { return sites.models; });
+}
+
+std::optional<Call> with_size(const OpInfo& info, Call call, const NamedDimension& dimension,
+                              std::int64_t size) {
   const std::int64_t wanted = size - dimension.size;
   // Division rounds a negative change up as it is.
   const std::int64_t steps = (wanted + (wanted > 0 ? dimension.step - 1 : 0)) / dimension.step;
@@ -103,12 +115,12 @@ std::optional<Call> with_size(Call call, const NamedDimension& dimension, std::i
     set_size_at(call, site, changed);
   }
   for (const auto& slot : call.tensors()) {
-    if (opinfo_of(*call.schema).role_of(*slot.parameter).into == dimension.name) {
+    if (info.role_of(*slot.parameter).into == dimension.name) {
       limit_indices(slot.spec->fill, dimension.size, dimension.size + change);
     }
   }
   try {
-    apply_rules_where(call, [](Role role) { return role == Role::index; });
+    apply_rules_where(info, call, [](Role role) { return role == Role::index; });
   } catch (const TooLarge&) {
     return std::nullopt;
   }
@@ -126,8 +138,8 @@ void limit_indices(Fill& fill, std::int64_t old_size, std::int64_t size) {
   }
 }
 
-void apply_fill_rules(Call& call) {
-  apply_rules_where(call, [](Role) { return true; });
+void apply_fill_rules(const OpInfo& info, Call& call) {
+  apply_rules_where(info, call, [](Role) { return true; });
 }
 
 }  // namespace assay::opinfo

@@ -1,0 +1,11 @@
+// Grows a small call to the sizes at which kernels take their main paths.
+#pragma once
+
+#include "assay/opinfo/samples/draw.h"
+
+namespace assay::opinfo {
+
+/// False if the call is not valid, or would be too expensive to judge.
+bool grow(Draw& draw, Call& call);
+
+}  // namespace assay::opinfo
