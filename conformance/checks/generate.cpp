@@ -6,6 +6,7 @@
 #include "assay/conformance/checks/checks.h"
 #include "assay/opinfo/registry/plain_calls.h"
 #include "assay/opinfo/samples/draw.h"
+#include "assay/opinfo/samples/growth.h"
 
 namespace assay::conformance {
 namespace {
@@ -42,7 +43,8 @@ struct Exploration {
     const bool hurried =
         selection.level == Level::smoke && procedure_of(check) != Procedure::invalid_call;
     int attempts = hurried ? 40 : most_idle_draws;
-    for (int left = rows; left > 0 && attempts-- > 0 && pairs.start_row();) {
+    double spent = 0;
+    for (int left = rows; left > 0 && spent <= effort && attempts-- > 0 && pairs.start_row();) {
       std::optional<Call> call = Draw(*schema, opinfo_of(*schema), plan, &pairs, random).finish();
       if (!call) {
         pairs.reject_row();
@@ -58,6 +60,7 @@ struct Exploration {
       }
       pairs.accept_row();
       --left;
+      spent += effort > 0 ? effort_of(opinfo_of(*schema), item.call, meta_of(item.call)) : 0;
       attempts = most_idle_draws;
       if (is_selected(item.call) && !visit(std::move(item))) {
         return;
@@ -89,6 +92,7 @@ struct Exploration {
   bool huge = false;
   Plan plan;
   int rows = 0;
+  double effort = 0;
   std::uint64_t seed = 0;
 };
 
@@ -136,6 +140,7 @@ void add_streams(std::vector<CaseStream>& streams, Exploration next, const check
   };
   for (const checks::Recipe& recipe : recipes) {
     next.rows = next.selection.level == Level::smoke ? recipe.smoke_rows : recipe.rows;
+    next.effort = recipe.effort * opinfo_of(*next.schema).effort;
     next.plan = recipe.plan;
     // By its name, so that one recipe more or less leaves the cases of the others as they are.
     next.seed = hash(recipe.name, seed);

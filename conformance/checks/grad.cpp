@@ -7,13 +7,13 @@ namespace assay::conformance::checks {
 namespace {
 
 Recipes for_real_sizes() {
-  const auto recipe = [](std::string_view name, Growth growth, int rows) {
+  const auto recipe = [](std::string_view name, Growth growth, double effort) {
     Plan plan = grown(growth);
     plan.values = {Values::normal};
     plan.gradients = true;
-    return Recipe{.name = name, .groups = {usual_floating}, .plan = plan, .rows = rows};
+    return Recipe{.name = name, .groups = {usual_floating}, .plan = plan, .effort = effort};
   };
-  return {recipe("tiles", Growth::tiles, 6), recipe("models", Growth::models, 6)};
+  return {recipe("tiles", Growth::tiles, 2e5), recipe("models", Growth::models, 1.5e5)};
 }
 
 Recipes recipes(const Schema& schema) {

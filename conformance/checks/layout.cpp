@@ -22,12 +22,14 @@ Recipes for_sums_in_images() {
 }
 
 Recipes for_real_sizes() {
-  const auto recipe = [](std::string_view name, Growth growth, int rows) {
+  const auto recipe = [](std::string_view name, Growth growth, double effort) {
     return Recipe{
-        .name = name, .groups = {usual_floating}, .plan = grown(growth, true), .rows = rows};
+        .name = name, .groups = {usual_floating}, .plan = grown(growth, true), .effort = effort};
   };
-  return {recipe("tiles", Growth::tiles, 16), recipe("models", Growth::models, 16),
-          recipe("far rows", Growth::far_rows, 6)};
+  return {
+      recipe("tiles", Growth::tiles, 6e5),
+      recipe("models", Growth::models, 5e5),
+      {.name = "far rows", .groups = {usual_floating}, .plan = grown(Growth::far_rows), .rows = 6}};
 }
 
 Recipes recipes(const Schema& schema) {

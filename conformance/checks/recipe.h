@@ -28,6 +28,9 @@ struct Recipe {
   Plan plan;
   int rows = until_covered;  ///< The most cases of a group at the standard level.
   int smoke_rows = 0;        ///< The first few of those.
+  /// If not 0, a group also ends once its cases have taken this much `opinfo::effort_of`, times the
+  /// family's `effort`.
+  double effort = 0;
 };
 using Recipes = std::vector<Recipe>;
 

@@ -388,6 +388,7 @@ std::vector<OpInfo> attention_families() {
       .meta = attention_meta,
       .eval = scaled_dot_product_attention,
       .dimensions = attention_dimensions,
+      .effort = 16,
       .accumulates = true,
       .matrix_product = true,
   }};

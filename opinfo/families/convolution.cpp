@@ -368,6 +368,7 @@ std::vector<OpInfo> convolution_families() {
        .meta = convolution_meta,
        .eval = convolution,
        .dimensions = convolution_dimensions,
+       .effort = 8,
        .accumulates = true,
        .matrix_product = true},
       {.family = "convolution_backward",
@@ -376,6 +377,7 @@ std::vector<OpInfo> convolution_families() {
        .meta = convolution_backward_meta,
        .eval = convolution_backward,
        .dimensions = convolution_dimensions,
+       .effort = 8,
        .accumulates = true,
        .matrix_product = true},
   };

@@ -366,6 +366,7 @@ OpInfo entry(std::string_view family, std::function<void(Draw&)> draw, MetaFunct
       .meta = std::move(meta),
       .eval = std::move(eval),
       .dimensions = std::move(dimensions),
+      .effort = 3,
       .accumulates = true,
       .matrix_product = true,
       .without_gradient = {"mm.dtype", "bmm.dtype", "addmm.dtype", "baddbmm.dtype"},

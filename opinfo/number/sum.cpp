@@ -149,7 +149,7 @@ bool Sum::add_plain_products(const Factors& x, const Factors& y) {
   magnitudes_ += static_cast<double>(magnitudes);
   integers_ = integers_ && x.has_small_integers() && y.has_small_integers();
   if (x.is_differentiated() || y.is_differentiated()) {
-    products.node = Tape::current().add_dot(x.place_on_tape(), y.place_on_tape(), x.size());
+    products.node = Tape::current().add_dot(x.place_on_tape(), y.place_on_tape());
     differentiate(products, 1);
   }
   return true;

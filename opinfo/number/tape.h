@@ -65,7 +65,7 @@ class Tape {
   /// Keeps a vector of real numbers for `add_dot`, and returns its place.
   std::size_t add_vector(std::span<const Number> elements);
   /// The sum of the products of two vectors. It takes no more room than any other step.
-  Node add_dot(std::size_t first, std::size_t second, std::size_t length);
+  Node add_dot(std::size_t first, std::size_t second);
 
   /// From the cotangents of the outputs, the gradient for every node.
   Slopes gradients(Slopes cotangents) const;
@@ -82,11 +82,19 @@ class Tape {
     std::uint32_t dot = 0;  ///< If not 0, the step is dots_[dot - 1], and has no edges.
   };
 
+  struct Vector {
+    std::size_t first;  ///< Its place among the elements.
+    std::size_t length;
+    Node added_before;  ///< Its elements have earlier nodes, and its dots none.
+    bool is_constant;
+  };
+
   struct Dot {
     std::size_t first;
     std::size_t second;
-    std::size_t length;
   };
+
+  class SweepBack;
 
   /// Calls visit(operand, partial) for each operand of a step that is on the tape.
   template <class Visit>
@@ -94,8 +102,6 @@ class Tape {
   /// Calls visit(one, other, second partial) for each such pair of operands, both ways round.
   template <class Visit>
   void for_each_curvature(Node node, const Visit& visit) const;
-  /// Passes the slope of a node on to its operands.
-  void pass_back(Node node, Slopes& slopes) const;
 
   Order order_;
   double epsilon_;
@@ -103,8 +109,11 @@ class Tape {
   std::vector<Step> steps_;
   std::vector<Curvature> curvatures_;  ///< One for each step, for the second order only.
   std::vector<Dot> dots_;
-  /// The elements of vectors. The value of each is the partial by its partner in a product.
-  std::vector<Edge> elements_;
+  std::vector<Vector> vectors_;
+  // The elements of vectors. The value of each is the partial by its partner in a product.
+  std::vector<Node> nodes_;
+  std::vector<double> values_;
+  std::vector<double> radii_;
 };
 
 }  // namespace assay::opinfo

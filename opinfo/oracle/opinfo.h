@@ -38,6 +38,8 @@ struct OpInfo {
   EvalFunction eval;
   /// Names the working dimensions of a valid call. One that only maps or moves elements has none.
   std::function<void(Sites&)> dimensions;
+  /// How many times the usual effort goes into its samples at real sizes.
+  int effort = 1;
   /// The parameters that do not have their `usual_role`, or whose values keep a rule.
   std::vector<ParameterRole> roles;
 

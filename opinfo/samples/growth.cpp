@@ -14,11 +14,9 @@ namespace {
 constexpr std::int64_t tile = 64;
 constexpr std::int64_t past_16_bits = 65536 + 67;
 
-/// The most that a case may cost. A term of a dense product takes a fiftieth of any other's time.
-constexpr double most_elements = 600'000;
-constexpr double most_elements_of_product = 1'200'000;
-constexpr double most_terms = 3e6;
-constexpr double most_terms_of_product = 60e6;
+/// The most effort that one case may take, and one with a single long dimension should.
+constexpr double most_effort = 8e6;
+constexpr double effort_of_one_long = 3e5;
 
 class Grower {
  public:
@@ -29,7 +27,7 @@ class Grower {
       return false;
     }
     dimensions_ = named_dimensions(draw_.info(), call_);
-    return !dimensions_.empty() && grow() && is_affordable();
+    return !dimensions_.empty() && grow() && effort() <= most_effort;
   }
 
  private:
@@ -57,20 +55,7 @@ class Grower {
     return functional_meta(draw_.info(), call, Arguments(call, operands));
   }
 
-  bool is_affordable() const {
-    double elements = 0;
-    double terms = 0;
-    for (const auto& slot : call_.tensors()) {
-      elements += static_cast<double>(slot.spec->geometry.count());
-    }
-    for (const Result& result : meta_.results) {
-      elements += static_cast<double>(result.count());
-      terms += static_cast<double>(result.count()) * static_cast<double>(meta_.work.terms);
-    }
-    const bool product = draw_.info().matrix_product;
-    return elements <= (product ? most_elements_of_product : most_elements) &&
-           terms <= (product ? most_terms_of_product : most_terms);
-  }
+  double effort() const { return effort_of(draw_.info(), call_, meta_); }
 
   /// If the call would not be valid at that size, it stays as it is and this returns false.
   bool resize(std::string_view name, std::int64_t size) {
@@ -144,7 +129,7 @@ class Grower {
         });
   }
 
-  /// The other dimensions give way until the call is affordable.
+  /// The other dimensions give way until the call is cheap.
   bool pass_16_bits() {
     const std::vector<std::string_view> all = names();
     const std::string_view first = all[draw_.choose("long dimension", all.size())];
@@ -158,7 +143,7 @@ class Grower {
       return false;
     }
     const std::size_t start = draw_.random().below(all.size());
-    for (std::size_t i = 0; i < all.size() && !is_affordable(); ++i) {
+    for (std::size_t i = 0; i < all.size() && effort() > effort_of_one_long; ++i) {
       if (const std::string_view name = all[(start + i) % all.size()];
           name != first && name != second) {
         resize(name, 1);
@@ -214,6 +199,22 @@ class Grower {
 };
 
 }  // namespace
+
+double effort_of(const OpInfo& info, const Call& call, const Meta& meta) {
+  const Dtype dtype = meta.dtype();
+  // The terms of real products run through a dense loop.
+  const bool dense = info.matrix_product && !is_complex(dtype);
+  const double term = !dense ? 1 : needs_wide(dtype) ? 0.05 : 0.02;
+  double effort = 0;
+  for (const auto& slot : call.tensors()) {
+    effort += slot.parameter->is_out() ? 0 : static_cast<double>(slot.spec->geometry.count());
+  }
+  for (const Result& result : meta.results) {
+    effort +=
+        static_cast<double>(result.count()) * (1 + term * static_cast<double>(meta.work.terms - 1));
+  }
+  return effort;
+}
 
 bool grow(Draw& draw, Call& call) { return Grower(draw, call).run(); }
 
