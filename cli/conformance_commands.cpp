@@ -77,7 +77,7 @@ void add_run(CLI::App& app, int& status) {
       ->type_name("GIB")
       ->check(at_least(0.001));
   CLI::Option* const huge =
-      command.add_flag("--huge", options->huge, "Add cases past 2^24 and 2^31 elements");
+      command.add_flag("--huge", options->huge, "Add cases that pass 2^24, 2^31 and 2^32");
   command
       .add_option("--huge-memory", options->huge_gibibytes, "Leave out huge cases that need more")
       ->type_name("GIB")

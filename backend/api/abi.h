@@ -80,7 +80,11 @@ enum {
   /* Subnormal inputs and results may be taken as zero. */
   ASSAY_FLUSHES_SUBNORMALS = 1 << 7,
   /* float32 matrix products may round their operands to 10 bits of mantissa (TF32). */
-  ASSAY_REDUCED_MATMUL = 1 << 8
+  ASSAY_REDUCED_MATMUL = 1 << 8,
+  /* `manual_seed` works. */
+  ASSAY_CAN_SEED = 1 << 9,
+  /* Convolutions may use Winograd's or Fourier's transform, which spreads each element's error. */
+  ASSAY_TRANSFORMED_CONVOLUTION = 1 << 10
 };
 
 /* Whose code a call of an overload reaches. */
@@ -267,6 +271,10 @@ typedef struct AssayPlugin {
    * need be waited for only once. Either may be NULL. Neither is called if the device is "cpu". */
   AssayStatus (*upload_batch)(AssayBackend* backend, const AssayCopy* copies, size_t count);
   AssayStatus (*download_batch)(AssayBackend* backend, const AssayCopy* copies, size_t count);
+
+  /* Restarts the default generator, from which a call draws if it is given none. After the same
+   * seed, the same calls draw the same values. May be NULL without ASSAY_CAN_SEED. */
+  AssayStatus (*manual_seed)(AssayBackend* backend, uint64_t seed);
 } AssayPlugin;
 
 /* The one exported symbol. The table stays valid for as long as the library is loaded. */

@@ -22,6 +22,7 @@
 //     AssayKernel kernel(const Operator&);
 //     void upload_batch(std::span<const AssayCopy>);  // See buffer_of and tensor_of.
 //     void download_batch(std::span<const AssayCopy>);
+//     void manual_seed(uint64_t seed);
 //     void require_grad(Tensor&);
 //     std::vector<std::optional<Tensor>> grad(std::vector<Tensor> outputs,
 //         std::vector<Tensor> cotangents, std::vector<Tensor> inputs, bool create_graph);
@@ -326,6 +327,11 @@ struct Entries {
     if constexpr (requires { &Backend::download_batch; }) {
       plugin.download_batch = [](AssayBackend* backend, const AssayCopy* batch, size_t count) {
         return guarded([&] { self(backend).download_batch({batch, count}); });
+      };
+    }
+    if constexpr (requires { &Backend::manual_seed; }) {
+      plugin.manual_seed = [](AssayBackend* backend, uint64_t seed) {
+        return guarded([&] { self(backend).manual_seed(seed); });
       };
     }
     return plugin;

@@ -1,6 +1,7 @@
 // PyTorch as a plug-in: every overload on every device, through the boxed dispatcher.
 // It runs inside host.py, which has imported PyTorch and the user's modules.
 
+#include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <c10/core/DeviceGuard.h>
@@ -8,6 +9,7 @@
 
 #include <cstring>
 #include <map>
+#include <mutex>
 #include <utility>
 
 #include "assay/api/plugin.h"
@@ -27,6 +29,13 @@ namespace {
 constexpr uint64_t capabilities = ASSAY_CAN_STRIDED | ASSAY_CAN_VIEWS | ASSAY_CAN_MUTATE |
                                   ASSAY_CAN_RESIZE | ASSAY_CAN_VALIDATE | ASSAY_CAN_AUTOGRAD |
                                   ASSAY_CAN_VERSIONS;
+
+/// An out-of-tree device need not have registered one.
+bool has_default_generator(c10::Device device) try {
+  return at::globalContext().defaultGenerator(device).defined();
+} catch (const c10::Error&) {
+  return false;
+}
 
 /// Each worker holds a context of its own on an accelerator, which costs memory.
 constexpr int32_t accelerator_workers = 4;
@@ -210,6 +219,15 @@ class Adapter {
     read_bytes(byte_on_device_, 0, {&byte, 1});
   }
 
+  /// A device's kernel may fall back to the CPU's, and so draw from its generator.
+  void manual_seed(uint64_t seed) const {
+    for (const c10::Device device : {c10::Device(c10::kCPU), device_}) {
+      at::Generator generator = at::globalContext().defaultGenerator(device);
+      const std::scoped_lock lock(generator.mutex());
+      generator.set_current_seed(seed);
+    }
+  }
+
   static void require_grad(Tensor& tensor) { tensor.set_requires_grad(true); }
 
   static std::vector<std::optional<Tensor>> grad(const std::vector<Tensor>& outputs,
@@ -262,7 +280,8 @@ class Adapter {
       .name = "torch",
       .version = ASSAY_TORCH_VERSION,
       .device = device_name_.c_str(),
-      .capabilities = capabilities | (multiplies_in_tf32(device_) ? ASSAY_REDUCED_MATMUL : 0),
+      .capabilities = capabilities | (multiplies_in_tf32(device_) ? ASSAY_REDUCED_MATMUL : 0) |
+                      (has_default_generator(device_) ? ASSAY_CAN_SEED : 0),
   };
 };
 

@@ -50,7 +50,7 @@ std::vector<const Schema*> select_overloads(const std::vector<std::string>& glob
 struct Case {
   Check check;
   opinfo::Call call;
-  /// Only a seeded sample of the results' elements is judged. No generated case is like that.
+  /// Only a seeded sample of the results' elements is judged.
   bool sampled = false;
 };
 

@@ -17,6 +17,11 @@ struct Wording {
   std::string operator()(const LostProcess& lost) const { return lost.cause; }
 
   std::string operator()(const WrongElements& wrong) const {
+    if (wrong.factor) {
+      return fmt::format("{} is {:.2g}% too {} on average, and rounding explains only {:.2g}%",
+                         defect.subject, 100 * wrong.error, *wrong.factor > 1 ? "large" : "small",
+                         100 * wrong.bound);
+    }
     const std::string place =
         wrong.coordinates.empty() ? "" : fmt::format("[{}]", fmt::join(wrong.coordinates, ", "));
     const std::string bound = wrong.bound > 0 ? fmt::format(" within {:.2g}", wrong.bound) : "";
@@ -68,7 +73,30 @@ bool Failure::has(Symptom wanted) const {
 
 std::int64_t Failure::element() const {
   const auto* const wrong = std::get_if<WrongElements>(&defects.front().detail);
-  return wrong == nullptr ? -1 : wrong->index;
+  return wrong == nullptr || wrong->factor ? -1 : wrong->index;
+}
+
+const Defect* Failure::worst_defect() const {
+  const Defect* worst = nullptr;
+  for (const Defect& defect : defects) {
+    const auto* const wrong = std::get_if<WrongElements>(&defect.detail);
+    if (wrong != nullptr &&
+        (worst == nullptr || wrong->is_worse_than(std::get<WrongElements>(worst->detail)))) {
+      worst = &defect;
+    }
+  }
+  return worst;
+}
+
+const WrongElements* Failure::worst_elements() const {
+  const Defect* const worst = worst_defect();
+  return worst == nullptr ? nullptr : &std::get<WrongElements>(worst->detail);
+}
+
+std::optional<ErrorMap> Failure::map() const {
+  const auto found =
+      std::ranges::find_if(defects, [](const Defect& defect) { return defect.map.has_value(); });
+  return found == defects.end() ? std::nullopt : found->map;
 }
 
 std::string Failure::message() const {

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -53,6 +54,23 @@ constexpr std::string_view name(Wrongness wrongness) {
   return wrongness_names[static_cast<std::size_t>(wrongness)];
 }
 
+/// Where the wrong elements of one matrix lie.
+struct ErrorMap {
+  static constexpr char none = '.';
+  static constexpr char some = '+';
+  static constexpr char all = '#';
+
+  std::string matrix;  ///< "result[1]"
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+  /// The rows and columns of the matrix that make one cell.
+  std::int64_t cell_rows = 1;
+  std::int64_t cell_columns = 1;
+  std::vector<std::string> cells;  ///< A character for each, by how many of its elements are wrong.
+
+  bool operator==(const ErrorMap&) const = default;
+};
+
 /// The elements of one tensor that are wrong in one way. All but `count` and `ulps` describe the
 /// first of them.
 struct WrongElements {
@@ -67,7 +85,13 @@ struct WrongElements {
   bool expected_is_finite = true;
   double bound = 0;  ///< How far from the expected value a right one may be.
   double error = 0;  ///< How far this one is; 0 unless both are finite.
+  /// If given, no one element is to blame, but all are so many times what they should be. `bound`
+  /// and `error` are then shares of the right values.
+  std::optional<double> factor;
 
+  bool is_worse_than(const WrongElements& other) const {
+    return std::pair(kind, ulps) > std::pair(other.kind, other.ulps);
+  }
   bool operator==(const WrongElements&) const = default;
 };
 
@@ -119,6 +143,7 @@ struct Defect {
   std::string subject;  ///< The tensor, if it is about one: "out", "the gradient for self".
   std::variant<BrokenRule, WrongElements, WrongProperty, WrongStatus, LostProcess> detail;
   std::string excerpt;  ///< Lines that show it, each starting with a newline.
+  std::optional<ErrorMap> map;
 
   /// Says what is wrong in one line.
   std::string headline() const;
@@ -137,6 +162,11 @@ struct Failure {
   bool has(Symptom wanted) const;
   /// The row-major index of the first defect's first wrong element, or -1.
   std::int64_t element() const;
+  /// The defect with the worst wrong elements, and those elements. Null if there are none.
+  const Defect* worst_defect() const;
+  const WrongElements* worst_elements() const;
+  /// The first that a defect has.
+  std::optional<ErrorMap> map() const;
   /// The first defect with the lines that show it, then a line for each other one.
   std::string message() const;
 };

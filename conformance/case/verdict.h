@@ -19,6 +19,8 @@ enum class Outcome : std::uint8_t {
 struct UlpError {
   Dtype dtype = Dtype::float32;
   float ulps = -1;  ///< Negative if nothing inexact was compared.
+  /// The largest share of its bound that an element takes, beyond the rounding of the result.
+  float share = 0;
 };
 
 /// The elements of results and gradients.

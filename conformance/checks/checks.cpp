@@ -1,5 +1,7 @@
 #include "assay/conformance/checks/checks.h"
 
+#include "assay/conformance/checks/common_factor.h"
+
 namespace assay::conformance {
 
 using namespace opinfo;
@@ -55,7 +57,11 @@ bool admits(const Case& item) {
 
 Verdict judge(Subject& subject, const Case& item, double further_ulps) {
   const auto check = [&](Evidence& evidence) {
-    check_record(item.check).judge(subject, item, evidence);
+    const CheckRecord& record = check_record(item.check);
+    record.judge(subject, item, evidence);
+    if (record.procedure == Procedure::one_call || record.procedure == Procedure::backward) {
+      check_common_factor(subject, item, evidence);
+    }
   };
   return verdict_of(check, further_ulps);
 }

@@ -6,7 +6,7 @@
 #include "assay/conformance/checks/checks.h"
 #include "assay/opinfo/registry/plain_calls.h"
 #include "assay/opinfo/samples/draw.h"
-#include "assay/opinfo/samples/growth.h"
+#include "assay/opinfo/samples/effort.h"
 
 namespace assay::conformance {
 namespace {
@@ -23,12 +23,15 @@ double memory_needed(const Call& call) {
   double bytes = 0;
   double result_size = 0;
   for (const Result& result : meta_of(call).results) {
-    bytes += 2.0 * result.count() * element_size(result.dtype);
+    const bool is_new = !result.target && !result.view;
+    bytes += (is_new ? 2.0 : 1.0) * result.count() * element_size(result.dtype);
     result_size = std::max<double>(result_size, element_size(result.dtype));
   }
   for (const auto& slot : call.tensors()) {
     const auto size = static_cast<double>(element_size(slot.spec->dtype));
-    bytes += slot.spec->geometry.extent() * (2 * size + (result_size > size ? result_size : 0));
+    const Geometry& geometry = slot.spec->geometry;
+    bytes +=
+        geometry.extent() * 2 * size + geometry.count() * (result_size > size ? result_size : 0);
   }
   return bytes;
 }
@@ -44,7 +47,11 @@ struct Exploration {
         selection.level == Level::smoke && procedure_of(check) != Procedure::invalid_call;
     int attempts = hurried ? 40 : most_idle_draws;
     double spent = 0;
-    for (int left = rows; left > 0 && spent <= effort && attempts-- > 0 && pairs.start_row();) {
+    const auto can_afford_more = [&] {
+      return effort == 0 || spent <= effort || pairs.lacks_essential();
+    };
+    scout(pairs, random);
+    for (int left = rows; left > 0 && can_afford_more() && attempts-- > 0 && pairs.start_row();) {
       std::optional<Call> call = Draw(*schema, opinfo_of(*schema), plan, &pairs, random).finish();
       if (!call) {
         pairs.reject_row();
@@ -60,12 +67,32 @@ struct Exploration {
       }
       pairs.accept_row();
       --left;
-      spent += effort > 0 ? effort_of(opinfo_of(*schema), item.call, meta_of(item.call)) : 0;
+      spent += plan.growth != Growth::none ? budget(item) : 0;
       attempts = most_idle_draws;
       if (is_selected(item.call) && !visit(std::move(item))) {
         return;
       }
     }
+  }
+
+  /// Which dimensions can be long depends on the rest of a draw. A few draws that are not kept show
+  /// them all, before the effort runs out.
+  void scout(Pairs& pairs, Random& random) const {
+    constexpr int scouts = 16;
+    for (int i = 0; plan.growth == Growth::one_long && i < scouts; ++i) {
+      pairs.start_aimless_row();
+      Draw(*schema, opinfo_of(*schema), plan, &pairs, random).finish();
+    }
+  }
+
+  /// Returns the effort that the case will take, once it is sampled if it has to be.
+  double budget(Case& item) const {
+    const OpInfo& info = opinfo_of(*schema);
+    const double whole = effort_of(info, plan, item.call, meta_of(item.call));
+    // The families that get more effort are those whose elements take more of it.
+    const double most = most_effort_of_case / info.effort;
+    item.sampled = most > 0 && whole > most;
+    return item.sampled ? most : whole;
   }
 
   bool is_selected(const Call& call) const {
@@ -93,6 +120,7 @@ struct Exploration {
   Plan plan;
   int rows = 0;
   double effort = 0;
+  double most_effort_of_case = 0;
   std::uint64_t seed = 0;
 };
 
@@ -141,6 +169,7 @@ void add_streams(std::vector<CaseStream>& streams, Exploration next, const check
   for (const checks::Recipe& recipe : recipes) {
     next.rows = next.selection.level == Level::smoke ? recipe.smoke_rows : recipe.rows;
     next.effort = recipe.effort * opinfo_of(*next.schema).effort;
+    next.most_effort_of_case = recipe.most_effort_of_case;
     next.plan = recipe.plan;
     // By its name, so that one recipe more or less leaves the cases of the others as they are.
     next.seed = hash(recipe.name, seed);

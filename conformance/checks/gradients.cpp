@@ -1,8 +1,9 @@
 #include "assay/conformance/checks/gradients.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "assay/conformance/case/properties.h"
 #include "assay/conformance/case/variations.h"
@@ -35,15 +36,17 @@ Tape::Order order_of(Check check) {
 /// One case in a backend, from its leaves to its gradients. Each step throws BackendError.
 class Differentiation {
  public:
-  Differentiation(Subject& subject, const Case& item, GradientModel& model)
+  /// `asked` are the places among the model's inputs of those that require a gradient.
+  Differentiation(Subject& subject, const Case& item, GradientModel& model, std::vector<int> asked)
       : subject_(subject),
         backend_(subject.backend),
         model_(model),
+        asked_(std::move(asked)),
         second_order_(order_of(item.check) == Tape::Order::second),
         staged_(backend_, model.memory()),
         cotangents_(backend_, model.cotangents().memory()) {
-    for (const int input : model.inputs()) {
-      inputs_.push_back(staged_.tensors()[input]);
+    for (const int place : asked_) {
+      inputs_.push_back(staged_.tensors()[model.inputs()[place]]);
     }
     leaves_ = inputs_;
     if (second_order_) {
@@ -54,15 +57,23 @@ class Differentiation {
     }
   }
 
-  void judge(Evidence& evidence) {
+  /// Asks for every input of the model, and returns the gradients that are right.
+  Arrays judge(Evidence& evidence) {
     forward();
     backend_.read_ahead(results_, staged_.guarded());
     evidence.add(stray_writes("the call"));
     const bool wrote_before = !evidence.is_clean();
+    Arrays right = model_.gradients(expected_);
+    if (!model_.is_well_conditioned()) {
+      for (const Array& gradient : right) {
+        evidence.elements.all += gradient.count();
+      }
+      return right;
+    }
     const Snapshot snapshot(backend_, results_);
     differentiate();
     read_ahead(gradients_);
-    compare_all(evidence, "gradient", model_.gradients(expected_), gradients_);
+    compare_all(evidence, "gradient", right, gradients_);
     // The second derivative of a wrong first one would be no news.
     if (second_order_ && evidence.is_clean()) {
       differentiate_again();
@@ -77,11 +88,33 @@ class Differentiation {
     if (snapshot.first_changed()) {
       evidence.add(broken_rule(Symptom::memory, "backward changed a result of the call"));
     }
+    return right;
+  }
+
+  /// `right` has a gradient for each input of the model.
+  void judge_subset(Evidence& evidence, const Arrays& right) {
+    keep_results(call());
+    differentiate();
+    read_ahead(gradients_);
+    Arrays wanted;
+    std::vector<std::string> names;
+    for (const int place : asked_) {
+      wanted.push_back(right[place]);
+      names.push_back(name_of(place));
+    }
+    compare_all(evidence, "gradient", wanted, gradients_,
+                fmt::format(" (with requires_grad on {} alone)", fmt::join(names, " and ")));
+    evidence.add(stray_writes("backward"));
+    evidence.add(cotangent_writes(model_.cotangents(), cotangents_));
   }
 
   /// Whether the backend gives any gradient of the case's order. Nothing is judged.
   bool gives_gradient() {
     forward();
+    model_.gradients(expected_);
+    if (!model_.is_well_conditioned()) {
+      return false;
+    }
     differentiate();
     if (second_order_) {
       differentiate_again();
@@ -107,22 +140,32 @@ class Differentiation {
     return tensors;
   }
 
-  void forward() {
+  /// Returns the tensor of each result.
+  Handles call() {
     const Call& call = model_.memory().call();
-    const Meta& meta = model_.meta();
     const Handles tensors = arguments();
     std::vector<Tensor> returned = invoke(backend_, call, tensors);
-    compare_count(returned, meta.returned_count(*call.schema));
-    const Handles all = result_handles(meta, tensors, returned);
+    compare_count(returned, model_.meta().returned_count(*call.schema));
+    Handles all = result_handles(model_.meta(), tensors, returned);
     std::ranges::move(returned, std::back_inserter(held_));
-    follow_choices(backend_, meta, all,
+    return all;
+  }
+
+  void forward() {
+    const Handles all = call();
+    follow_choices(backend_, model_.meta(), all,
                    [&](std::span<const Array> choices) { expected_ = model_.eval(choices); });
+    keep_results(all);
+  }
+
+  void keep_results(const Handles& all) {
+    const Meta& meta = model_.meta();
     for (std::size_t i = 0; i < meta.results.size(); ++i) {
       if (meta.results[i].carries_gradient()) {
         results_.push_back(all[i]);
         const Description got = backend_.describe(all[i]);
         compare_metadata("result", meta.results[i], got);
-        if (got.requires_grad && opinfo_of(*call.schema).detaches) {
+        if (got.requires_grad && opinfo_of(*model_.memory().call().schema).detaches) {
           throw broken_rule(Symptom::gradient,
                             "the result requires a gradient, but must have no history");
         }
@@ -162,14 +205,16 @@ class Differentiation {
                              {"backward", "a cotangent"});
   }
 
+  std::string name_of(int place) const {
+    return model_.memory().slots()[model_.inputs()[place]].name();
+  }
+
   void compare_all(Evidence& evidence, std::string_view what, const Arrays& expected,
-                   const std::vector<Tensor>& got) {
-    const std::vector<int>& inputs = model_.inputs();
+                   const std::vector<Tensor>& got, std::string_view remark = "") {
     for (std::size_t i = 0; i < expected.size(); ++i) {
-      const std::string input =
-          i < inputs.size() ? model_.memory().slots()[inputs[i]].name() : "the cotangent";
-      compare_gradient(backend_, evidence, fmt::format("the {} for {}", what, input), expected[i],
-                       got[i].get());
+      const std::string input = i < asked_.size() ? name_of(asked_[i]) : "the cotangent";
+      compare_gradient(backend_, evidence, fmt::format("the {} for {}{}", what, input, remark),
+                       expected[i], got[i].get());
       if (Failure& failure = evidence.failure; !evidence.is_clean() && failure.context.empty()) {
         failure.context =
             show_operands(model_.memory(), expected[i].sizes, failure.element()) +
@@ -181,6 +226,7 @@ class Differentiation {
   Subject& subject_;
   Backend& backend_;
   GradientModel& model_;
+  std::vector<int> asked_;
   bool second_order_;
   StagedCall staged_;
   StagedCall cotangents_;
@@ -194,12 +240,18 @@ class Differentiation {
   std::vector<Tensor> second_gradients_;
 };
 
+std::vector<int> every_input(const GradientModel& model) {
+  std::vector<int> places(model.inputs().size());
+  std::iota(places.begin(), places.end(), 0);
+  return places;
+}
+
 bool gives_gradient(Subject& subject, const Case& item) {
   bool gives = false;
   verdict_of([&](Evidence&) {
     GradientModel model(item.call, order_of(item.check), subject.backend.info());
     subject.support.require(item.call, model.meta());
-    gives = Differentiation(subject, item, model).gives_gradient();
+    gives = Differentiation(subject, item, model, every_input(model)).gives_gradient();
   });
   return gives;
 }
@@ -242,8 +294,7 @@ void require_derivative(Subject& subject, const Case& item, const BackendError& 
 
 bool admits_gradient(const Call& call, const Meta& meta) {
   if (differentiable_inputs(call).empty() || shares_memory(call) || meta.may_refuse ||
-      std::ranges::none_of(meta.results, &Result::carries_gradient) ||
-      !has_well_conditioned_results(call)) {
+      std::ranges::none_of(meta.results, &Result::carries_gradient)) {
     return false;
   }
   if (!opinfo_of(*call.schema).addresses_storage) {
@@ -260,7 +311,12 @@ void judge_gradient(Subject& subject, const Case& item, Evidence& evidence) {
   GradientModel model(item.call, order_of(item.check), subject.backend.info());
   subject.support.require(item.call, model.meta());
   try {
-    Differentiation(subject, item, model).judge(evidence);
+    const Arrays right = Differentiation(subject, item, model, every_input(model)).judge(evidence);
+    for (const std::vector<int>& subset : model.subsets()) {
+      if (evidence.is_clean() && order_of(item.check) == Tape::Order::first) {
+        Differentiation(subject, item, model, subset).judge_subset(evidence, right);
+      }
+    }
   } catch (const BackendError& error) {
     if (error.status() == ASSAY_UNSUPPORTED) {
       require_derivative(subject, item, error);

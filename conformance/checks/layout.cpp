@@ -26,10 +26,13 @@ Recipes for_real_sizes() {
     return Recipe{
         .name = name, .groups = {usual_floating}, .plan = grown(growth, true), .effort = effort};
   };
-  return {
-      recipe("tiles", Growth::tiles, 6e5),
-      recipe("models", Growth::models, 5e5),
-      {.name = "far rows", .groups = {usual_floating}, .plan = grown(Growth::far_rows), .rows = 6}};
+  return {recipe("tiles", Growth::tiles, 3e5), recipe("whole tiles", Growth::whole_tiles, 1e5),
+          recipe("models", Growth::models, 2.5e5)};
+}
+
+/// Every other stride is plain, so that a kernel takes its fast path.
+Plan with_one_stride(Growth growth) {
+  return {.min_rank = 2, .max_rank = 3, .max_small_count = 24, .growth = growth};
 }
 
 Recipes recipes(const Schema& schema) {
@@ -68,7 +71,7 @@ Recipes recipes(const Schema& schema) {
       {.name = "large others",
        .groups = {not_floating + Dtypes{float64}},
        .plan = some_large,
-       .rows = 4},
+       .rows = 3},
       {.name = "each layout large", .groups = {{float32}}, .plan = each_large},
       {.name = "fast paths",
        .groups = {{float32, bfloat16, float64, int64}},
@@ -76,14 +79,26 @@ Recipes recipes(const Schema& schema) {
        .rows = 500,
        .smoke_rows = 8},
       {.name = "images", .groups = {{float32}}, .plan = images},
+      {.name = "long stride",
+       .groups = {usual_floating},
+       .plan = with_one_stride(Growth::long_stride),
+       .rows = has_working_dimensions(schema) ? 24 : 4},
   };
   if (has_working_dimensions(schema)) {
     for_all = for_all + for_real_sizes();
   } else {
     for_all.push_back(
-        {.name = "large halves", .groups = {{float16, bfloat16}}, .plan = some_large, .rows = 8});
+        {.name = "large halves", .groups = {{float16, bfloat16}}, .plan = some_large, .rows = 6});
   }
   return opinfo::opinfo_of(schema).accumulates ? for_all + for_sums_in_images() : for_all;
+}
+
+/// An offset past 2^31 takes few elements if a stride makes it.
+Recipes huge_recipes(const Schema& schema) {
+  Plan plan = with_one_stride(Growth::vast_stride);
+  plan.cover = Cover::singles;
+  const int rows = static_cast<int>(std::min<std::int64_t>(count_operands(schema), 3));
+  return {{"vast stride", {{float16}}, plan, rows, 1}};
 }
 
 }  // namespace
@@ -95,6 +110,7 @@ const CheckRecord layout = {
     .recipes = recipes,
     .judge = judge_call,
     .needs = ASSAY_CAN_STRIDED,
+    .huge_recipes = huge_recipes,
 };
 
 }  // namespace assay::conformance::checks

@@ -29,7 +29,7 @@ bool has_working_dimensions(const Schema& schema) {
 Plan grown(Growth growth, bool layouts) {
   return {.values = {Values::normal, Values::small},
           .min_rank = 2,
-          .max_rank = 3,
+          .max_rank = 4,
           .max_small_count = 16,
           .growth = growth,
           .layouts = layouts};

@@ -29,8 +29,10 @@ struct Recipe {
   int rows = until_covered;  ///< The most cases of a group at the standard level.
   int smoke_rows = 0;        ///< The first few of those.
   /// If not 0, a group also ends once its cases have taken this much `opinfo::effort_of`, times the
-  /// family's `effort`.
+  /// family's `effort`, and each essential choice has been made.
   double effort = 0;
+  /// If not 0, a case that would take more effort than this is judged on a sample of its elements.
+  double most_effort_of_case = 0;
 };
 using Recipes = std::vector<Recipe>;
 

@@ -4,18 +4,27 @@
 #include "assay/conformance/case/variations.h"
 #include "assay/conformance/checks/record.h"
 #include "assay/conformance/judge/call.h"
-#include "assay/conformance/judge/choices.h"
+#include "assay/conformance/judge/seeding.h"
 
 namespace assay::conformance::checks {
 namespace {
 
-Recipes recipes(const Schema&) {
+Recipes recipes(const Schema& schema) {
   const Plan plan{.sizes = {small, square, long_16}, .values = {Values::positive}, .max_rank = 4};
-  return {{.name = "neighbours",
-           .groups = {{float32, float16, float64, int64}},
-           .plan = plan,
-           .rows = 12,
-           .smoke_rows = 2}};
+  Recipes recipes = {{.name = "neighbours",
+                      .groups = {{float32, float16, float64, int64}},
+                      .plan = plan,
+                      .rows = 12,
+                      .smoke_rows = 2}};
+  if (opinfo::opinfo_of(schema).random) {
+    // Enough draws that two calls cannot agree by chance.
+    recipes.push_back({.name = "seeding",
+                       .groups = {{float32, bfloat16, int64}},
+                       .plan = {.lengths = {259}},
+                       .rows = 24,
+                       .smoke_rows = 2});
+  }
+  return recipes;
 }
 
 void judge_sequence(Subject& subject, const Case& item, Evidence& evidence) {

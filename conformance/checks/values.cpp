@@ -83,27 +83,27 @@ Recipes for_long_sums() {
 }
 
 Recipes for_real_sizes() {
+  const auto recipe = [](std::string_view name, Growth growth, double effort, int smoke_rows) {
+    return Recipe{.name = name,
+                  .groups = {usual_floating},
+                  .plan = grown(growth),
+                  .smoke_rows = smoke_rows,
+                  .effort = effort};
+  };
+  Recipe one_long = recipe("one long", Growth::one_long, 8e5, 0);
+  one_long.most_effort_of_case = 5e5;
   return {
-      {.name = "tiles",
-       .groups = {usual_floating},
-       .plan = grown(Growth::tiles),
-       .smoke_rows = 1,
-       .effort = 1e6},
+      recipe("tiles", Growth::tiles, 6e5, 1),
+      recipe("whole tiles", Growth::whole_tiles, 2.5e5, 0),
       {.name = "other tiles",
        .groups = {not_floating + Dtypes{float64}},
        .plan = grown(Growth::tiles),
        .rows = 2,
-       .effort = 1e5},
-      {.name = "models", .groups = {usual_floating}, .plan = grown(Growth::models), .effort = 1e6},
-      {.name = "one long",
-       .groups = {usual_floating},
-       .plan = grown(Growth::one_long),
-       .effort = 1.5e6},
-      {.name = "masked runs",
-       .groups = {usual_floating},
-       .plan = grown(Growth::masked_runs),
-       .rows = 24,
-       .smoke_rows = 1},
+       .effort = 5e4},
+      recipe("models", Growth::models, 5e5, 1),
+      one_long,
+      recipe("two long", Growth::two_long, 1.5e5, 0),
+      recipe("masked runs", Growth::masked_runs, 1e5, 1),
   };
 }
 
@@ -162,19 +162,28 @@ Recipes sweeps(const Schema& schema) {
   return {{.name = "every value", .groups = one_each({float16, bfloat16}), .plan = every_value}};
 }
 
-/// Tensors of more than 2^24 and 2^31 elements.
-Recipes huge_recipes(const Schema&) {
-  const Plan beyond_float32{
-      .sizes = {past_2_24}, .values = {Values::counts}, .max_rank = 2, .along_length = true};
-  const Plan beyond_int32{
-      .sizes = {past_2_31}, .values = {Values::counts}, .max_rank = 1, .along_length = true};
-  return {
-      {.name = "past 2^24",
-       .groups = {{float32, int32}},
-       .plan = beyond_float32,
-       .rows = 4,
-       .smoke_rows = 4},
-      {.name = "past 2^31", .groups = {{uint8}}, .plan = beyond_int32, .rows = 1, .smoke_rows = 1}};
+/// Where float32 stops counting, where a grid of blocks ends, and where 32-bit indices wrap.
+Recipes huge_recipes(const Schema& schema) {
+  const auto recipe = [](std::string_view name, Dtypes dtypes, Size size, int rows) {
+    const Plan plan{.sizes = {size},
+                    .values = {Values::counts},
+                    .max_rank = size == past_2_24 ? 2 : 1,
+                    .along_length = true};
+    return Recipe{name, {std::move(dtypes)}, plan, rows, rows};
+  };
+  Recipes recipes = {recipe("past 2^24", {float32, int32}, past_2_24, 4),
+                     recipe("past 2^31", {uint8}, past_2_31, 1),
+                     recipe("past 2^32", {uint8}, past_2_32, 1)};
+  if (has_working_dimensions(schema)) {
+    Plan each_dimension = grown(Growth::many_rows);
+    each_dimension.cover = Cover::singles;
+    recipes.push_back({.name = "many rows",
+                       .groups = {usual_floating},
+                       .plan = each_dimension,
+                       .smoke_rows = 2,
+                       .most_effort_of_case = 1e6});
+  }
+  return recipes;
 }
 
 }  // namespace

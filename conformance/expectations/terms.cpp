@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "assay/conformance/case/variations.h"
+#include "assay/conformance/findings/condition.h"
 #include "assay/platform/error.h"
 #include "assay/platform/names.h"
 #include "assay/platform/numbers.h"
@@ -74,14 +75,19 @@ std::optional<Comparison> parse_comparison(std::string_view term) {
   return comparison;
 }
 
-/// The sizes of a tensor or of the first result, a list of integers, or a single one.
+/// The sizes of a tensor or of the first result, a list of integers, a single one, or the size of a
+/// working dimension.
 Shape integers_of(std::string_view subject, const Call& call) {
   if (subject == "result") {
     const std::vector<Result> results = results_of(call);
     return results.empty() ? Shape() : results.front().sizes;
   }
   const std::optional<std::size_t> place = call.schema->index_of(subject);
-  const Argument* const argument = place ? &call.arguments[*place] : nullptr;
+  if (!place) {
+    const bool named = dimension_names(*call.schema).contains(subject);
+    return named ? Shape{size_of_dimension(call, subject)} : Shape();
+  }
+  const Argument* const argument = &call.arguments[*place];
   if (const auto* const tensor = std::get_if<TensorSpec>(argument)) {
     return tensor->geometry.sizes;
   }
@@ -107,11 +113,13 @@ bool holds(const Comparison& comparison, const Call& call, const Features& featu
   return place >= 0 && place < std::ssize(integers) && satisfies(integers[place]);
 }
 
-void check_part(std::string_view term, std::vector<std::string> arguments) {
+void check_part(std::string_view term, std::vector<std::string> arguments,
+                const std::set<std::string_view>& dimensions) {
   term.remove_prefix(term.starts_with('!') ? 1 : 0);
   if (const std::optional<Comparison> comparison = parse_comparison(term)) {
     arguments.emplace_back("result");
     if (!comparison->index) {
+      arguments.insert(arguments.end(), dimensions.begin(), dimensions.end());
       std::ranges::transform(measures, std::back_inserter(arguments),
                              [](const Measure& measure) { return std::string(measure.name); });
     }
@@ -160,7 +168,8 @@ bool names_something(std::string_view part, const Schema& overload) {
   };
   return part.starts_with(uses) || subject == "result" || glob_match(subject, "cotangent") ||
          std::ranges::count(measures, subject, &Measure::name) > 0 ||
-         std::ranges::any_of(overload.parameters, is_named);
+         std::ranges::any_of(overload.parameters, is_named) ||
+         (comparison && dimension_names(overload).contains(subject));
 }
 
 }  // namespace
@@ -187,13 +196,15 @@ bool is_moot(std::string_view term, const Schema& overload) {
 
 void check_term(std::string_view term, const std::set<const Schema*>& overloads) {
   std::set<std::string> arguments;
+  std::set<std::string_view> dimensions;
   for (const Schema* schema : overloads) {
+    dimensions.merge(dimension_names(*schema));
     for (const Parameter& parameter : schema->parameters) {
       arguments.insert(parameter.name);
     }
   }
   for (const std::string_view part : split(term, '|')) {
-    check_part(part, {arguments.begin(), arguments.end()});
+    check_part(part, {arguments.begin(), arguments.end()}, dimensions);
   }
 }
 

@@ -60,20 +60,27 @@ bool is_writable(const std::string& term) {
 
 /// A fault that starts at a vector's length starts sooner in a wider dtype, of which the run may
 /// have had no failing case.
-Features condition_for_all(const Finding& finding, const std::set<Dtype>& dtypes) {
+Condition condition_for_all(const Finding& finding, const std::set<Dtype>& dtypes) {
   constexpr std::int64_t longest_vector = 64;
   const Case smallest = culprit_of(finding.smallest);
   const std::int64_t elements = features_of(smallest).elements;
-  const std::int64_t bytes = elements * element_size(opinfo::dtype_of(smallest.call));
-  Features condition = finding.condition;
+  const auto own_size = static_cast<std::int64_t>(element_size(opinfo::dtype_of(smallest.call)));
+  const std::int64_t bytes = elements * own_size;
+  Condition condition = finding.condition;
   for (const Dtype dtype : elements <= longest_vector ? dtypes : std::set<Dtype>()) {
-    condition.elements = std::min(condition.elements, bytes / element_size(dtype));
+    const auto size = static_cast<std::int64_t>(element_size(dtype));
+    condition.features.elements = std::min(condition.features.elements, bytes / size);
+    for (auto& [name, rule] : condition.sizes) {
+      const SizeRule& own = finding.condition.sizes.at(name);
+      rule.least =
+          own.least < notable_size ? rule.least : std::min(rule.least, own.least * own_size / size);
+    }
   }
   return condition;
 }
 
 std::string when_of(const Finding& finding, const DtypeCondition& dtypes) {
-  std::vector<std::string> terms = terms_of(condition_for_all(finding, dtypes.dtypes));
+  std::vector<std::string> terms = condition_for_all(finding, dtypes.dtypes).terms();
   std::erase_if(terms, std::not_fn(is_writable));
   if (const std::optional<std::string> sizes = finding.spread.sizes.term()) {
     if (sizes->starts_with("elements=")) {
@@ -122,7 +129,7 @@ std::string pins_text(const Sightings& sightings, const Coverage& known = {}) {
 
 std::string heading_text(const Finding& finding) {
   const opinfo::Call& call = finding.smallest.item.call;
-  const std::string condition = explain(finding.condition);
+  const std::string condition = finding.condition.explain();
   return fmt::format("# {}\n{}[{}]\n", printable(describe(call)),
                      condition.empty() ? "" : fmt::format("# {}\n", printable(condition)),
                      call.schema->name);

@@ -25,7 +25,9 @@ constexpr auto properties = std::to_array<Property>({
     {"noncontiguous", "is not contiguous"},
     {"permuted", "is permuted", "noncontiguous"},
     {"channels-last", "is channels-last", "permuted"},
+    {"channels-last-strides", "has channels-last strides"},
     {"gaps", "has gaps", "noncontiguous"},
+    {"long-stride", "has few elements and a stride past 65,535", "gaps"},
     {"expanded", "has a stride of 0", "noncontiguous"},
     {"self-overlap", "has overlapping rows", "noncontiguous"},
     {"unit-stride", "has an unusual stride in a dimension of size 1"},
@@ -57,6 +59,24 @@ constexpr auto properties = std::to_array<Property>({
 
 constexpr std::array category_names = {"bool", "integer", "real", "complex"};
 
+/// Kernels take that for channels-last, even if the image has gaps or is contiguous as well.
+bool has_channels_innermost(const Geometry& image) {
+  Shape strides = image.strides;
+  std::rotate(strides.begin() + 1, strides.begin() + 2, strides.end());
+  return !image.has_contiguous_strides() && strides.back() > 0 &&
+         std::ranges::is_sorted(strides, std::greater());
+}
+
+bool has_long_gap(const Geometry& geometry) {
+  for (std::int64_t axis = 0; axis < geometry.rank(); ++axis) {
+    const std::int64_t stride = geometry.strides[axis];
+    if (geometry.sizes[axis] > 1 && is_long_stride(stride) && geometry.count() < stride / 16) {
+      return geometry.count() > 0;
+    }
+  }
+  return false;
+}
+
 class Tagger {
  public:
   Tagger(std::set<std::string>& tags, std::string_view subject) : tags_(tags), subject_(subject) {}
@@ -78,7 +98,9 @@ class Tagger {
         !contiguous && image && geometry.has_strides(channels_last_strides(geometry.sizes));
     when(channels_last, "channels-last");
     when(channels_last && geometry.strides != channels_last_strides(geometry.sizes), "unit-stride");
+    when(channels_last || (image && has_channels_innermost(geometry)), "channels-last-strides");
     when(!overlaps && !geometry.is_dense(), "gaps");
+    when(has_long_gap(geometry), "long-stride");
     when(geometry.is_expanded(), "expanded");
     when(overlaps && !geometry.is_expanded(), "self-overlap");
     when(contiguous && geometry.strides != contiguous_strides(geometry.sizes), "unit-stride");
@@ -211,11 +233,16 @@ bool goes_without_saying(const std::string& tag, const std::set<std::string>& ta
       return other != tag && (other.starts_with(subject + "=") || other.starts_with(subject + ":"));
     });
   }
+  if (tag.ends_with(":channels-last-strides")) {
+    return tags.contains(subject + ":channels-last");
+  }
   return std::ranges::any_of(properties, [&](const Property& narrower) {
     return narrower.implies == tag.substr(colon + 1) &&
            tags.contains(fmt::format("{}:{}", subject, narrower.name));
   });
 }
+
+}  // namespace
 
 std::string wording_of(const std::string& term) {
   if (const std::size_t at = term.find(">="); at != std::string::npos) {
@@ -231,8 +258,6 @@ std::string wording_of(const std::string& term) {
           ? "is " + rest
           : std::string(std::ranges::find(properties, rest, &Property::name)->wording));
 }
-
-}  // namespace
 
 bool Features::satisfy(const Features& condition) const {
   return std::ranges::includes(tags, condition.tags) &&
@@ -292,21 +317,13 @@ std::vector<std::string> terms_of(const Features& condition) {
     }
   };
   add("elements", condition.elements, notable_elements);
-  add("rank", condition.rank, notable_rank);
+  constexpr std::int64_t rank_of_image = 4;
+  const bool is_image = std::ranges::any_of(condition.tags, [](const std::string& tag) {
+    return tag.ends_with(":channels-last-strides");
+  });
+  add("rank", condition.rank, is_image ? rank_of_image + 1 : notable_rank);
   add("members", condition.members, notable_members);
   return terms;
-}
-
-std::string explain(const Features& condition) {
-  std::string text;
-  for (const std::string& term : terms_of(condition)) {
-    const std::string wording = wording_of(term);
-    text += (!text.empty()                 ? " and "
-             : wording.starts_with("from") ? "only "
-                                           : "only when ") +
-            wording;
-  }
-  return text;
 }
 
 }  // namespace assay::conformance

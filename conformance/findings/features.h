@@ -10,6 +10,7 @@ namespace assay::conformance {
 
 /// Below these, a size says nothing about the fault.
 inline constexpr std::int64_t notable_elements = 7;
+inline constexpr std::int64_t notable_size = 4;  ///< Of one dimension.
 inline constexpr std::int64_t notable_rank = 3;
 inline constexpr std::int64_t notable_members = 3;
 
@@ -31,10 +32,10 @@ Features features_of(const Case& item);
 /// What can follow the colon in a tag.
 std::vector<std::string> property_names();
 
-/// The condition in words, such as "only when `out` is not contiguous". Empty if there is none.
-std::string explain(const Features& condition);
-
-/// The condition as the terms of an expectation's `when`.
+/// As the terms of an expectation's `when`, without those that follow from others.
 std::vector<std::string> terms_of(const Features& condition);
+
+/// One of those terms in words, such as "`out` is not contiguous" or "from 7 elements".
+std::string wording_of(const std::string& term);
 
 }  // namespace assay::conformance

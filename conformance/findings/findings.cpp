@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "assay/conformance/case/variations.h"
+#include "assay/conformance/findings/diagnosis.h"
 #include "assay/opinfo/registry/specification.h"
 
 namespace assay::conformance {
@@ -47,15 +48,18 @@ std::optional<AssayStatus> status_of(const Failure& failure) {
   return ending == nullptr ? std::nullopt : std::optional(ending->status);
 }
 
-bool is_alike(const Failure& a, const Failure& b) {
-  return kinds_of(a) == kinds_of(b) && is_slight(a) == is_slight(b) && status_of(a) == status_of(b);
+bool is_alike(const Failure& a, const Failure& b, bool a_may_be_worse = false) {
+  return kinds_of(a) == kinds_of(b) && status_of(a) == status_of(b) &&
+         (is_slight(a) == is_slight(b) || (a_may_be_worse && is_slight(b)));
 }
 
 /// Whether a failure shows nothing that the finding does not.
 bool is_explained_by(const Failure& failure, const Finding& finding) {
   const Failure& shown = finding.smallest.failure;
   return std::ranges::includes(kinds_of(shown), kinds_of(failure)) &&
-         (is_slight(failure) || !is_slight(shown));
+         (is_slight(failure) == is_slight(shown) ||
+          (is_slight(failure) &&
+           (finding.also_slight || finding.recurrence != Recurrence::always)));
 }
 
 void include(Finding& finding, const Failed& failed, const Case& culprit,
@@ -76,7 +80,15 @@ void include(Finding& finding, const Failed& failed, const Case& culprit,
     }
   }
   finding.spread.sizes.include(features.elements);
-  finding.condition.intersect(features);
+  finding.condition.include(call, features);
+  if (const WrongElements* const worst = failed.failure.worst_elements();
+      worst != nullptr &&
+      (!finding.worst || worst->is_worse_than(*finding.worst->failure.worst_elements()))) {
+    finding.worst = failed;
+  }
+  if (!finding.mapped && failed.failure.map()) {
+    finding.mapped = failed;
+  }
   ++finding.cases;
 }
 
@@ -92,6 +104,19 @@ Verdict judge_thoroughly(Worker& worker, const Case& item) {
   return verdict;
 }
 
+Finding generalised(Finding finding, std::span<const Finding> all) {
+  const Case smallest = culprit_of(finding.smallest);
+  for (const Finding& other : all) {
+    if (is_slight(other.smallest.failure) && !is_slight(finding.smallest.failure) &&
+        is_alike(finding.smallest.failure, other.smallest.failure, /*a_may_be_worse=*/true) &&
+        other.recurrence == Recurrence::always && other.cases > finding.cases &&
+        other.condition.holds_for(smallest.call, features_of(smallest))) {
+      finding.condition.include(other.condition);
+    }
+  }
+  return finding;
+}
+
 std::set<Check> checks_like(const std::set<Check>& seen) {
   using enum Check;
   for (const std::set<Check>& kind : std::initializer_list<std::set<Check>>{
@@ -103,13 +128,13 @@ std::set<Check> checks_like(const std::set<Check>& seen) {
   return {};
 }
 
-std::optional<Failure> Findings::fails_alike(const Case& item, const Failure& like) {
+std::optional<Failure> Findings::fails_alike(const Case& item, const Failure& like, bool or_worse) {
   Verdict verdict = judge_thoroughly(worker_, item);
   if (verdict.outcome != Outcome::failed) {
     return std::nullopt;
   }
   Failed failed{item, std::move(verdict.failure)};
-  const bool alike = !is_known_(failed) && is_alike(failed.failure, like);
+  const bool alike = !is_known_(failed) && is_alike(failed.failure, like, or_worse);
   return alike ? std::optional(std::move(failed.failure)) : std::nullopt;
 }
 
@@ -121,7 +146,8 @@ bool Findings::fails_alone(const Failed& failed) {
 Finding* Findings::find_like(const Failed& failed, const Features& features) {
   const Symptom symptom = failed.failure.symptom();
   const bool exhausted = investigated_ >= (symptom == Symptom::timeout ? 1 : max_investigations);
-  const Dtype dtype = dtype_of(failed);
+  const opinfo::Call call = culprit_of(failed).call;
+  const Dtype dtype = opinfo::dtype_of(call);
   Finding* fallback = nullptr;
   for (Finding& finding : findings_) {
     if (!is_explained_by(failed.failure, finding)) {
@@ -132,7 +158,7 @@ Finding* Findings::find_like(const Failed& failed, const Features& features) {
         finding.dtypes.contains(dtype) || dtype_of(finding.smallest) == Dtype::float32;
     // A failure that does not repeat has no condition, and must not swallow one that does.
     if (finding.recurrence == Recurrence::always && same_dtype &&
-        features.satisfy(finding.condition)) {
+        finding.condition.holds_for(call, features)) {
       return &finding;
     }
     // `repeat` brings its own history, so it can show what the others only stumble on.
@@ -155,9 +181,12 @@ Finding* Findings::find_same_cause(const Finding& fresh) {
         other.smallest.failure.message() == failure.message()) {
       return true;
     }
+    const std::set<std::string> theirs = other.condition.notable_dimensions();
+    const std::set<std::string> ours = fresh.condition.notable_dimensions();
     return category(dtype_of(other.smallest)) == category(dtype_of(fresh.smallest)) &&
+           (theirs == ours || theirs.empty() || ours.empty()) &&
            (features_of(culprit_of(other.smallest)).tags == needed ||
-            other.condition.tags == fresh.condition.tags);
+            other.condition.features.tags == fresh.condition.features.tags);
   });
   return found == findings_.end() ? nullptr : &*found;
 }
@@ -177,19 +206,44 @@ Finding& Findings::add_unrepeatable(const Failed& failed, Recurrence recurrence)
   return fresh;
 }
 
+/// An error of rounding may turn out to be a gross one that large sums had diluted.
+Finding Findings::shrink_and_diagnose(const Failed& failed) {
+  const Symptom symptom = failed.failure.symptom();
+  Failure like = failed.failure;
+  const Probe worsening = [&](const Case& item) {
+    std::optional<Failure> found = fails_alike(item, like, /*or_worse=*/true);
+    like = found.value_or(like);
+    return found;
+  };
+  Finding fresh{shrink(failed, worsening, shrinking_budget(symptom))};
+  fresh.also_slight = is_slight(failed.failure) && !is_slight(like);
+  const Case culprit = culprit_of(fresh.smallest);
+  // Each trial of a hang costs a time-out, and the call amid others may need those.
+  if (symptom == Symptom::timeout || !like.culprit.empty()) {
+    fresh.condition = {features_of(culprit)};
+    return fresh;
+  }
+  // At a larger size the same fault may be diluted.
+  fresh.condition = diagnose(culprit, [&](const Case& item) -> std::optional<Failure> {
+    Verdict verdict = judge_thoroughly(worker_, item);
+    return verdict.failure.has(symptom) ? std::optional(std::move(verdict.failure)) : std::nullopt;
+  });
+  return fresh;
+}
+
 Finding& Findings::investigate(const Failed& failed, const Features& features) {
   ++investigated_;
   const Symptom symptom = failed.failure.symptom();
-  const Probe probe = [&](const Case& item) { return fails_alike(item, failed.failure); };
   for (int rerun = 0; rerun < (symptom == Symptom::timeout ? 1 : reruns); ++rerun) {
     if (judge_thoroughly(worker_, failed.item).outcome == Outcome::passed) {
       return add_unrepeatable(failed, Recurrence::sometimes);
     }
   }
-  Finding fresh{shrink(failed, probe, shrinking_budget(symptom))};
-  fresh.condition = features_of(culprit_of(fresh.smallest));
-  fresh.condition.intersect(features);
+  Finding fresh = shrink_and_diagnose(failed);
+  fresh.condition.include(culprit_of(failed).call, features);
   if (Finding* const same = find_same_cause(fresh)) {
+    same->condition.include_sizes(fresh.condition);
+    same->also_slight = same->also_slight || fresh.also_slight;
     return *same;
   }
   // The repro line must hold by itself. After a hang, every probe had a new process anyway.
@@ -199,7 +253,13 @@ Finding& Findings::investigate(const Failed& failed, const Features& features) {
       return add_unrepeatable(failed, Recurrence::after_other_calls);
     }
     fresh.smallest = failed;
-    fresh.condition = features;
+    fresh.condition = {features};
+    fresh.also_slight = false;
+  }
+  // An entry must cover its own example.
+  for (const Defect& defect :
+       fresh.also_slight ? fresh.smallest.failure.defects : std::vector<Defect>()) {
+    fresh.spread.sightings.include(defect, features_of(culprit_of(fresh.smallest)));
   }
   fresh.first_id = to_id(failed.item);
   return findings_.emplace_back(std::move(fresh));

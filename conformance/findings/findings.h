@@ -4,6 +4,7 @@
 #include <set>
 #include <vector>
 
+#include "assay/conformance/findings/condition.h"
 #include "assay/conformance/findings/pins.h"
 #include "assay/conformance/findings/shrink.h"
 #include "assay/conformance/findings/size_pattern.h"
@@ -31,7 +32,11 @@ struct Finding {
   };
 
   Failed smallest;
-  Features condition;  ///< What all of its cases have in common, of that which the smallest needs.
+  std::optional<Failed> worst;   ///< Of its cases, if any has wrong elements.
+  std::optional<Failed> mapped;  ///< The first of its cases that has a map of them.
+  /// One of its cases was off only by rounding, and yet shrank to a gross error.
+  bool also_slight = false;
+  Condition condition;  ///< What all of its cases have in common, of that which the smallest needs.
   std::set<Dtype> dtypes;
   Spread spread;
   std::int64_t cases = 0;
@@ -50,6 +55,11 @@ std::set<Check> checks_like(const std::set<Check>& seen);
 /// The verdict on a case. A fault of a random operator need not show in every draw, so that has
 /// several.
 Verdict judge_thoroughly(Worker& worker, const Case& item);
+
+/// Where terms cancel or values are extreme, a fault of rounding leaves a gross error, in calls
+/// that have nothing else in common. So for its entry, a gross finding that lies within a more
+/// frequent one of rounding takes that one's condition.
+Finding generalised(Finding finding, std::span<const Finding> all);
 
 /// Whether all defects of a failure are known ones. If not, it is left with those that are new.
 using IsKnown = std::function<bool(Failed&)>;
@@ -71,7 +81,9 @@ class Findings {
   Finding& investigate(const Failed& failed, const Features& features);
   Finding* find_same_cause(const Finding& fresh);
   Finding& add_unrepeatable(const Failed& failed, Recurrence recurrence);
-  std::optional<Failure> fails_alike(const Case& item, const Failure& like);
+  /// With `or_worse`, a gross error is like one of rounding too.
+  std::optional<Failure> fails_alike(const Case& item, const Failure& like, bool or_worse = false);
+  Finding shrink_and_diagnose(const Failed& failed);
   bool fails_alone(const Failed& failed);
 
   Worker& worker_;

@@ -8,7 +8,9 @@
 #include "assay/conformance/case/properties.h"
 #include "assay/conformance/case/variations.h"
 #include "assay/conformance/checks/checks.h"
+#include "assay/conformance/checks/limits.h"
 #include "assay/conformance/findings/reshaping.h"
+#include "assay/conformance/model/gradient.h"
 #include "assay/opinfo/call/call_text.h"
 #include "assay/opinfo/call/fill.h"
 #include "assay/opinfo/oracle/dimensions.h"
@@ -20,12 +22,25 @@ namespace {
 using namespace opinfo;
 
 constexpr int max_probes = 3000;
+/// In all probes together. That is only about sixteen of a case past 2^31, which each take seconds.
+constexpr double max_probed_elements = 0x1p35;
 constexpr std::int64_t max_isolated = 1024;
 constexpr std::int64_t max_listed = 16;
+constexpr std::uint32_t seeds_for_cotangents = 100;
 
 bool holds_data(const Call& call, const Slot<const TensorSpec>& slot) {
   return is_data(*call.schema, *slot.parameter) && slot.spec->fill.kind != Values::poison &&
          slot.spec->geometry.count() > 0;
+}
+
+/// The least multiple of `unit` that bisection finds to fail, above one that passes.
+std::int64_t bisect(std::int64_t passing, std::int64_t failing, std::int64_t unit,
+                    const std::function<bool(std::int64_t)>& fails_at) {
+  while (passing + unit < failing) {
+    const std::int64_t middle = (passing + failing) / 2 / unit * unit;
+    (fails_at(middle) ? failing : passing) = middle;
+  }
+  return failing;
 }
 
 /// Tries the smallest sizes, then closes in on a threshold by bisection. Returns whether a size
@@ -36,12 +51,16 @@ bool find_least_size(std::int64_t start, const std::function<bool(std::int64_t)>
       return true;
     }
   }
-  std::int64_t failing = start;
-  for (std::int64_t passing = 3; passing + 1 < failing;) {
-    const std::int64_t middle = (passing + failing) / 2;
-    (fails_at(middle) ? failing : passing) = middle;
+  if (bisect(3, start, 1, fails_at) < start) {
+    return true;
   }
-  return failing < start;
+  // A fault in a path for whole tiles shows at their multiples only.
+  for (std::int64_t tile = 256; tile >= 4; tile /= 2) {
+    if (start % tile == 0 && bisect(0, start, tile, fails_at) < start) {
+      return true;
+    }
+  }
+  return false;
 }
 
 /// Each move only goes one way, from the less plain to the plainer, so shrinking ends.
@@ -76,11 +95,12 @@ class Shrinker {
 
   bool attempt(Case candidate) {
     if (failures_left_ <= 0 || tried_.size() > max_probes ||
-        !tried_.insert(to_id(candidate)).second || !admits(candidate) ||
-        is_advisory(candidate.call) != is_advisory(call())) {
+        probed_elements_ > max_probed_elements || !tried_.insert(to_id(candidate)).second ||
+        !admits(candidate) || is_advisory(candidate.call) != is_advisory(call())) {
       return false;
     }
     candidate.sampled = best_.item.sampled && is_expensive(candidate.call);
+    probed_elements_ += footprint_of(candidate).elements;
     std::optional<Failure> failure = probe_(candidate);
     if (failure) {
       best_ = {std::move(candidate), std::move(*failure)};
@@ -211,11 +231,26 @@ class Shrinker {
 
   void simplify_arguments() {
     attempt_change([](Call& changed) { changed.seed = 0; });
+    simplify_cotangents();
     for (std::size_t i = 0; i < call().arguments.size(); ++i) {
       for (Argument& simpler : simpler_arguments(call(), i)) {
         if (attempt_change([&](Call& changed) { changed.arguments[i] = std::move(simpler); })) {
           break;
         }
+      }
+    }
+  }
+
+  /// The seed decides their layout, but also the values, which seed 0 may not have had.
+  void simplify_cotangents() {
+    const auto is_plain = [](std::uint32_t seed) {
+      return cotangent_layout(seed) == Layout::contiguous;
+    };
+    for (std::uint32_t seed = 1; takes_gradient(procedure_of(best_.item.check)) &&
+                                 !is_plain(call().seed) && seed < seeds_for_cotangents;
+         ++seed) {
+      if (is_plain(seed)) {
+        attempt_change([=](Call& changed) { changed.seed = seed; });
       }
     }
   }
@@ -328,6 +363,7 @@ class Shrinker {
   const Probe& probe_;
   int failures_left_;
   int accepted_ = 0;
+  double probed_elements_ = 0;
   std::unordered_set<std::string> tried_;
 };
 

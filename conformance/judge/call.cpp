@@ -189,6 +189,25 @@ class CallJudge {
   std::vector<Description> before_;
 };
 
+/// Any backend may use up a bound that is a random draw's range, a scalar's rounding, or the choice
+/// that a hard value leaves.
+bool shows_accuracy(const Call& call) {
+  const auto is_hard = [](const Argument& argument) {
+    if (const auto* const scalar = std::get_if<Scalar>(&argument)) {
+      const double value = to_number(*scalar).magnitude();
+      return round_to(Dtype::bfloat16, value) != value && value > 1e-3;
+    }
+    return std::holds_alternative<std::vector<Scalar>>(argument);
+  };
+  const auto is_ordinary = [&](const auto& slot) {
+    const Values kind = slot.spec->fill.kind;
+    return kind <= Values::tens || kind == Values::poison ||
+           !is_data(*call.schema, *slot.parameter);
+  };
+  return !opinfo_of(*call.schema).random && std::ranges::none_of(call.arguments, is_hard) &&
+         std::ranges::all_of(call.tensors(), is_ordinary);
+}
+
 }  // namespace
 
 void judge_call(Subject& subject, const Case& item, Evidence& evidence) {
@@ -205,6 +224,8 @@ void judge_values(Subject& subject, const Case& item, Evidence& evidence) {
   }
   CallJudge(subject.backend, trial, evidence).run();
   evidence.reports_error = !trial.prediction().meta().stepwise;
+  evidence.worst.share =
+      evidence.worst.share > 0 && shows_accuracy(item.call) ? evidence.worst.share : 0;
 }
 
 Verdict verdict_on_call(Subject& subject, const Case& item, double further_ulps) {

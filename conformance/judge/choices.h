@@ -6,6 +6,14 @@
 
 namespace assay::conformance {
 
+/// Arrays that own their elements. An opaque result is as it came, and does not exist if it is
+/// None.
+std::vector<opinfo::Array> read_results(Backend& backend, const opinfo::Meta& meta,
+                                        const Handles& results);
+
+/// Runs a check of these results, and shows them if it throws Violation.
+void explaining(const std::vector<opinfo::Array>& got, const std::function<void()>& check);
+
 /// The tensor of each expected result: its target among `arguments`, or what came back.
 Handles result_handles(const opinfo::Meta& meta, const Handles& arguments,
                        const std::vector<Tensor>& returned);
@@ -18,9 +26,5 @@ void follow_choices(Backend& backend, const opinfo::Meta& meta, const Handles& r
 /// Applies `expected.verify`, and tests random results against their distribution.
 void check_together(Backend& backend, const opinfo::Meta& meta, const opinfo::Expected& expected,
                     const Handles& results);
-
-/// A random call gives the same results again if it has a seed. Without one, or with another, it
-/// gives independent ones.
-void check_seeding(Backend& backend, const opinfo::Call& original);
 
 }  // namespace assay::conformance

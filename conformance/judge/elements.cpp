@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "assay/conformance/judge/compare.h"
+#include "assay/conformance/judge/error_map.h"
 #include "assay/opinfo/number/codec.h"
 
 namespace assay::conformance {
@@ -51,7 +52,8 @@ ElementJudge::ElementJudge(Evidence& evidence, std::string_view subject, const A
       elements_(elements),
       symptom_(symptom),
       widest_bound_(format_of(expected.dtype).max),
-      worst_ulps_(is_exact(expected.dtype) || elements.empty() ? -1 : 0) {}
+      worst_ulps_(is_exact(expected.dtype) || elements.empty() ? -1 : 0),
+      fit_(is_half(expected.dtype) ? std::optional(FactorFit(expected.dtype)) : std::nullopt) {}
 
 template <class Note>
 void ElementJudge::judge_first(std::int64_t count, const Note& note) {
@@ -101,6 +103,7 @@ void ElementJudge::judge_all() && {
 }
 
 void ElementJudge::judge_some(const std::function<std::optional<std::int64_t>()>& next) && {
+  is_sample_ = true;
   while (const std::optional<std::int64_t> index = next()) {
     count(judge(*index));
   }
@@ -130,19 +133,35 @@ Number ElementJudge::element(std::int64_t index) const {
   return decode(expected_.dtype, &elements_[index * element_size(expected_.dtype)]);
 }
 
+bool ElementJudge::is_right(const Number& wanted, const Number& got) const {
+  return accepts(wanted, got) || accepts_within(wanted, got, evidence_.further_ulps);
+}
+
+void ElementJudge::note_error(const Number& wanted, double error) {
+  const double unit = ulp(wanted.dtype, wanted.magnitude());
+  if (error > worst_ulps_ * unit) {
+    worst_ulps_ = std::min(error / unit, largest_figure);
+  }
+  if (const double beyond = error - unit / 2;
+      beyond > worst_share_ * wanted.radius && wanted.radius > 0) {
+    worst_share_ = std::min(beyond / wanted.radius, 1.0);
+  }
+}
+
 ElementJudge::Standing ElementJudge::judge(std::int64_t index, const Number& wanted,
                                            const Number& got) {
   const Standing passed = wanted.radius >= widest_bound_ ? Standing::unbounded : Standing::right;
   const double error = error_of(wanted, got);
   // Most elements pass without a look at how the ends of their interval round.
   const bool within = error <= wanted.radius && !got.is_nan() && !wanted.is_nan();
-  if (!within && !accepts(wanted, got) && !accepts_within(wanted, got, evidence_.further_ulps)) {
+  if (!within && !is_right(wanted, got)) {
     return note_wrong(index, wanted, got);
   }
+  if (fit_) {
+    fit_->add(wanted, got.re);
+  }
   if (error > 0 && !is_exact(wanted.dtype) && !wanted.is_open() && std::isfinite(error)) {
-    if (const double unit = ulp(wanted.dtype, wanted.magnitude()); error > worst_ulps_ * unit) {
-      worst_ulps_ = std::min(error / unit, largest_figure);
-    }
+    note_error(wanted, error);
   }
   return passed;
 }
@@ -191,17 +210,31 @@ void ElementJudge::finish() {
     return counts_[static_cast<std::size_t>(standing)];
   };
   std::int64_t judged = count_of(Standing::right);
+  // The worst kind leads the message, and is the one that is shrunk.
+  std::ranges::sort(wrong_, {}, [](const auto& entry) {
+    return std::pair(-static_cast<int>(entry.second.kind), entry.second.index);
+  });
   for (auto& [standing, wrong] : wrong_) {
     wrong.count = count_of(standing);
     judged += wrong.count;
     const std::int64_t first = wrong.index;
-    evidence_.add(defect_at(first, std::move(wrong)));
+    Defect defect = defect_at(first, std::move(wrong));
+    if (evidence_.is_clean() && !is_sample_) {
+      defect.map = map_errors(subject_, expected_.sizes, first,
+                              [&](std::int64_t i) { return !is_right(expected_[i], element(i)); });
+    }
+    evidence_.add(std::move(defect));
   }
   // A sample may have drawn an element twice.
   evidence_.elements += {expected_.count(), std::min(judged, expected_.count())};
-  if (worst_ulps_ > evidence_.worst.ulps) {
-    evidence_.worst = {expected_.dtype, static_cast<float>(worst_ulps_)};
+  if (const std::optional<double> share = fit_ ? fit_->excess() : std::nullopt) {
+    evidence_.excesses.push_back({symptom_, std::string(subject_), expected_.dtype, *share});
   }
+  if (worst_ulps_ > evidence_.worst.ulps) {
+    evidence_.worst.dtype = expected_.dtype;
+    evidence_.worst.ulps = static_cast<float>(worst_ulps_);
+  }
+  evidence_.worst.share = std::max(evidence_.worst.share, static_cast<float>(worst_share_));
 }
 
 }  // namespace assay::conformance

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "assay/conformance/judge/evidence.h"
+#include "assay/conformance/judge/factor_fit.h"
 #include "assay/opinfo/array/array.h"
 
 namespace assay::conformance {
@@ -42,6 +43,8 @@ class ElementJudge {
   Standing judge(std::int64_t index, const opinfo::Number& wanted, const opinfo::Number& got);
   Standing note_wrong(std::int64_t index, const opinfo::Number& wanted, const opinfo::Number& got);
   Defect defect_at(std::int64_t index, WrongElements wrong) const;
+  bool is_right(const opinfo::Number& wanted, const opinfo::Number& got) const;
+  void note_error(const opinfo::Number& wanted, double error);
   opinfo::Number element(std::int64_t index) const;
   void count(Standing standing, std::int64_t times = 1) {
     counts_[static_cast<std::size_t>(standing)] += times;
@@ -55,8 +58,10 @@ class ElementJudge {
   Symptom symptom_;
   double widest_bound_;
   double worst_ulps_ = -1;
+  double worst_share_ = 0;
+  bool is_sample_ = false;
+  std::optional<FactorFit> fit_;
   std::array<std::int64_t, standings> counts_ = {};
-  /// In the order of their first elements.
   std::vector<std::pair<Standing, WrongElements>> wrong_;
 };
 

@@ -7,6 +7,14 @@
 
 namespace assay::conformance {
 
+/// By how much one tensor of a half type is too large as a whole.
+struct Excess {
+  Symptom symptom;
+  std::string subject;
+  Dtype dtype;
+  double share;
+};
+
 struct Evidence {
   /// An inexact element may lie so many of its ULP outside the oracle's bound.
   double further_ulps = 0;
@@ -15,6 +23,7 @@ struct Evidence {
   UlpError worst;
   bool reports_error = false;  ///< Whether `worst` says something of the kernel's accuracy.
   ElementCount elements;
+  std::vector<Excess> excesses;
 
   bool is_clean() const { return failure.defects.empty(); }
   /// Keeps only the first few of each kind, since every member of a long list may be wrong.

@@ -1,11 +1,13 @@
 #include "assay/conformance/judge/prediction.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "assay/conformance/case/cost.h"
 #include "assay/conformance/judge/choices.h"
 #include "assay/conformance/model/precision.h"
 #include "assay/opinfo/call/random.h"
+#include "assay/opinfo/number/codec.h"
 
 namespace assay::conformance {
 namespace {
@@ -35,6 +37,22 @@ std::int64_t pick_element(std::int64_t turn, const Shape& sizes, Random& random)
     index = index * size + (lot == 0 ? 0 : size - 1 - from_end);
   }
   return index;
+}
+
+/// Poison is not finite, so this finds an element that was never written, wherever it lies.
+std::optional<std::int64_t> first_non_finite(Dtype dtype, std::span<const std::byte> elements) {
+  const auto size = static_cast<std::int64_t>(element_size(dtype));
+  const std::int64_t count = is_exact(dtype) ? 0 : std::ssize(elements) / size;
+  std::array<Number, 64> buffer;
+  for (std::int64_t first = 0; first < count; first += std::ssize(buffer)) {
+    const std::span block = std::span(buffer).first(std::min(std::ssize(buffer), count - first));
+    decode(dtype, &elements[first * size], 1, block);
+    if (const auto found = std::ranges::find_if_not(block, &Number::is_finite);
+        found != block.end()) {
+      return first + (found - block.begin());
+    }
+  }
+  return std::nullopt;
 }
 
 std::vector<Operand> operands_for(const Memory& memory, const BackendInfo& backend) {
@@ -74,7 +92,7 @@ void Prediction::compare(Evidence& evidence, std::string_view name, const Expect
   if (!sampled_ || wanted.period() * meta().work.terms <= short_period) {
     std::move(judge).judge_all();
   } else {
-    judge_sample(std::move(judge), result);
+    judge_sample(std::move(judge), result, first_non_finite(wanted.dtype, elements));
   }
   // Random draws and the indices of ties have no bound of their own, but a rule for them all.
   if (expected.variates ||
@@ -83,7 +101,8 @@ void Prediction::compare(Evidence& evidence, std::string_view name, const Expect
   }
 }
 
-void Prediction::judge_sample(ElementJudge judge, std::size_t result) const {
+void Prediction::judge_sample(ElementJudge judge, std::size_t result,
+                              std::optional<std::int64_t> suspect) const {
   const Result& judged = meta().results[result];
   const std::int64_t results = std::ranges::count(meta().results, false, &Result::opaque);
   const auto affordable =
@@ -96,7 +115,7 @@ void Prediction::judge_sample(ElementJudge judge, std::size_t result) const {
   std::move(judge).judge_some([&]() -> std::optional<std::int64_t> {
     const std::int64_t turn = turns++;
     if (turn >= std::min(count, wanted)) {
-      return std::nullopt;
+      return count > wanted ? std::exchange(suspect, std::nullopt) : std::nullopt;
     }
     return count > wanted ? pick_element(turn, judged.sizes, random) : turn;
   });

@@ -28,7 +28,9 @@ class Prediction {
                std::size_t result, std::span<const std::byte> elements) const;
 
  private:
-  void judge_sample(ElementJudge judge, std::size_t result) const;
+  /// The element `suspect` is judged too.
+  void judge_sample(ElementJudge judge, std::size_t result,
+                    std::optional<std::int64_t> suspect) const;
 
   Backend& backend_;
   bool sampled_;

@@ -45,21 +45,4 @@ bool is_well_conditioned(const Array& array) {
                       [](const Number& x) { return !(x.magnitude() < 8192) || x.is_open(); });
 }
 
-bool has_well_conditioned_results(const Call& call) {
-  const Memory memory(call);
-  Oracle oracle(call, operands_of(memory));
-  const Expected expected = oracle.eval();
-  // What is open only until the backend has chosen will be known by then.
-  const auto chosen = [](const Number& x) { return exactly(x.dtype, x.re, x.im); };
-  for (std::size_t i = 0; i < expected.results.size(); ++i) {
-    const Array& result = expected.results[i];
-    if (oracle.meta().results[i].carries_gradient() &&
-        !is_well_conditioned(oracle.meta().follows_choices ? map(result.dtype, result, chosen)
-                                                           : result)) {
-      return false;
-    }
-  }
-  return true;
-}
-
 }  // namespace assay::conformance

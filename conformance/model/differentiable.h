@@ -16,7 +16,5 @@ std::vector<int> differentiable_inputs(const opinfo::Call& call);
 
 /// True if every element is a moderate number that a gradient can be taken at.
 bool is_well_conditioned(const opinfo::Array& array);
-/// The same for the results of a valid call that carry a gradient.
-bool has_well_conditioned_results(const opinfo::Call& call);
 
 }  // namespace assay::conformance

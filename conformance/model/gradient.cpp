@@ -30,7 +30,9 @@ Call list_like(const std::vector<Result>& like, std::uint32_t seed, Layout layou
 std::vector<int> chosen_inputs(const Call& call, const Meta& meta) {
   const std::vector<int> inputs = differentiable_inputs(call);
   specified_if(meta.is_valid() && !inputs.empty());
-  return call.seed % 3 == 2 ? std::vector{inputs[call.seed / 3 % inputs.size()]} : inputs;
+  constexpr std::uint32_t step = seed_step_of_subsets;
+  return call.seed % step == step - 1 ? std::vector{inputs[call.seed / step % inputs.size()]}
+                                      : inputs;
 }
 
 std::vector<Result> differentiated_results(const Meta& meta) {
@@ -72,6 +74,9 @@ double working_epsilon(const Call& call, const Meta& meta, const BackendInfo& ba
   if (backend.has(ASSAY_REDUCED_MATMUL) && opinfo_of(*call.schema).matrix_product) {
     epsilon = std::max(epsilon, tf32_epsilon);
   }
+  if (backend.has(ASSAY_TRANSFORMED_CONVOLUTION) && opinfo_of(*call.schema).convolves) {
+    epsilon = std::max(epsilon, transform_epsilon(meta.dtype()));
+  }
   for (const auto& slot : call.tensors()) {
     epsilon = std::max(epsilon, format_of(slot.spec->dtype).epsilon);
   }
@@ -85,7 +90,7 @@ GradientModel::GradientModel(const Call& call, Tape::Order order, const BackendI
     : memory_(call),
       meta_(meta_of(call)),
       inputs_(chosen_inputs(call, meta_)),
-      derivatives_(order, working_epsilon(call, meta_, backend)),
+      derivatives_(order, working_epsilon(call, meta_, backend), &opinfo_of(*call.schema)),
       cotangents_(differentiated_results(meta_), call.seed, backend.takes_any_layout()),
       directions_(like_inputs(memory_, inputs_), call.seed * 7 + 11, backend.takes_any_layout()) {}
 
@@ -101,11 +106,34 @@ Arrays GradientModel::gradients(const Expected& expected) {
   Arrays outputs;
   for (std::size_t i = 0; i < meta_.results.size(); ++i) {
     if (const Result& result = meta_.results[i]; result.carries_gradient()) {
+      // Each element is computed once, since that puts it on the tape.
+      const Array values(result.dtype, result.sizes, elements_of(expected.results[i]));
+      well_conditioned_ = well_conditioned_ && conformance::is_well_conditioned(values);
       outputs.push_back(meta_.stepwise ? constant_array(result.sizes, exactly(result.dtype, 0))
-                                       : expected.results[i]);
+                                       : values);
     }
   }
   return derivatives_.gradients(outputs, cotangents_.arrays());
+}
+
+std::vector<std::vector<int>> GradientModel::subsets() const {
+  constexpr std::size_t most_inputs = 4;
+  const Call& call = memory_.call();
+  std::vector<std::vector<int>> found;
+  // Another call need not make the same choices, and the members of a list are all treated alike.
+  if (call.seed % seed_step_of_subsets != 0 || inputs_.size() > most_inputs || !well_conditioned_ ||
+      meta_.follows_choices || opinfo_of(*call.schema).maps_lists) {
+    return found;
+  }
+  for (unsigned members = 1; members + 1 < 1U << inputs_.size(); ++members) {
+    std::vector<int>& subset = found.emplace_back();
+    for (int place = 0; place < std::ssize(inputs_); ++place) {
+      if ((members >> place & 1) != 0) {
+        subset.push_back(place);
+      }
+    }
+  }
+  return found;
 }
 
 }  // namespace assay::conformance

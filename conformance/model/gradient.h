@@ -13,6 +13,10 @@ using Arrays = std::vector<opinfo::Array>;
 /// The layout of a case's cotangents, which follows from its seed. Seed 0 has plain ones.
 opinfo::Layout cotangent_layout(std::uint32_t seed);
 
+/// A case whose seed is a multiple of this asks for each subset of its gradients in turn. Of the
+/// others, half ask for all at once and half for a single one.
+inline constexpr std::uint32_t seed_step_of_subsets = 3;
+
 /// Tensors of uneven, seeded values, one like each of some results.
 class Cotangents {
  public:
@@ -35,6 +39,8 @@ class GradientModel {
   const opinfo::Meta& meta() const { return meta_; }
   /// The tensors to differentiate against, counted as by Call::tensors.
   const std::vector<int>& inputs() const { return inputs_; }
+  /// The smaller sets of inputs that are asked for as well, as places among `inputs`.
+  std::vector<std::vector<int>> subsets() const;
   /// One for each result that carries a gradient.
   const Cotangents& cotangents() const { return cotangents_; }
   /// The cotangents of the gradients, for the second order: one for each input.
@@ -44,6 +50,8 @@ class GradientModel {
   opinfo::Expected eval(std::span<const opinfo::Array> choices = {});
   /// Of what `eval` gave.
   Arrays gradients(const opinfo::Expected& expected);
+  /// Comes after `gradients`. If not, a result is vast or NaN, and there is no gradient to judge.
+  bool is_well_conditioned() const { return well_conditioned_; }
   /// For each input, then for each cotangent. Comes after `gradients`.
   Arrays second_gradients() const { return derivatives_.second_gradients(directions_.arrays()); }
 
@@ -54,9 +62,11 @@ class GradientModel {
   opinfo::Derivatives derivatives_;
   Cotangents cotangents_;
   Cotangents directions_;
+  bool well_conditioned_ = true;
 };
 
-/// That of the least precise dtype that takes part in a call, or of the backend's reduced products.
+/// That of the least precise dtype that takes part in a call, or of the arithmetic that the
+/// backend declares.
 double working_epsilon(const opinfo::Call& call, const opinfo::Meta& meta,
                        const BackendInfo& backend);
 

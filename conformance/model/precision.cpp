@@ -27,7 +27,24 @@ void loosen(Array& array, const Change& change) {
   }
 }
 
+/// A transform mixes the elements of a tile, so each is as uncertain as the largest.
+void allow_transform(Array& operand) {
+  double largest = 0;
+  const bool has_non_finite = any_element(operand, [&](const Number& x) {
+    largest = std::max(largest, x.magnitude());
+    return !x.is_finite();
+  });
+  // Products of the transformed elements must neither overflow nor underflow.
+  const double most = std::sqrt(format_of(compute_dtype(operand.dtype)).max) / 0x1p12;
+  const bool extreme = has_non_finite || largest > most || (largest > 0 && largest * most < 1);
+  loosen(operand, [extreme, radius = transform_epsilon(operand.dtype) * largest](const Number& x) {
+    return open_if(extreme, widened(x, radius));
+  });
+}
+
 }  // namespace
+
+double transform_epsilon(Dtype dtype) { return 64 * format_of(compute_dtype(dtype)).epsilon; }
 
 void allow_declared_precision(std::vector<Operand>& operands, const Schema& schema,
                               const BackendInfo& backend) {
@@ -47,6 +64,10 @@ void allow_declared_precision(std::vector<Operand>& operands, const Schema& sche
         x.radius += x.is_finite() ? x.magnitude() * tf32_epsilon : 0;
         return x;
       });
+    }
+    if (backend.has(ASSAY_TRANSFORMED_CONVOLUTION) && opinfo_of(schema).convolves &&
+        operand.exists() && !is_exact(operand.dtype)) {
+      allow_transform(operand);
     }
   }
 }

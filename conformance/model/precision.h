@@ -1,4 +1,5 @@
-// What a backend may lose by the arithmetic that it declares: flushed subnormals, and TF32.
+// What a backend may lose by the arithmetic that it declares: flushed subnormals, TF32, and
+// transformed convolutions.
 #pragma once
 
 #include "assay/conformance/plugin/backend.h"
@@ -8,6 +9,11 @@ namespace assay::conformance {
 
 /// TF32 keeps 10 bits of mantissa, and may cut the rest off rather than round.
 inline constexpr double tf32_epsilon = 0x1p-10;
+
+/// What the transforms of a convolution may lose, as a share of an operand's largest element. They
+/// are computed in float32 at least. Of the usual ones, Winograd's F(4x4, 3x3) loses the most
+/// (Lavin and Gray, "Fast Algorithms for Convolutional Neural Networks").
+double transform_epsilon(Dtype dtype);
 
 void allow_declared_precision(std::vector<opinfo::Operand>& operands, const Schema& schema,
                               const BackendInfo& backend);

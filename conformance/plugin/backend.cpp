@@ -151,6 +151,9 @@ Backend::Backend(const AssayPlugin* table, std::span<const std::string> options)
   if (info_.has(ASSAY_CAN_AUTOGRAD) && (table_.require_grad == nullptr || table_.grad == nullptr)) {
     throw UserError("the plug-in declares autograd, but its table lacks `require_grad` or `grad`");
   }
+  if (info_.has(ASSAY_CAN_SEED) && table_.manual_seed == nullptr) {
+    throw UserError("the plug-in declares seeding, but its table lacks `manual_seed`");
+  }
   if (info_.device == "cpu") {
     table_.upload_batch = nullptr;
     table_.download_batch = nullptr;
@@ -361,6 +364,8 @@ opinfo::Scalar Backend::call_for_number(const AssayOperator* op,
       return std::complex(number.as.parts[0], number.as.parts[1]);
   }
 }
+
+void Backend::manual_seed(std::uint64_t seed) { check(table_.manual_seed(backend_, seed)); }
 
 void Backend::require_grad(AssayTensor* tensor) { check(table_.require_grad(backend_, tensor)); }
 

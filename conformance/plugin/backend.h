@@ -126,6 +126,8 @@ class Backend {
   /// As `call`, for an overload that returns a number.
   opinfo::Scalar call_for_number(const AssayOperator* op, std::span<const AssayValue> arguments);
 
+  void manual_seed(std::uint64_t seed);
+
   void require_grad(AssayTensor* tensor);
   /// A null gradient is zero.
   std::vector<Tensor> grad(const Handles& outputs, const Handles& cotangents, const Handles& inputs,

@@ -8,10 +8,18 @@ namespace assay::conformance {
 namespace {
 
 /// From the lowest bit up.
-constexpr std::array<std::string_view, 9> names = {
-    "strided",  "views",    "mutation",           "resizing",      "validation",
-    "autograd", "versions", "flushed-subnormals", "reduced-matmul"};
-static_assert(ASSAY_REDUCED_MATMUL == 1 << (names.size() - 1));
+constexpr std::array<std::string_view, 11> names = {"strided",
+                                                    "views",
+                                                    "mutation",
+                                                    "resizing",
+                                                    "validation",
+                                                    "autograd",
+                                                    "versions",
+                                                    "flushed-subnormals",
+                                                    "reduced-matmul",
+                                                    "seeding",
+                                                    "transformed-convolution"};
+static_assert(ASSAY_TRANSFORMED_CONVOLUTION == 1 << (names.size() - 1));
 
 }  // namespace
 

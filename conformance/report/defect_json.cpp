@@ -20,9 +20,14 @@ struct Keys {
   Json operator()(const LostProcess& lost) const { return {{"signal", lost.signal}}; }
 
   Json operator()(const WrongElements& wrong) const {
-    return {{"wrong", name(wrong.kind)},  {"count", wrong.count},       {"ulps", wrong.ulps},
-            {"index", wrong.coordinates}, {"expected", wrong.expected}, {"actual", wrong.actual},
-            {"bound", wrong.bound},       {"difference", wrong.error}};
+    Json keys = {{"wrong", name(wrong.kind)},  {"count", wrong.count},
+                 {"ulps", wrong.ulps},         {"index", wrong.coordinates},
+                 {"expected", wrong.expected}, {"actual", wrong.actual},
+                 {"bound", wrong.bound},       {"difference", wrong.error}};
+    if (wrong.factor) {
+      keys["factor"] = *wrong.factor;
+    }
+    return keys;
   }
 
   Json operator()(const WrongProperty& wrong) const {
@@ -53,6 +58,9 @@ WrongElements read_elements(const JsonField& field) {
   wrong.actual = text_of(field, "actual");
   wrong.bound = field["bound"].amount(any_amount);
   wrong.error = field["difference"].amount(any_amount);
+  if (field.has("factor")) {
+    wrong.factor = field["factor"].amount(any_amount);
+  }
   return wrong;
 }
 

@@ -4,6 +4,7 @@
 
 #include "assay/conformance/checks/checks.h"
 #include "assay/conformance/plugin/capabilities.h"
+#include "assay/conformance/report/causes.h"
 #include "assay/conformance/report/defect_json.h"
 #include "assay/conformance/trace/json.h"
 
@@ -60,6 +61,7 @@ Json to_json(const OverloadReport& report) {
   entry["dtypes"] =
       by_name(report.dtypes, [](const Tally& tally) { return to_json(tally, false); });
   entry["worst_ulps"] = by_name(report.worst_ulps);
+  entry["worst_share"] = by_name(report.worst_share);
   entry["judged"] = judged_share(report.all_elements());
   entry["elements"] = by_name(report.elements, [](const ElementCount& count) {
     return Json{{"all", count.all}, {"judged", count.judged}};
@@ -72,18 +74,28 @@ Json to_json(const FindingRecord& finding, const std::string& overload) {
   for (const Defect& defect : finding.defects) {
     symptoms.push_back(defect_json(defect));
   }
-  return {{"id", finding.id},
-          {"overload", overload},
-          {"check", finding.check},
-          {"outcome", finding.outcome()},
-          {"cases", finding.cases},
-          {"message", finding.message},
-          {"first_id", finding.first_id},
-          {"symptom", name(finding.symptom)},
-          {"when", finding.when},
-          {"dtypes", names_of(finding.dtypes)},
-          {"flaky", finding.flaky},
-          {"symptoms", std::move(symptoms)}};
+  Json entry = {{"id", finding.id},
+                {"overload", overload},
+                {"check", finding.check},
+                {"outcome", finding.outcome()},
+                {"cases", finding.cases},
+                {"message", finding.message},
+                {"first_id", finding.first_id},
+                {"symptom", name(finding.symptom)},
+                {"when", finding.when},
+                {"dtypes", names_of(finding.dtypes)},
+                {"flaky", finding.flaky},
+                {"symptoms", std::move(symptoms)}};
+  if (!finding.worst_id.empty()) {
+    entry["worst"] = {{"id", finding.worst_id}, {"message", finding.worst_message}};
+  }
+  if (const std::optional<ErrorMap>& map = finding.map) {
+    entry["map"] = {{"id", finding.map_id},        {"matrix", map->matrix},
+                    {"rows", map->rows},           {"columns", map->columns},
+                    {"cell_rows", map->cell_rows}, {"cell_columns", map->cell_columns},
+                    {"cells", map->cells}};
+  }
+  return entry;
 }
 
 Json to_json(const EntryRecord& entry) {
@@ -125,11 +137,19 @@ std::string run_json(const RunReport& report) {
   for (const FindingRecord& finding : report.general) {
     findings.push_back(to_json(finding, ""));
   }
+  std::map<const FindingRecord*, std::size_t> cause_numbers;
+  for (std::size_t number = 0; const Cause& cause : causes_of(report)) {
+    ++number;
+    for (const PlacedFinding& placed : cause) {
+      cause_numbers[placed.finding] = number;
+    }
+  }
   for (const OverloadReport& overload : report.overloads) {
     overloads.push_back(to_json(overload));
     seconds[overload.schema->name] = overload.seconds;
     for (const FindingRecord& finding : overload.findings) {
       findings.push_back(to_json(finding, overload.schema->name));
+      findings.back()["cause"] = cause_numbers.at(&finding);
     }
   }
   for (const EntryRecord& entry : report.entries) {

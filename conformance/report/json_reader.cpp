@@ -75,11 +75,23 @@ OverloadReport to_overload(const JsonField& field) {
   for (const auto& [dtype, ulps] : members_of(field, "worst_ulps")) {
     report.worst_ulps[parse_dtype(dtype)] = ulps.amount(1e31);
   }
+  for (const auto& [dtype, share] : members_of(field, "worst_share")) {
+    report.worst_share[parse_dtype(dtype)] = share.amount(1);
+  }
   for (const auto& [dtype, elements] : members_of(field, "elements")) {
     const std::int64_t all = elements["all"].count(max_elements);
     report.elements[parse_dtype(dtype)] = {all, elements["judged"].count(static_cast<double>(all))};
   }
   return report;
+}
+
+ErrorMap to_map(const JsonField& field) {
+  ErrorMap map{text_of(field, "matrix"), int_of(field, "rows"), int_of(field, "columns"),
+               int_of(field, "cell_rows"), int_of(field, "cell_columns")};
+  for (const JsonField& row : field["cells"].items()) {
+    map.cells.push_back(printable(row.text()));
+  }
+  return map;
 }
 
 FindingRecord to_finding(const JsonField& field) {
@@ -100,6 +112,14 @@ FindingRecord to_finding(const JsonField& field) {
   }
   std::ranges::transform(items_of(field, "symptoms"), std::back_inserter(finding.defects),
                          read_defect);
+  if (field.has("worst")) {
+    finding.worst_id = text_of(field["worst"], "id");
+    finding.worst_message = text_of(field["worst"], "message");
+  }
+  if (field.has("map")) {
+    finding.map = to_map(field["map"]);
+    finding.map_id = text_of(field["map"], "id");
+  }
   return finding;
 }
 

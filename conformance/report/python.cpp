@@ -183,20 +183,12 @@ bool awaits_choice(const Meta& meta, const Expected& expected) {
   return meta.follows_choices && !std::ranges::all_of(expected.results, is_well_conditioned);
 }
 
-std::string gradient_script(const Call& call, bool second_order) {
-  GradientModel model(call, second_order ? Tape::Order::second : Tape::Order::first, pytorch());
-  const Expected expected = model.eval();
+/// Makes the call and its backward pass, for these inputs.
+std::string differentiation(const GradientModel& model, const Names& inputs,
+                            const Names& cotangents) {
+  const Call& call = model.memory().call();
   const Names names = names_of(model.memory());
-  const Names cotangents = numbered("cotangent_", model.cotangents().memory().slots().size());
-  const Names inputs = chosen(names, model.inputs());
-  Names leaves = inputs;
-  if (second_order) {
-    leaves.insert(leaves.end(), cotangents.begin(), cotangents.end());
-  }
-  std::string text = fmt::format(fmt::runtime(backward_function), second_order ? "True" : "False") +
-                     define_tensors(model.memory(), names) +
-                     define_tensors(model.cotangents().memory(), cotangents) +
-                     require_gradients(leaves);
+  std::string text;
   Names arguments = names;
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (model.memory().slots()[i].parameter->type.written) {
@@ -211,21 +203,59 @@ std::string gradient_script(const Call& call, bool second_order) {
       outputs.push_back(results[i]);
     }
   }
-  text += "result = " + call_expression(call, arguments) + "\n" +
-          (opinfo_of(*call.schema).detaches ? "assert not result.requires_grad\n" : "") +
-          backward_statement(outputs, cotangents, inputs);
+  return text + "result = " + call_expression(call, arguments) + "\n" +
+         (opinfo_of(*call.schema).detaches ? "assert not result.requires_grad\n" : "") +
+         backward_statement(outputs, cotangents, inputs);
+}
+
+std::string subsets_script(const GradientModel& model, const Names& inputs, const Names& cotangents,
+                           const Arrays& gradients) {
+  std::string text;
+  for (const std::vector<int>& subset : model.subsets()) {
+    Arrays wanted;
+    for (int place = 0; place < std::ssize(inputs); ++place) {
+      const bool asked = std::ranges::count(subset, place) > 0;
+      text += fmt::format("{}.requires_grad_({})\n", inputs[place], asked ? "True" : "False");
+      if (asked) {
+        wanted.push_back(gradients[place]);
+      }
+    }
+    text += differentiation(model, chosen(inputs, subset), cotangents);
+    text += gradient_checks(wanted);
+  }
+  return text;
+}
+
+std::string gradient_script(const Call& call, bool second_order) {
+  GradientModel model(call, second_order ? Tape::Order::second : Tape::Order::first, pytorch());
+  const Expected expected = model.eval();
+  const Names names = names_of(model.memory());
+  const Names cotangents = numbered("cotangent_", model.cotangents().memory().slots().size());
+  const Names inputs = chosen(names, model.inputs());
+  Names leaves = inputs;
+  if (second_order) {
+    leaves.insert(leaves.end(), cotangents.begin(), cotangents.end());
+  }
+  std::string text = fmt::format(fmt::runtime(backward_function), second_order ? "True" : "False") +
+                     define_tensors(model.memory(), names) +
+                     define_tensors(model.cotangents().memory(), cotangents) +
+                     require_gradients(leaves) + differentiation(model, inputs, cotangents);
   if (awaits_choice(model.meta(), expected)) {
     return text +
            "# The right gradients follow from what the call chose.\nprint(result, gradients)\n";
   }
-  text += gradient_checks(model.gradients(expected));
-  if (second_order) {
-    const Names directions = numbered("direction_", inputs.size());
-    text += define_tensors(model.directions().memory(), directions) +
-            backward_statement({"*gradients"}, directions, leaves) +
-            gradient_checks(model.second_gradients());
+  const Arrays gradients = model.gradients(expected);
+  if (!model.is_well_conditioned()) {
+    return text + "# A result is vast or NaN, so no gradient is judged.\n";
   }
-  return text;
+  text += gradient_checks(gradients);
+  if (!second_order) {
+    return text + subsets_script(model, inputs, cotangents, gradients);
+  }
+  const Names directions = numbered("direction_", inputs.size());
+  return text + define_tensors(model.directions().memory(), directions) +
+         backward_statement({"*gradients"}, directions, leaves) +
+         gradient_checks(model.second_gradients());
 }
 
 std::string step_script(const Step& step, const Names& names) {

@@ -15,10 +15,12 @@ using namespace opinfo;
 constexpr std::size_t line_width = 96;
 
 constexpr const char* prelude_text = R"(from math import copysign, inf, nan
+from statistics import median
 
 import torch
 
 DEVICE = {}
+HALVES = (torch.float16, torch.bfloat16)
 
 
 def storage(dtype, count, values):
@@ -31,6 +33,7 @@ def check(got, dtype, shape, expected, zero_signs=False):
     got = torch.zeros(shape, dtype=dtype) if got is None else got
     print(got)
     assert (got.dtype, list(got.shape)) == (dtype, shape), f"expected {{dtype}} of shape {{shape}}"
+    ratios = []
     for i, value in enumerate(got.detach().cpu().flatten().tolist()):
         item = expected[i % len(expected)]
         want, tolerance = item if isinstance(item, tuple) else (item, 0)
@@ -39,6 +42,9 @@ def check(got, dtype, shape, expected, zero_signs=False):
             if zero_signs and item == value == 0:
                 right = copysign(1, value) == copysign(1, want)
             assert right, f"element {{i}} is {{value}}, expected {{want}}"
+            ratios += [value / want] if dtype in HALVES and 0 < abs(want) < inf else []
+    if ratios:
+        print("median ratio to the expected values:", median(ratios))
 
 
 )";

@@ -48,6 +48,12 @@ struct FindingRecord {
   std::vector<Dtype> dtypes;
   bool flaky = false;
   std::vector<Defect> defects;  ///< Those of the smallest case.
+  /// The case with the worst wrong elements, if those are much worse than the smallest case's.
+  std::string worst_id;
+  std::string worst_message;
+  /// The smallest case's, or else that of the first case that has one.
+  std::optional<ErrorMap> map;
+  std::string map_id;
 
   std::string_view outcome() const { return outcome_of(symptom); }
   bool operator==(const FindingRecord&) const = default;
@@ -60,6 +66,7 @@ struct OverloadReport {
   std::map<Dtype, Tally> dtypes;
   std::map<Check, std::int64_t> checks;  ///< The cases that ran.
   std::map<Dtype, double> worst_ulps;    ///< Among the `values` cases that passed, by result dtype.
+  std::map<Dtype, double> worst_share;   ///< The same, as a share of the element's bound.
   std::map<Dtype, ElementCount> elements;  ///< By the dtype of the case.
   double seconds = 0;
   std::vector<FindingRecord> findings;

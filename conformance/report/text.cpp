@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "assay/conformance/plugin/capabilities.h"
+#include "assay/conformance/report/causes.h"
 #include "assay/conformance/trace/summary.h"
 #include "assay/platform/names.h"
 #include "assay/platform/terminal.h"
@@ -27,17 +28,43 @@ std::string describe(const std::vector<Dtype>& dtypes) {
                                              : fmt::format("{}", fmt::join(names, ", "));
 }
 
-void print_finding(std::FILE* stream, const Schema& schema, const FindingRecord& finding,
+std::string lines_of_worst(const FindingRecord& finding) {
+  return finding.worst_id.empty() ? ""
+                                  : fmt::format("\nworst     {}\n          in {}",
+                                                finding.worst_message, finding.worst_id);
+}
+
+std::string lines_of_map(const FindingRecord& finding) {
+  if (!finding.map) {
+    return "";
+  }
+  const ErrorMap& map = *finding.map;
+  return fmt::format(
+      "\nmap       {}, {} x {}, in cells of {} x {} ({} all wrong, {} some){}\n          {}",
+      map.matrix, map.rows, map.columns, map.cell_rows, map.cell_columns, ErrorMap::all,
+      ErrorMap::some, finding.map_id == finding.id ? "" : "\n          in " + finding.map_id,
+      fmt::join(map.cells, "\n          "));
+}
+
+/// Only the first finding of a cause is shown in full.
+void print_finding(std::FILE* stream, const PlacedFinding& placed, const Cause& cause,
                    const RunReport& report) {
+  const Schema& schema = *placed.schema;
+  const FindingRecord& finding = *placed.finding;
   if (finding.symptom == Symptom::missing) {
     fmt::print(stream, "{}: {}\n", paint(stream, Colour::red, schema.name + ": missing"),
                finding.message);
     return;
   }
-  fmt::print(stream, "\n{} in {}, first in the check `{}` ({})\n{}",
+  const bool first = placed.finding == cause.front().finding;
+  const std::string details =
+      first ? details_of(finding, report)
+            : fmt::format("like {}: {}\nrepro     {}", cause.front().schema->name,
+                          first_line(finding.message), report.repro_line(finding));
+  fmt::print(stream, "{}{} in {}, first in the check `{}` ({})\n{}", first ? "\n" : "",
              paint(stream, Colour::red, fmt::format("{}: {}", schema.name, finding.outcome())),
              counted(finding.cases, "case"), finding.check, describe(finding.dtypes),
-             indented(details_of(finding, report)));
+             indented(details));
 }
 
 void print_entries(std::FILE* stream, const RunReport& report) {
@@ -144,8 +171,8 @@ std::string details_of(const FindingRecord& finding, const RunReport& report) {
       symptoms.push_back(name(defect.symptom));
     }
   }
-  return fmt::format("{}\ncondition symptom = {}{}{}\nrepro     {}", finding.message,
-                     fmt::join(symptoms, " "),
+  return fmt::format("{}{}{}\ncondition symptom = {}{}{}\nrepro     {}", finding.message,
+                     lines_of_worst(finding), lines_of_map(finding), fmt::join(symptoms, " "),
                      finding.when.empty() ? "" : "; when = ", fmt::join(finding.when, " "),
                      report.repro_line(finding));
 }
@@ -186,9 +213,9 @@ void print_report(std::FILE* stream, const RunReport& report) {
                paint(stream, Colour::red, fmt::format("{}: {}", finding.check, finding.outcome())),
                indented(finding.message));
   }
-  for (const OverloadReport& overload : report.overloads) {
-    for (const FindingRecord& finding : overload.findings) {
-      print_finding(stream, *overload.schema, finding, report);
+  for (const Cause& cause : causes_of(report)) {
+    for (const PlacedFinding& placed : cause) {
+      print_finding(stream, placed, cause, report);
     }
   }
   fmt::print(stream, "\n");

@@ -20,6 +20,8 @@ void CaseCounter::add(const CaseResult& result) {
   if (verdict.error.ulps >= 0 && std::isfinite(verdict.error.ulps)) {
     double& worst = report_.worst_ulps[verdict.error.dtype];
     worst = std::max(worst, std::round(verdict.error.ulps * 100.0) / 100);
+    double& share = report_.worst_share[verdict.error.dtype];
+    share = std::max(share, std::round(verdict.error.share * 1000.0) / 1000);
   }
 }
 

@@ -12,13 +12,22 @@ namespace {
 
 constexpr std::int64_t huge_count = 1 << 24;
 
+/// In elements, gaps included.
+std::int64_t largest_storage(const opinfo::Call& call) {
+  std::int64_t largest = largest_count(call);
+  for (const auto& slot : call.tensors()) {
+    largest = std::max(largest, slot.spec->geometry.extent());
+  }
+  return largest;
+}
+
 }  // namespace
 
 void CaseRunner::run(const Schema& schema, Selection selection, Listener listener) {
   selection.lacks = worker_.lacks(schema);
   listener_ = std::move(listener);
   const auto may_run_ahead = [entries = excuser_.entries()](const Case& item) {
-    return forbidding(entries, item) == nullptr && largest_count(item.call) <= huge_count;
+    return forbidding(entries, item) == nullptr && largest_storage(item.call) <= huge_count;
   };
   Backlog backlog(shared_.pool, shared_.settings.streams(schema, selection), may_run_ahead);
   const auto take = [&](DrawnCase drawn) {
@@ -54,7 +63,7 @@ void CaseRunner::submit(DrawnCase drawn) {
     listener_(result);
     return;
   }
-  if (const std::int64_t count = largest_count(result.item.call); count > huge_count) {
+  if (const std::int64_t count = largest_storage(result.item.call); count > huge_count) {
     flush();
     const std::scoped_lock lock(shared_.one_huge_case);
     batch_.push_back(std::move(result));

@@ -63,7 +63,7 @@ void Losses::note_unexcused(const Failed& failed, const Finding& finding) {
     hang.condition.dtypes =
         finding.dtypes.size() < dtypes_that_show_all ? finding.dtypes : std::set<Dtype>();
     hang.condition.checks = checks_like(finding.spread.checks);
-    hang.condition.when = terms_of(finding.condition);
+    hang.condition.when = finding.condition.terms();
     hang.sizes = finding.spread.sizes;
     hang.count = finding.cases;
   }

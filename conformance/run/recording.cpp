@@ -78,7 +78,8 @@ class Recorder {
     std::vector<Expectation> entries;
     for (const Finding& finding : notes_.findings) {
       Expectation entry =
-          entry_for(finding, suspect_dtypes(finding, notes_.offer.value_or(Offer()), worker_));
+          entry_for(generalised(finding, notes_.findings),
+                    suspect_dtypes(finding, notes_.offer.value_or(Offer()), worker_));
       if (std::ranges::none_of(entries, [&](const Coverage& other) { return other == entry; })) {
         entries.push_back(std::move(entry));
       }

@@ -14,16 +14,19 @@ void fields(auto& wire, BackendInfo& x) {
 void fields(auto& wire, BrokenRule& x) { wire(x.text); }
 void fields(auto& wire, WrongElements& x) {
   wire(x.kind, x.count, x.ulps, x.index, x.coordinates, x.expected, x.actual, x.expected_is_finite,
-       x.bound, x.error);
+       x.bound, x.error, x.factor);
 }
 void fields(auto& wire, WrongProperty& x) { wire(x.property, x.expected, x.actual); }
 void fields(auto& wire, WrongStatus& x) { wire(x.status, x.error, x.broken_rule); }
 void fields(auto& wire, LostProcess& x) { wire(x.signal, x.cause); }
-void fields(auto& wire, Defect& x) { wire(x.symptom, x.subject, x.detail, x.excerpt); }
+void fields(auto& wire, ErrorMap& x) {
+  wire(x.matrix, x.rows, x.columns, x.cell_rows, x.cell_columns, x.cells);
+}
+void fields(auto& wire, Defect& x) { wire(x.symptom, x.subject, x.detail, x.excerpt, x.map); }
 void fields(auto& wire, Failure& x) { wire(x.defects, x.context, x.culprit); }
 void fields(auto& wire, Verdict& x) {
-  wire(x.outcome, x.error.dtype, x.error.ulps, x.elements.all, x.elements.judged, x.failure,
-       x.undeclared);
+  wire(x.outcome, x.error.dtype, x.error.ulps, x.error.share, x.elements.all, x.elements.judged,
+       x.failure, x.undeclared);
 }
 void fields(auto& wire, Greeting& x) { wire(x.error, x.preflight_failure, x.info); }
 void fields(auto& wire, Request& x) { wire(x.kind, x.items, x.calls, x.ulps); }
@@ -71,6 +74,15 @@ struct Wire {
       value = std::array{std::variant<Alternatives...>(Alternatives())...}[index];
     }
     std::visit([this](auto& alternative) { this->one(alternative); }, value);
+  }
+
+  template <class T>
+  void one(std::optional<T>& value) {
+    auto given = static_cast<std::uint8_t>(value.has_value());
+    one(given);
+    if (given != 0) {
+      one(value ? *value : value.emplace());
+    }
   }
 
   template <class T>

@@ -190,7 +190,9 @@ Geometry Geometry::resized(const Shape& new_sizes) const {
   std::int64_t old_span = 1;
   std::int64_t new_span = 1;
   for (const std::int64_t axis : std::views::reverse(axes)) {
-    if (strides[axis] >= old_span) {
+    if (is_long_stride(strides[axis]) && old_span < strides[axis] / 16) {
+      result.strides[axis] = std::max(strides[axis], new_span);
+    } else if (strides[axis] >= old_span) {
       result.strides[axis] = new_span + (strides[axis] > old_span ? 1 : 0);
     }
     if (sizes[axis] > 1 && strides[axis] > 0) {

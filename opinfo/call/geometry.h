@@ -21,6 +21,9 @@ Shape contiguous_strides(const Shape& sizes);
 /// For rank 4 or 5.
 Shape channels_last_strides(const Shape& sizes);
 
+/// Whether 16 bits are too few for it.
+constexpr bool is_long_stride(std::int64_t stride) { return stride > 65535; }
+
 struct Geometry {
   Shape sizes;
   Shape strides;
@@ -50,6 +53,7 @@ struct Geometry {
   bool may_overlap_itself() const;
 
   /// The same kind of layout for other sizes of the same rank: its order, gaps and zero strides.
+  /// A long stride between small blocks stays as it is.
   Geometry resized(const Shape& new_sizes) const;
 
   /// The same positions in the same order, with the fewest dimensions, but at least one.

@@ -81,6 +81,17 @@ void draw_mask(Draw& draw, const Shape& scores) {
   }
 }
 
+/// Each element of the result is then the weight of a few keys. No terms cancel, so a key that is
+/// lost shows even in bfloat16.
+void make_values_sparse(Draw& draw) {
+  // A prime below 64, so that each key of a usual width has a 1.
+  constexpr int period = 61;
+  TensorSpec value = std::get<TensorSpec>(draw.argument("value"));
+  value.fill = {Values::listed, std::vector<Scalar>(period, 0L)};
+  value.fill.numbers.front() = 1L;
+  draw.set("value", std::move(value));
+}
+
 void draw_attention(Draw& draw) {
   enum Sharing : std::uint8_t { none, grouped, broadcast_keys };
   Extents extents = draw_extents(draw);
@@ -102,16 +113,27 @@ void draw_attention(Draw& draw) {
       "value",
       matrices(shared, extents.keys + (draw.flaw("lengths differ") ? 1 : 0), extents.value_width),
       dtype);
+  if (draw.will_have_real_sizes() && draw.maybe("sparse values")) {
+    make_values_sparse(draw);
+  }
+  if (sharing == none && !shared.empty() && draw.idiom("one head of keys, expanded")) {
+    draw.expand_along("key", -3);
+    draw.expand_along("value", -3);
+  }
   draw_mask(draw, matrices(extents.batch, extents.queries, extents.keys));
+  const Growth growth = draw.plan().growth;
   if (draw.maybe("scale")) {
-    draw.set("scale", Scalar(draw.pick("scale value", {0.3, 1.0, -0.5, 0.0})));
+    // Over a real width, a large scale would leave no digit of a half type's weights certain.
+    const double unit = draw.will_have_real_sizes() ? 0.125 : 1;
+    draw.set("scale", Scalar(unit * draw.pick("scale value", {0.3, 1.0, -0.5, 0.0})));
   }
   if (draw.flaw("dropout_p above 1")) {
     draw.set("dropout_p", Scalar(1.5));
-  } else if (!draw.plan().gradients && !draw.plan().flawed && draw.random().below(8) == 0) {
+  } else if (!draw.plan().gradients && !draw.plan().flawed &&
+             (growth == Growth::none || growth == Growth::models) && draw.random().below(8) == 0) {
     // Not crossed with every other choice, since it hides much of what those would show.
     draw.set("dropout_p", Scalar(draw.random().among(std::array{0.25, 0.25, 0.875, 1.0})));
-    if (extents.keys <= 8 && draw.random().below(4) > 0) {
+    if (growth == Growth::none && extents.keys <= 8 && draw.random().below(4) > 0) {
       Fill identity = {Values::listed, std::vector<Scalar>(extents.keys + 1, 0.0)};
       identity.numbers.front() = 1.0;
       draw.auxiliary("value", matrices(Shape(shared.size(), 1), extents.keys, extents.keys), dtype,

@@ -67,6 +67,18 @@ Expected col2im(const Arguments& arguments, const Meta& meta) {
   return generate(self.dtype, meta.sizes(), element, period_by_parts(self, taps * places, area));
 }
 
+/// `rows` counts the taps of all channels together.
+void col2im_dimensions(Sites& sites) {
+  const Windows windows = windows_of(sites.arguments());
+  sites.name({"self"}, "N rows _");
+  sites.follow("rows", "self", -2, 0, count_of(each(windows, &Window::kernel)));  // Whole kernels.
+  sites.name({"output_size"}, "H W");
+  sites.follow("H", "self", -1, windows[1].places, windows[0].stride);
+  sites.follow("W", "self", -1, windows[0].places, windows[1].stride);
+  tile_images(sites);
+  sites.models.sizes = {"N=2 rows=288 H=14 W=14", "N=1 rows=768 H=32 W=32"};
+}
+
 }  // namespace
 
 std::vector<OpInfo> col2im_families() {
@@ -74,7 +86,8 @@ std::vector<OpInfo> col2im_families() {
            .dtypes = dtypes::inexact | DtypeSet{Dtype::boolean},
            .draw = draw_col2im,
            .meta = col2im_meta,
-           .eval = col2im}};
+           .eval = col2im,
+           .dimensions = col2im_dimensions}};
 }
 
 }  // namespace assay::opinfo

@@ -352,10 +352,7 @@ void convolution_dimensions(Sites& sites) {
   follow_windows(sites, "grad_output", convolution.windows, transposed);
   tile_images(sites);
   sites.tile(Tiling::batch, "groups");
-  // A first layer, two from the middle, and a depthwise one.
-  sites.models.sizes = {"N=1 groups=1 C=3 O=32 H=32 W=32", "N=1 groups=1 C=64 O=64 H=14 W=14",
-                        "N=2 groups=1 C=256 O=32 H=7 W=7",
-                        "N=1 groups=1 C=1 O=1 groups=32 H=14 W=14"};
+  sites.models.sizes = convolution_layers();
 }
 
 }  // namespace
@@ -370,7 +367,8 @@ std::vector<OpInfo> convolution_families() {
        .dimensions = convolution_dimensions,
        .effort = 8,
        .accumulates = true,
-       .matrix_product = true},
+       .matrix_product = true,
+       .convolves = true},
       {.family = "convolution_backward",
        .dtypes = dtypes::floating,
        .draw = draw_convolution,
@@ -379,7 +377,8 @@ std::vector<OpInfo> convolution_families() {
        .dimensions = convolution_dimensions,
        .effort = 8,
        .accumulates = true,
-       .matrix_product = true},
+       .matrix_product = true,
+       .convolves = true},
   };
 }
 

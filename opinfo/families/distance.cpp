@@ -5,18 +5,34 @@
 #include "assay/opinfo/number/elementary.h"
 #include "assay/opinfo/number/sum.h"
 #include "assay/opinfo/patterns/layers.h"
+#include "assay/opinfo/patterns/reductions.h"
 
 namespace assay::opinfo {
 namespace {
 
+bool is_tiled(const Draw& draw) {
+  return draw.plan().growth == Growth::tiles || draw.plan().growth == Growth::whole_tiles;
+}
+
+/// The millions of terms of other norms would each take several steps on the tape.
+bool must_be_euclidean(const Draw& draw) { return is_tiled(draw) && draw.plan().gradients; }
+
 void draw_p(Draw& draw) {
-  draw.set("p", Scalar(draw.pick("p", {2.0, 1.0, HUGE_VAL, 0.0, 3.0, 0.5, 1.5})));
+  draw.set("p", Scalar(must_be_euclidean(draw)
+                           ? 2.0
+                           : draw.pick("p", {2.0, 1.0, HUGE_VAL, 0.0, 3.0, 0.5, 1.5})));
 }
 
 void draw_points(Draw& draw, std::string_view name, const Shape& sizes, Dtype dtype) {
   if (draw.plan().gradients) {
     // Coordinates are then equal, which has a stated gradient, or well away from that kink.
     draw.auxiliary(name, sizes, dtype, {Values::range, {-4L, 5L}});
+  } else if (is_tiled(draw)) {
+    // A distance between points whose coordinates soon repeat has few distinct terms.
+    constexpr int period = 7;
+    Fill fill = {Values::listed, std::vector<Scalar>(period)};
+    std::ranges::generate(fill.numbers, [&] { return draw.random().between(-4, 4); });
+    draw.auxiliary(name, sizes, dtype, fill);
   } else {
     draw.tensor(name, sizes, dtype);
   }
@@ -28,7 +44,7 @@ void draw_cdist(Draw& draw) {
     std::swap(*std::ranges::max_element(first), first.back());
   }
   Shape second(first.begin(), first.end() - 2);
-  if (!second.empty() && draw.maybe("broadcast")) {
+  if (!second.empty() && !is_tiled(draw) && draw.maybe("broadcast")) {
     second = draw.broadcastable("batch", second);
   }
   second.push_back(count_of(first) > 8192 ? 1 : draw.random().between(2, 3));
@@ -45,7 +61,7 @@ void draw_cdist(Draw& draw) {
   if (draw.flaw("p is negative")) {
     draw.set("p", Scalar(-1.0));
   }
-  if (draw.maybe("compute_mode")) {
+  if (!must_be_euclidean(draw) && draw.maybe("compute_mode")) {
     draw.set_int("compute_mode", draw.flaw("unknown mode") ? 3 : draw.pick("mode", {1, 2, 0}));
   }
 }
@@ -73,17 +89,17 @@ struct Points {
   void for_each_pair(const Visit& visit) const {
     const std::int64_t width = first.sizes.back();
     const std::int64_t distinct = std::min(width, common_period(first.period(), second.period()));
-    Cursor x(first, {first_row * width}, distinct);
-    Cursor y(second, {second_row * width}, distinct);
+    Cursor x(first, {first_start}, distinct);
+    Cursor y(second, {second_start}, distinct);
     for (std::int64_t k = 0; k < distinct; ++k) {
       visit(x.next(), y.next(), (width - 1 - k) / distinct + 1);
     }
   }
 
   const Array& first;
-  std::int64_t first_row;
+  std::int64_t first_start;
   const Array& second;
-  std::int64_t second_row;
+  std::int64_t second_start;
 };
 
 /// Each of several largest differences gets the whole gradient.
@@ -131,14 +147,31 @@ Number distance_between(const Points& points, double p) {
                           : pow(sum.total(), constant(dtype, 1 / Wide{p}));
 }
 
+/// `distance_between` a row of each. It is computed once for the rows that are known to be equal.
+auto distances_among(const Array& first, const Array& second, double p) {
+  const std::int64_t width = first.sizes.back();
+  const auto between = [=](std::int64_t x, std::int64_t y) {
+    return distance_between({first, x, second, y}, p);
+  };
+  constexpr std::int64_t short_period = 128;
+  const bool repeats = first.count() > short_period && second.count() > 0 &&
+                       std::max(first.period(), second.period()) <= short_period;
+  const auto by_phases = memoized(
+      [between](std::int64_t both) { return between(both / short_period, both % short_period); });
+  return [=](std::int64_t first_row, std::int64_t second_row) -> Number {
+    const std::int64_t x = first_row * width;
+    const std::int64_t y = second_row * width;
+    return repeats ? by_phases(x % first.period() * short_period + y % second.period())
+                   : between(x, y);
+  };
+}
+
 /// The Euclidean distance by |x|^2 + |y|^2 - 2 x.y, which cancels for points that are close.
-Number by_products(const Points& points) {
-  Sum sum(points.first.dtype);
-  points.for_each_pair([&](const Number& x, const Number& y, std::int64_t times) {
-    sum.add_product(x, x, times);
-    sum.add_product(y, y, times);
-    sum.add_product(exactly(x.dtype, -2) * x, y, times);
-  });
+Number by_products(Dtype dtype, const Factors& x, const Factors& y, const Factors& minus_twice_x) {
+  Sum sum(dtype);
+  sum.add_products(x, x);
+  sum.add_products(y, y);
+  sum.add_products(minus_twice_x, y);
   return sqrt_of_nonnegative(sum.total());
 }
 
@@ -172,15 +205,25 @@ Expected cdist(const Arguments& arguments, const Meta& meta) {
   const double p = arguments.real("p");
   const std::int64_t mode = compute_mode_of(arguments);
   // Where PyTorch documents that it uses a matrix product.
-  const bool products = p == 2 && (mode == 1 || (mode == 0 && std::max(rows, columns) > 25));
-  return generate(meta.dtype(), meta.sizes(),
-                  [=, first = in_batch(arguments.tensor("x1")),
-                   second = in_batch(arguments.tensor("x2"))](std::int64_t i) {
-                    const Points points{first, i / columns, second,
-                                        i / columns / rows * columns + i % columns};
-                    const Number direct = distance_between(points, p);
-                    return products ? either(direct, by_products(points)) : direct;
-                  });
+  const bool many = std::max(rows, columns) > 25;
+  const bool products = p == 2 && (mode == 1 || (mode == 0 && many));
+  const Dtype dtype = meta.dtype();
+  const Array first = in_batch(arguments.tensor("x1"));
+  const Array second = in_batch(arguments.tensor("x2"));
+  const Array scaled = map(dtype, first, [=](const Number& x) { return exactly(dtype, -2) * x; });
+  return generate(
+      dtype, meta.sizes(),
+      [=, direct = distances_among(first, second, p), xs = factors_along(first, -1),
+       ys = factors_along(second, -1), scaled_xs = factors_along(scaled, -1)](std::int64_t i) {
+        const std::int64_t x = i / columns;
+        const std::int64_t y = x / rows * columns + i % columns;
+        if (!products) {
+          return direct(x, y);
+        }
+        // Between finite points, its interval holds that of the direct formula.
+        const Number wider = by_products(dtype, xs(x), ys(y), scaled_xs(x));
+        return many && xs(x).is_plain() && ys(y).is_plain() ? wider : either(direct(x, y), wider);
+      });
 }
 
 Meta pdist_meta(const Arguments& arguments) {
@@ -196,16 +239,17 @@ Meta pdist_meta(const Arguments& arguments) {
 }
 
 Expected pdist(const Arguments& arguments, const Meta& meta) {
-  return generate(
-      meta.dtype(), meta.sizes(),
-      [self = Array(arguments.tensor("self")), p = arguments.real("p")](std::int64_t pair) {
-        const std::int64_t rows = self.sizes[0];
-        std::int64_t row = 0;
-        for (; pair >= rows - 1 - row; ++row) {
-          pair -= rows - 1 - row;
-        }
-        return distance_between({self, row, self, row + 1 + pair}, p);
-      });
+  const Array& self = arguments.tensor("self");
+  const auto element = [rows = self.sizes[0],
+                        direct =
+                            distances_among(self, self, arguments.real("p"))](std::int64_t pair) {
+    std::int64_t row = 0;
+    for (; pair >= rows - 1 - row; ++row) {
+      pair -= rows - 1 - row;
+    }
+    return direct(row, row + 1 + pair);
+  };
+  return generate(meta.dtype(), meta.sizes(), element);
 }
 
 void distance_dimensions(Sites& sites) {

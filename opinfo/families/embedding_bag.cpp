@@ -277,7 +277,8 @@ std::vector<OpInfo> embedding_bag_families() {
                      {"out1", Role::index},
                      {"out2", Role::index},
                      {"out3", Role::index}},
-           .accumulates = true}};
+           .accumulates = true,
+           .gathers = true}};
 }
 
 }  // namespace assay::opinfo

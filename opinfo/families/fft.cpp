@@ -1,6 +1,7 @@
 // Discrete Fourier transforms between real signals and their spectra.
 #include <algorithm>
 #include <complex>
+#include <map>
 #include <numbers>
 
 #include "assay/opinfo/array/memo.h"
@@ -13,7 +14,10 @@ namespace assay::opinfo {
 namespace {
 
 /// The terms that one sample may add up. Past that, only some of its elements are judged.
-constexpr std::int64_t affordable_terms = 100'000;
+std::int64_t affordable_terms(std::int64_t length) {
+  // A batch of short transforms is divided into tiles, any one of which may be wrong.
+  return length <= 512 ? 16'000'000 : 100'000;
+}
 
 Dtype complex_of(Dtype real) {
   return real == Dtype::float32 ? Dtype::complex64 : Dtype::complex128;
@@ -23,7 +27,11 @@ Dtype complex_of(Dtype real) {
 std::int64_t draw_transform(Draw& draw, const Shape& sizes) {
   Shape dims = {draw.axis("dim", sizes)};
   const std::int64_t rank = std::ssize(sizes);
-  const auto wanted = std::min(draw.pick<std::int64_t>("transformed", {1, 2, 3, 4}), rank);
+  // The terms are the square of all the lengths together, and these samples are to have each.
+  const Growth growth = draw.plan().growth;
+  const bool one_only = growth != Growth::none && growth != Growth::two_long;
+  const auto wanted =
+      one_only ? 1 : std::min(draw.pick<std::int64_t>("transformed", {1, 2, 3, 4}), rank);
   while (std::ssize(dims) < wanted) {
     if (const std::int64_t axis = draw.random().below(rank); std::ranges::count(dims, axis) == 0) {
       dims.insert(dims.begin(), axis);
@@ -36,8 +44,9 @@ std::int64_t draw_transform(Draw& draw, const Shape& sizes) {
 
 /// Among the usual lengths are powers of two and primes of every size: 17, 131, 257 and 65,537.
 Shape draw_signal_shape(Draw& draw) {
-  Shape sizes = draw.shape(1);
-  // The oracle leaves elements of a longer transform open, and those have no gradient.
+  // A further batch would leave the oracle too few terms for each of the tiles.
+  Shape sizes = draw.plan().growth == Growth::tiles ? draw.shape(1, 2) : draw.shape(1);
+  // The terms of a gradient grow with the square of the length.
   while (draw.plan().gradients && count_of(sizes) > 40) {
     std::int64_t& longest = *std::ranges::max_element(sizes);
     longest = (longest + 1) / 2;
@@ -105,6 +114,17 @@ Signal<T> read_signal(const Sequence& input, std::int64_t length) {
   return signal;
 }
 
+/// The real parts of a signal, and the imaginary ones.
+std::pair<Factors, Factors> parts_of(const Sequence& signal) {
+  std::vector<Number> re;
+  std::vector<Number> im;
+  signal.for_each([&](const Number& z) {
+    re.push_back(real_part(z));
+    im.push_back(imaginary_part(z));
+  });
+  return {Factors(re), Factors(im)};
+}
+
 /// exp(-2 pi i k / length) for each k. Most are the product of two others, which is far cheaper
 /// than a sine.
 template <class T>
@@ -133,10 +153,14 @@ class Fourier {
             Groups(output.sizes, dims).places(Groups(output.sizes, dims).length(), 1).coalesced()),
         length_(Groups(lengths, dims).length()),
         scale_(std::pow(static_cast<T>(length_), -T{0.5} * mode)),
-        one_in_(1 + output.count() * Groups(input.sizes, dims).length() / affordable_terms),
+        differentiated_(input.count() > 0 && input[0].node != 0),
+        one_in_(differentiated_ ? 1
+                                : 1 + output.count() * Groups(input.sizes, dims).length() /
+                                          affordable_terms(length_)),
         signals_(inputs_.memoize([length = length_](const Sequence& members) {
           return read_signal<T>(members, length);
-        })) {
+        })),
+        parts_(inputs_.memoize(parts_of)) {
     std::ranges::sort(dims);
     axes_.reserve(dims.size());
     for (const std::int64_t dim : dims) {
@@ -171,7 +195,7 @@ class Fourier {
     const Number value = number_of(
         dtype_,
         Ball<T>{re * scale_, is_complex(dtype_) ? im * scale_ : 0, signal.radius * scale_, true});
-    return inputs_[group][0].node == 0 ? value : with_derivatives(value, inputs_[group]);
+    return differentiated_ ? with_derivatives(value, group, frequency) : value;
   }
 
  private:
@@ -179,6 +203,13 @@ class Fourier {
     std::int64_t length;
     std::int64_t inputs;
     std::int64_t outputs;
+  };
+
+  /// The roots that one frequency multiplies the inputs by.
+  struct Wave {
+    Factors re;
+    Factors im;
+    Factors minus_im;
   };
 
   /// For each input, the sum of j k / n over the dimensions, modulo 1 and in units of 1 / length.
@@ -195,15 +226,33 @@ class Fourier {
     }
   }
 
-  /// The same sum once more, in steps that can be differentiated.
-  Number with_derivatives(const Number& value, const Sequence& signal) const {
-    const Dtype complex = complex_of(format_of(dtype_).part);
-    Sum sum(complex);
-    for (std::int64_t j = 0; j < signal.size(); ++j) {
-      const std::complex<double> root(roots_[phases_[j]] * scale_);
-      sum.add(cast(signal[j], complex) * exactly(complex, root.real(), root.imag()));
+  /// The same sum once more, as products of real vectors that can be differentiated.
+  Number with_derivatives(const Number& value, std::int64_t group, std::int64_t frequency) {
+    const Dtype real = format_of(dtype_).part;
+    const Factors& re = parts_(group).first;
+    const Factors& im = parts_(group).second;
+    const auto [known, fresh] = waves_.try_emplace(frequency);
+    Wave& wave = known->second;
+    if (fresh) {
+      const auto factors = [&](const auto& part) {
+        std::vector<Number> elements;
+        for (const std::int64_t phase : phases_) {
+          elements.push_back(exactly(real, static_cast<double>(part(roots_[phase]) * scale_)));
+        }
+        return Factors(elements);
+      };
+      wave = {factors([](auto z) { return z.real(); }), factors([](auto z) { return z.imag(); }),
+              factors([](auto z) { return -z.imag(); })};
     }
-    return with_derivatives_of(value, sum.total());
+    const auto sum_of_two = [&](const Factors& with_re, const Factors& with_im) {
+      Sum sum(real);
+      sum.add_products(re, with_re);
+      sum.add_products(im, with_im);
+      return sum.total();
+    };
+    const Number first = sum_of_two(wave.re, wave.minus_im);
+    return is_complex(dtype_) ? with_derivatives_of(value, first, sum_of_two(wave.im, wave.re))
+                              : with_derivatives_of(value, first);
   }
 
   Dtype dtype_;
@@ -211,8 +260,11 @@ class Fourier {
   Geometry places_;  ///< Of each output: its group times `frequencies_`, plus its frequency.
   std::int64_t length_;
   T scale_;
+  bool differentiated_;
   std::int64_t one_in_;
   std::function<const Signal<T>&(std::int64_t)> signals_;
+  std::function<const std::pair<Factors, Factors>&(std::int64_t)> parts_;
+  std::map<std::int64_t, Wave> waves_;
   std::int64_t frequencies_ = 1;
   std::vector<Axis> axes_;
   std::vector<std::complex<T>> roots_;
@@ -298,6 +350,9 @@ void transform_dimensions(Sites& sites) {
   line_dimensions(sites);
   // Half a spectrum stands for twice as many samples.
   sites.follow("N", "last_dim_size", 0, 2);
+  // The frames of a spectrogram, and the rows of an image.
+  sites.models = {{"outer=4 N=400 inner=2", "outer=2 N=512 inner=2", "outer=16 N=64 inner=4",
+                   "outer=1 N=128 inner=32"}};
 }
 
 }  // namespace

@@ -201,7 +201,8 @@ std::vector<OpInfo> grid_sampler_families() {
            .draw = draw_grid_sampler,
            .meta = grid_sampler_meta,
            .eval = grid_sampler,
-           .dimensions = grid_sampler_dimensions}};
+           .dimensions = grid_sampler_dimensions,
+           .gathers = true}};
 }
 
 }  // namespace assay::opinfo

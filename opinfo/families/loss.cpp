@@ -97,7 +97,8 @@ Expected mse_loss_backward(const Arguments& arguments, const Meta& meta) {
 /// Draws `target` and `ignore_index`.
 void draw_targets(Draw& draw, const Shape& sizes, std::int64_t classes) {
   enum Ignored : std::uint8_t { absent, a_class, padding, everything };
-  const std::size_t ignored = draw.choose("ignored", 4);
+  // A call that grows has too few samples to spend one on no work.
+  const std::size_t ignored = draw.choose("ignored", draw.plan().growth == Growth::none ? 4 : 3);
   const std::int64_t last = std::max<std::int64_t>(classes - 1, 0);
   const std::int64_t ignore_index = ignored == a_class ? last : ignored == padding ? -1 : -100;
   draw.set_int("ignore_index", ignore_index);
@@ -105,8 +106,9 @@ void draw_targets(Draw& draw, const Shape& sizes, std::int64_t classes) {
   if (ignored == everything) {
     fill = {Values::listed, {ignore_index}};
   }
+  const bool few_classes = last < 256 && draw.plan().growth == Growth::none;
   Dtype dtype =
-      ignored <= a_class && last < 256 && draw.maybe("uint8 target") ? Dtype::uint8 : Dtype::int64;
+      ignored <= a_class && few_classes && draw.maybe("uint8 target") ? Dtype::uint8 : Dtype::int64;
   if (const bool too_large = draw.flaw("target equal to size");
       too_large || draw.flaw("target -1")) {
     fill = {Values::listed, std::vector<Scalar>(std::clamp(count_of(sizes), 1L, 131L), 0L)};
@@ -120,8 +122,9 @@ void draw_targets(Draw& draw, const Shape& sizes, std::int64_t classes) {
 /// PyTorch differentiates the backward of a mean as if `total_weight` were that of the targets, so
 /// for gradients it has to be. One class throughout keeps that true in any layout.
 void draw_consistent_total(Draw& draw, const Shape& batch, std::int64_t classes) {
-  if (count_of(batch) == 0) {
-    draw.set_int("reduction", static_cast<std::int64_t>(Reduction::sum));  // No mean is defined.
+  // An empty batch has no mean, and one that is still to grow has no total yet.
+  if (count_of(batch) == 0 || draw.plan().growth != Growth::none) {
+    draw.set_int("reduction", static_cast<std::int64_t>(Reduction::sum));
   }
   const double weight = draw.maybe("weight") ? 0.75 : 1;
   draw.set_int("ignore_index", -100);

@@ -335,8 +335,8 @@ Expected linear(const Arguments& arguments, const Meta& meta) {
 
 void describe_products(Sites& sites) {
   sites.tile(Tiling::batch, "B");
-  sites.models.sizes = {"B=1 M=1 K=4096 N=256", "B=1 M=16 K=768 N=768", "B=4 M=128 K=64 N=128",
-                        "B=2 M=96 K=160 N=80", "B=1 M=256 K=256 N=1"};
+  sites.models.sizes = {"B=1 M=1 K=4096 N=64",  "B=1 M=16 K=768 N=128", "B=1 M=8 K=96 N=768",
+                        "B=4 M=128 K=64 N=128", "B=2 M=96 K=160 N=80",  "B=1 M=256 K=256 N=1"};
 }
 
 void product_dimensions(Sites& sites, std::string_view left, std::string_view right) {
@@ -369,6 +369,7 @@ OpInfo entry(std::string_view family, std::function<void(Draw&)> draw, MetaFunct
       .effort = 3,
       .accumulates = true,
       .matrix_product = true,
+      .bilinear = true,
       .without_gradient = {"mm.dtype", "bmm.dtype", "addmm.dtype", "baddbmm.dtype"},
   };
 }

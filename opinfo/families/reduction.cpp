@@ -13,8 +13,9 @@ void draw_sum(Draw& draw) { draw_reduction(draw); }
 
 /// A long product of ordinary values overflows, or wraps to zero, and then shows nothing.
 void keep_product_in_range(Draw& draw, TensorSpec self) {
-  const std::int64_t count = self.geometry.count();
-  if (count < 16 || !draw.maybe("factors near one")) {
+  const bool will_grow = draw.plan().growth != Growth::none;
+  const std::int64_t count = will_grow ? INT64_MAX : self.geometry.count();
+  if (!will_grow && (count < 16 || !draw.maybe("factors near one"))) {
     return;
   }
   self.fill = {Values::listed};

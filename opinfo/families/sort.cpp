@@ -201,6 +201,16 @@ Expected topk(const Arguments& arguments, const Meta& meta) {
                  {arguments.flag("largest"), false, arguments.flag("sorted")});
 }
 
+void topk_dimensions(Sites& sites) {
+  line_dimensions(sites);
+  sites.add("k", "k");
+  sites.follow("k", "self", sites.arguments().integer("dim"), 1);
+  sites.tile(Tiling::batch, "k");
+  // Sampling from logits, a beam, a search for neighbours, and the experts of a token.
+  sites.models.sizes = {"k=50 outer=2 N=4096 inner=2", "k=17 outer=1 N=256 inner=64",
+                        "k=300 outer=4 N=768 inner=2", "k=8 outer=32 N=64 inner=2"};
+}
+
 }  // namespace
 
 std::vector<OpInfo> sort_families() {
@@ -217,7 +227,7 @@ std::vector<OpInfo> sort_families() {
        .draw = draw_topk,
        .meta = topk_meta,
        .eval = topk,
-       .dimensions = line_dimensions,
+       .dimensions = topk_dimensions,
        .roles = {{"indices", Role::index}}},
   };
 }

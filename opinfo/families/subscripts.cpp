@@ -183,7 +183,8 @@ Expected index_put(const Arguments& arguments, const Meta&) {
 std::vector<OpInfo> subscripts_families() {
   return {
       reading_family(
-          "index", [](Draw& draw) { draw_index(draw); }, select_subscripts, "indices"),
+          "index", [](Draw& draw) { draw_index(draw); }, select_subscripts, "indices",
+          /*dimensions=*/nullptr),
       {.family = "index_put",
        .draw = draw_index_put,
        .meta = index_put_meta,

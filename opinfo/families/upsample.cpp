@@ -232,13 +232,15 @@ std::vector<OpInfo> upsample_families() {
        .draw = draw_upsample,
        .meta = upsample_nearest_meta,
        .eval = upsample_nearest,
-       .dimensions = upsample_dimensions},
+       .dimensions = upsample_dimensions,
+       .gathers = true},
       {.family = "upsample_bilinear2d",
        .dtypes = dtypes::floating | DtypeSet{Dtype::uint8},
        .draw = draw_upsample,
        .meta = upsample_bilinear_meta,
        .eval = upsample_bilinear,
-       .dimensions = upsample_dimensions},
+       .dimensions = upsample_dimensions,
+       .gathers = true},
   };
 }
 

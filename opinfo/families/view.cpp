@@ -151,6 +151,12 @@ Meta unfold(const Arguments& arguments) {
   return view_at(self.dtype, geometry);
 }
 
+OpInfo unfold_family() {
+  OpInfo info = view_family("unfold", draw_unfold, unfold);
+  info.gathers = true;
+  return info;
+}
+
 }  // namespace
 
 std::vector<OpInfo> view_families() {
@@ -166,8 +172,9 @@ std::vector<OpInfo> view_families() {
        .draw = draw_as_strided,
        .meta = as_strided,
        .eval = read_storage,
+       .gathers = true,
        .addresses_storage = true},
-      view_family("unfold", draw_unfold, unfold),
+      unfold_family(),
   });
 }
 

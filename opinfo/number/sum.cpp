@@ -140,10 +140,14 @@ bool Sum::add_plain_products(const Factors& x, const Factors& y) {
     return magnitudes < 0x1p53;
   }
   const NumberFormat& range = format_of(sum_.dtype);
-  if (x.least() * y.least() < range.min_normal) {
+  // A product that underflows loses up to the least subnormal. A short sum finds out which do.
+  constexpr std::size_t short_sum = 32;
+  const bool may_underflow = x.least() * y.least() < range.min_normal;
+  if (may_underflow && x.size() <= short_sum) {
     return false;
   }
-  Number products = number_of(Dtype::float64, Ball<T>{total, 0, carried_radius(x, y)});
+  const double lost = may_underflow ? static_cast<double>(x.size()) * range.least_subnormal() : 0;
+  Number products = number_of(Dtype::float64, Ball<T>{total, 0, carried_radius(x, y) + lost});
   accumulate(products);
   terms_ += std::ssize(x);
   magnitudes_ += static_cast<double>(magnitudes);

@@ -18,10 +18,18 @@ Slope slope_of(double partial, double radius, double cancelling) {
   return {partial, std::abs(partial) + cancelling, radius, 1};
 }
 
+bool only_moves_operand(const Tape::Edge& edge) {
+  return edge.operand == 0 || edge.partial == 0 || std::abs(edge.partial) == 1;
+}
+
 }  // namespace
 
-Tape::Tape(Order order, double epsilon)
-    : order_(order), epsilon_(epsilon), outer_(std::exchange(innermost, this)) {
+Tape::Tape(Order order, double epsilon, bool scatters)
+    : order_(order),
+      epsilon_(epsilon),
+      rounding_of_sums_(
+          (scatters ? epsilon : std::min(epsilon, format_of(Dtype::float32).epsilon)) / 2),
+      outer_(std::exchange(innermost, this)) {
   add_inputs(1);  // The node of constants.
 }
 
@@ -46,6 +54,8 @@ Node Tape::add_inputs(std::int64_t count) {
 
 Node Tape::add_step(Edge x, Edge y, Curvature curvature, double cancelling) {
   const Node node = add_inputs(1);
+  only_moves_ = only_moves_ && only_moves_operand(x) && only_moves_operand(y) &&
+                curvature.xx == 0 && curvature.xy == 0 && curvature.yy == 0;
   steps_.back() = {x, y, static_cast<float>(cancelling)};
   if (order_ == Order::second) {
     curvatures_.back() = curvature;
@@ -68,6 +78,7 @@ std::size_t Tape::add_vector(std::span<const Number> elements) {
 Node Tape::add_dot(std::size_t first, std::size_t second) {
   const Node node = add_inputs(1);
   dots_.push_back({first, second});
+  only_moves_ = false;
   steps_.back().dot = static_cast<std::uint32_t>(dots_.size());
   return node;
 }
@@ -136,8 +147,9 @@ class Tape::SweepBack {
     if (slope.terms == 0) {
       return;
     }
-    // Its terms may be added in any order (rule 2), in float32 at least (rule 6).
-    slope.radius += static_cast<double>(slope.terms - 1) * rounding_ * slope.magnitude;
+    // Its terms may be added in any order (rule 2).
+    slope.radius +=
+        static_cast<double>(slope.terms - 1) * tape_.rounding_of_sums_ * slope.magnitude;
     const Slope own = slope;
     const Step& step = tape_.steps_[node];
     if (step.dot == 0) {
@@ -179,7 +191,6 @@ class Tape::SweepBack {
 
   const Tape& tape_;
   Slopes& slopes_;
-  double rounding_ = std::min(tape_.epsilon_, format_of(Dtype::float32).epsilon) / 2;
   std::vector<double> values_;
   std::vector<double> magnitudes_;
   std::vector<double> radii_;

@@ -46,14 +46,17 @@ class Tape {
 
   enum class Order : bool { first, second };
 
-  /// `epsilon` is that of the least precise dtype that takes part.
-  Tape(Order order, double epsilon);
+  /// `epsilon` is that of the least precise dtype that takes part. Unless `scatters`, the terms of
+  /// a gradient are added in float32 at least (rule 6).
+  Tape(Order order, double epsilon, bool scatters = false);
   ~Tape();
   Tape(const Tape&) = delete;
   Tape& operator=(const Tape&) = delete;
 
   static Tape& current();
   double epsilon() const { return epsilon_; }
+  /// Whether every step so far only selects, negates or adds its operands.
+  bool only_moves() const { return only_moves_; }
   /// A zero for each node.
   Slopes zeros() const { return Slopes(steps_.size()); }
 
@@ -105,7 +108,9 @@ class Tape {
 
   Order order_;
   double epsilon_;
+  double rounding_of_sums_;
   Tape* outer_;
+  bool only_moves_ = true;
   std::vector<Step> steps_;
   std::vector<Curvature> curvatures_;  ///< One for each step, for the second order only.
   std::vector<Dot> dots_;

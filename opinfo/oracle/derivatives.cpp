@@ -6,6 +6,8 @@ namespace {
 /// What the roundings of a backward formula may lose, in multiples of epsilon. docs/checks.md has
 /// the rule.
 constexpr double first_order = 4;
+/// That of a matrix product is another one. Each factor may have been rounded or scaled.
+constexpr double of_products = 2;
 /// A second derivative is a formula of several steps.
 constexpr double second_order = 16;
 
@@ -49,7 +51,30 @@ struct Gradient {
   std::vector<double> magnitudes;
 };
 
-std::vector<Array> with_bounds(std::vector<Gradient> gradients, double roundings, double epsilon) {
+/// Which elements may be off by a share of the largest terms of the whole call.
+enum class Sharing : std::uint8_t { none, where_terms_cancel, all };
+
+struct Allowance {
+  double roundings;
+  double epsilon;
+  Sharing sharing;
+  bool only_moves = false;
+};
+
+/// Where this formula has no terms at all, a backward formula may have some that cancel.
+bool terms_cancel(const Number& element, double magnitude, bool only_moves) {
+  return is_complex(element.dtype) || magnitude > std::abs(element.re) * (1 + 0x1p-20) ||
+         (magnitude == 0 && !only_moves);
+}
+
+/// For a formula that only moves elements. Adding up terms would have left a radius.
+bool is_copy(const Number& element) {
+  return element.radius == 0 && round_to(element.dtype, element.re) == element.re &&
+         round_to(element.dtype, element.im) == element.im;
+}
+
+std::vector<Array> with_bounds(std::vector<Gradient> gradients, const Allowance& allowance) {
+  const auto [roundings, epsilon, sharing, only_moves] = allowance;
   double largest = 0;
   for (const Gradient& gradient : gradients) {
     for (const double magnitude : gradient.magnitudes) {
@@ -59,11 +84,17 @@ std::vector<Array> with_bounds(std::vector<Gradient> gradients, double roundings
   std::vector<Array> arrays;
   for (auto& [dtype, sizes, elements, magnitudes] : gradients) {
     for (std::size_t i = 0; i < elements.size(); ++i) {
-      const double scale = magnitudes[i] + largest;
       Number& element = elements[i];
-      element.radius += scale > 0 ? roundings * (epsilon * scale + ulp(dtype, 0)) : 0;
+      const bool shares =
+          sharing == Sharing::all || (sharing == Sharing::where_terms_cancel &&
+                                      terms_cancel(element, magnitudes[i], only_moves));
+      const double scale = magnitudes[i] + (shares ? largest : 0);
+      if (scale != 0 && !(only_moves && is_copy(element))) {
+        // A step of the backward formula may underflow (rule 5).
+        element.radius += roundings * epsilon * scale + format_of(dtype).min_normal;
+      }
       // A step of the backward formula may overflow where the gradient just fits.
-      const bool fits = scale < format_of(dtype).max / 16;
+      const bool fits = magnitudes[i] + largest < format_of(dtype).max / 16;
       element = open_if(!fits || !std::isfinite(element.radius), element);
     }
     arrays.emplace_back(dtype, std::move(sizes), std::move(elements));
@@ -113,7 +144,16 @@ std::vector<Array> Derivatives::gradients(std::span<const Array> outputs,
   Slopes seeds = tape_.zeros();
   seed(seeds, outputs_, cotangents);
   gradients_ = tape_.gradients(std::move(seeds));
-  return with_bounds(gradients_at(inputs_, gradients_), first_order, tape_.epsilon());
+  Allowance allowance = {first_order, tape_.epsilon(), Sharing::all};
+  if (family_ != nullptr) {
+    allowance.sharing = family_->pointwise ? Sharing::none : Sharing::where_terms_cancel;
+    // The backward of a product computes even where this call happened to multiply nothing.
+    allowance.only_moves = tape_.only_moves() && !family_->accumulates;
+    if (family_->bilinear && !is_complex(inputs_.front().dtype)) {
+      allowance = {of_products, tape_.epsilon(), Sharing::none};
+    }
+  }
+  return with_bounds(gradients_at(inputs_, gradients_), allowance);
 }
 
 std::vector<Array> Derivatives::second_gradients(std::span<const Array> directions) const {
@@ -123,7 +163,7 @@ std::vector<Array> Derivatives::second_gradients(std::span<const Array> directio
   std::vector<Gradient> gradients =
       gradients_at(inputs_, tape_.second_gradients(gradients_, tangents));
   std::ranges::move(gradients_at(outputs_, tangents), std::back_inserter(gradients));
-  return with_bounds(std::move(gradients), second_order, tape_.epsilon());
+  return with_bounds(std::move(gradients), {second_order, tape_.epsilon(), Sharing::all});
 }
 
 }  // namespace assay::opinfo

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "assay/opinfo/number/tape.h"
-#include "assay/opinfo/oracle/operand.h"
+#include "assay/opinfo/oracle/opinfo.h"
 
 namespace assay::opinfo {
 
@@ -11,8 +11,10 @@ namespace assay::opinfo {
 /// exists.
 class Derivatives {
  public:
-  /// `epsilon` is that of the least precise dtype that takes part.
-  Derivatives(Tape::Order order, double epsilon) : tape_(order, epsilon) {}
+  /// `epsilon` is that of the least precise dtype that takes part. A formula that is one call of a
+  /// `family`, and no program of several, gets narrower bounds.
+  Derivatives(Tape::Order order, double epsilon, const OpInfo* family = nullptr)
+      : tape_(order, epsilon, family != nullptr && family->gathers), family_(family) {}
 
   /// Makes an operand an input, so that what is computed from it afterwards is differentiated.
   void watch(Operand& operand);
@@ -26,6 +28,7 @@ class Derivatives {
 
  private:
   Tape tape_;
+  const OpInfo* family_;
   std::vector<Array> inputs_;
   std::vector<Array> outputs_;
   Slopes gradients_;

@@ -97,6 +97,10 @@ std::vector<NamedDimension> named_dimensions(const OpInfo& info, const Call& cal
   return dimensions;
 }
 
+std::set<std::string_view> dimension_names(const OpInfo& info, const Call& call) {
+  return read_sites(info, call, [](const Sites& sites) { return sites.names(); });
+}
+
 Models models_of(const OpInfo& info, const Call& call) {
   return read_sites(info, call, [](const Sites& sites) { return sites.models; });
 }
@@ -129,7 +133,10 @@ std::optional<Call> with_size(const OpInfo& info, Call call, const NamedDimensio
 
 void limit_indices(Fill& fill, std::int64_t old_size, std::int64_t size) {
   if (fill.kind == Values::range && fill.numbers[1] == Scalar(old_size)) {
-    fill.numbers = {fill.numbers[0] == Scalar(-old_size) ? -size : fill.numbers[0], size};
+    // A range that starts above 0 is one at the far end, and moves with that.
+    const auto low = std::get<std::int64_t>(fill.numbers[0]);
+    const std::int64_t moved = low > 0 ? std::max(low + size - old_size, 0L) : low;
+    fill.numbers = {low == -old_size ? -size : moved, size};
   } else if (fill.kind == Values::distinct && fill.numbers[0] == Scalar(old_size)) {
     fill.numbers[0] = size;
   } else if (fill.kind == Values::listed || fill.kind == Values::lone) {

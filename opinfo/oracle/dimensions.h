@@ -17,6 +17,9 @@ struct NamedDimension {
 /// Those of a valid call, in the family's order.
 std::vector<NamedDimension> named_dimensions(const OpInfo& info, const Call& call);
 
+/// Those that other calls of the same overload may have too.
+std::set<std::string_view> dimension_names(const OpInfo& info, const Call& call);
+
 /// What the family says of the models that make such a call.
 Models models_of(const OpInfo& info, const Call& call);
 

@@ -48,8 +48,14 @@ struct OpInfo {
   bool pointwise = false;
   /// Adds up many terms, so it needs long, exact and same-sign samples (rule 7).
   bool accumulates = false;
+  /// Reads elements by their places, some many times. Its backward is scatter-like (rule 6).
+  bool gathers = false;
   /// A matrix product, which a backend may declare to be of reduced precision.
   bool matrix_product = false;
+  /// Nothing but such a product, so that its backward is two more of them.
+  bool bilinear = false;
+  /// A convolution, which a backend may declare to compute by Winograd's or Fourier's transform.
+  bool convolves = false;
   /// Applies another operator to each member of its lists.
   bool maps_lists = false;
   /// Addresses the storage of `self`, so its gradient is defined only where that has no overlap.

@@ -22,7 +22,11 @@ std::int64_t Sites::rank_of(std::string_view parameter) const {
 void Sites::add(Site site) {
   const std::int64_t rank = rank_of(site.parameter);
   site.axis += site.axis < 0 ? rank : 0;
-  if (site.dimension != "_" && site.axis >= 0 && site.axis < rank) {
+  if (site.dimension == "_") {
+    return;
+  }
+  names_.insert(site.dimension);
+  if (site.axis >= 0 && site.axis < rank) {
     sites_.push_back(site);
   }
 }
@@ -32,6 +36,7 @@ void Sites::add(std::string_view dimension, std::string_view parameter, std::int
 }
 
 void Sites::add_before(std::string_view dimension, std::string_view parameter, std::int64_t axis) {
+  names_.insert(dimension);
   if (axis > 0) {
     add(dimension, parameter, axis - 1);
   }
@@ -67,6 +72,8 @@ void Sites::name(std::initializer_list<std::string_view> parameters, std::string
       add(last[last.size() - back], parameter, -back);
     }
   }
+  names_.insert(last.begin(), last.end());
+  names_.erase("_");
 }
 
 }  // namespace assay::opinfo

@@ -4,6 +4,7 @@
 
 #include <initializer_list>
 #include <map>
+#include <set>
 
 #include "assay/opinfo/oracle/arguments.h"
 
@@ -47,6 +48,9 @@ class Sites {
   const Arguments& arguments() const { return arguments_; }
   const std::vector<Site>& all() const { return sites_; }
 
+  /// Every dimension that was named, whether or not the call has it.
+  const std::set<std::string_view>& names() const { return names_; }
+
   // The following do nothing for a parameter or an axis that the call lacks.
 
   /// Names the last axes of each parameter, as "M K" does, or also its first, as "N C ... W" does.
@@ -72,6 +76,7 @@ class Sites {
 
   const Arguments& arguments_;
   std::vector<Site> sites_;
+  std::set<std::string_view> names_;
   std::map<std::string_view, Tiling> tilings_;
 };
 

@@ -1,11 +1,44 @@
 #include "assay/opinfo/patterns/draw_convolution.h"
 
 #include <algorithm>
+#include <array>
 
 #include "assay/opinfo/patterns/windows.h"
 
 namespace assay::opinfo {
 namespace {
+
+struct Layer {
+  std::size_t dims;
+  Window window;  ///< Its kernel, stride and padding.
+  std::string_view sizes;
+  bool transposed = false;
+};
+
+const auto layers = std::to_array<Layer>({
+    {2, {3, 1, 1}, "N=1 C=64 O=64 H=14 W=14"},          // A residual block.
+    {2, {3, 2, 1}, "N=1 C=64 O=128 H=14 W=14"},         // Its downsampling.
+    {2, {1, 1, 0}, "N=2 C=256 O=64 H=7 W=7"},           // A bottleneck.
+    {2, {7, 2, 3}, "N=1 C=3 O=64 H=32 W=32"},           // A stem.
+    {2, {3, 1, 1}, "N=1 C=1 O=1 groups=96 H=14 W=14"},  // Depthwise.
+    {2, {3, 2, 1}, "N=2 C=1 O=1 groups=32 H=14 W=14"},  // Depthwise, downsampling.
+    {2, {16, 16, 0}, "N=1 C=3 O=32 H=32 W=32"},         // Patches.
+    {2, {7, 1, 0}, "N=2 C=32 O=32 H=7 W=7"},            // A kernel as large as its image.
+    {2, {4, 2, 1}, "N=1 C=64 O=32 H=8 W=8", true},      // A decoder.
+    {1, {3, 1, 1}, "N=1 C=80 O=64 W=160"},              // Over a spectrogram.
+    {3, {3, 1, 1}, "N=1 C=16 O=32 D=4 H=8 W=8"},        // Over a video.
+});
+
+Windows windows_of(const Layer& layer, Shape& image) {
+  Windows windows(layer.dims, layer.window);
+  // Any image that has room for the window will do, since the call is still to be grown.
+  const std::int64_t side = (layer.window.kernel + 1) * layer.window.stride;
+  std::fill(image.end() - static_cast<std::ptrdiff_t>(layer.dims), image.end(), side);
+  for (Window& window : windows) {
+    window.slide_over(side);
+  }
+  return windows;
+}
 
 /// Returns the number of groups, and may add a channel to the image to make them equal.
 std::int64_t draw_groups(Draw& draw, Shape& image, std::size_t dims) {
@@ -58,15 +91,23 @@ void draw_output_mask(Draw& draw, std::int64_t channels) {
 
 }  // namespace
 
+std::vector<std::string_view> convolution_layers() {
+  std::vector<std::string_view> sizes(layers.size());
+  std::ranges::transform(layers, sizes.begin(), &Layer::sizes);
+  return sizes;
+}
+
 void draw_convolution(Draw& draw) {
-  const std::size_t dims =
-      draw.plan().growth == Growth::models ? 2 : draw.pick("dimensions", {2, 1, 3});
-  const bool transposed = draw.maybe("transposed");
+  const Layer* const layer =
+      draw.plan().growth == Growth::models ? &layers[draw.model(layers.size())] : nullptr;
+  const std::size_t dims = layer != nullptr ? layer->dims : draw.pick("dimensions", {2, 1, 3});
+  const bool transposed = layer != nullptr ? layer->transposed : draw.maybe("transposed");
   Shape image = draw_image_shape(draw, dims, Batch::required);
-  const std::int64_t groups = draw_groups(draw, image, dims);
-  const std::int64_t filters = groups * draw_width(draw, image);
+  const std::int64_t groups = layer != nullptr ? 1 : draw_groups(draw, image, dims);
+  const std::int64_t filters = layer != nullptr ? 2 : groups * draw_width(draw, image);
   const std::int64_t cost = plane_count(image, dims) * filters / groups;
-  Windows windows = draw_windows(draw, space_of(image, dims), cost);
+  Windows windows = layer != nullptr ? windows_of(*layer, image)
+                                     : draw_windows(draw, space_of(image, dims), cost);
   set_per_dimension(draw, "output_padding",
                     transposed ? draw_output_padding(draw, windows) : Shape(dims, 0));
   set_windows(draw, windows);

@@ -84,10 +84,10 @@ void spoil(Draw& draw, Window& window) {
   }
 }
 
-/// The square windows of residual networks, of their stems, and of a vision transformer's patches.
+/// The square windows of networks' stems, blocks and heads, and of a vision transformer's patches.
 Windows draw_usual_windows(Draw& draw, const Shape& space) {
-  const Window usual = draw.pick<Window>(
-      "window", {{3, 1, 1}, {3, 2, 1}, {1, 1, 0}, {2, 2, 0}, {7, 2, 3}, {7, 1, 0}, {16, 16, 0}});
+  const Window usual =
+      draw.pick<Window>("window", {{3, 2, 1}, {2, 2, 0}, {3, 1, 1}, {7, 1, 0}, {16, 16, 0}});
   Windows windows(space.size(), usual);
   const bool ceil_mode = is_pooling(draw) && draw.maybe("ceil_mode");
   for (std::size_t d = 0; d < space.size(); ++d) {

@@ -55,12 +55,12 @@ Array table_of(const Arguments& arguments) {
 void embedding_dimensions(Sites& sites) {
   sites.name({"weight"}, "rows width");
   sites.name({"num_weights"}, "rows");
-  sites.name({"indices", "per_sample_weights"}, "indices");
-  sites.name({"grad_output"}, "indices width");
+  sites.name({"indices", "per_sample_weights"}, "lookups");
+  sites.name({"grad_output"}, "lookups width");
   sites.name({"offsets"}, "bags");
   sites.tile(Tiling::batch, "bags");
-  sites.models.sizes = {"rows=32 indices=16 width=768", "rows=1000 indices=256 width=16",
-                        "rows=77 indices=64 width=128"};
+  sites.models.sizes = {"rows=32 lookups=16 width=768", "rows=1000 lookups=256 width=16",
+                        "rows=77 lookups=64 width=128"};
 }
 
 }  // namespace assay::opinfo

@@ -194,7 +194,8 @@ OpInfo image_family(std::string_view family, DtypeSet dtypes, std::size_t dims,
           .draw = [=](Draw& sample) { draw(sample, dims); },
           .meta = [=](const Arguments& arguments) { return meta(arguments, dims); },
           .eval = [=](const Arguments& arguments, const Meta&) { return eval(arguments, dims); },
-          .dimensions = [=](Sites& sites) { image_dimensions(sites, dims); }};
+          .dimensions = [=](Sites& sites) { image_dimensions(sites, dims); },
+          .gathers = true};
 }
 
 }  // namespace assay::opinfo

@@ -98,24 +98,33 @@ Array read(const Array& array, const Selection& selection) {
 
 void indexed_dimensions(Sites& sites) {
   const Arguments& arguments = sites.arguments();
-  if (!arguments.has("dim")) {
-    return;
-  }
   line_dimensions(sites);
   const std::int64_t rank = arguments.tensor("self").rank();
   const std::int64_t axis = line_axis(arguments, rank);
   // The index is a vector, or has a place for each element and may be smaller than the others.
   const bool is_vector = arguments.tensor("index").rank() != rank;
-  sites.add("indices", "index", is_vector ? 0 : axis);
-  for (const std::string_view parameter : {"src", "source", is_vector ? "" : "index"}) {
-    sites.follow(parameter == "index" ? "_" : "indices", parameter, axis, 1);
-    sites.follow(axis > 0 ? "outer" : "_", parameter, axis - 1, 1);
+  sites.add("lookups", "index", is_vector ? 0 : axis);
+  const auto follow_neighbours = [&](std::string_view parameter) {
+    if (axis > 0) {
+      sites.follow("outer", parameter, axis - 1, 1);
+    }
     sites.follow("inner", parameter, axis + 1, 1);
+  };
+  for (const std::string_view parameter : {"src", "source"}) {
+    sites.follow("lookups", parameter, axis, 1);
+    follow_neighbours(parameter);
   }
+  if (!is_vector) {
+    follow_neighbours("index");
+  }
+  // Rows of hidden states, a token's logit, and the experts of a token.
+  sites.models = {{"outer=1 N=256 lookups=64 inner=64", "outer=1 N=32 lookups=16 inner=768",
+                   "outer=16 N=1000 lookups=1 inner=2", "outer=128 N=64 lookups=8 inner=2"}};
 }
 
 OpInfo reading_family(std::string_view family, void (*draw)(Draw&),
-                      Selection (*select)(const Arguments&), std::string_view indices) {
+                      Selection (*select)(const Arguments&), std::string_view indices,
+                      void (*dimensions)(Sites&)) {
   return {
       .family = family,
       .draw = draw,
@@ -125,8 +134,9 @@ OpInfo reading_family(std::string_view family, void (*draw)(Draw&),
           },
       .eval = [select](const Arguments& arguments,
                        const Meta&) { return read(arguments.tensor("self"), select(arguments)); },
-      .dimensions = indexed_dimensions,
+      .dimensions = dimensions,
       .roles = {index_into("N", indices)},
+      .gathers = true,
   };
 }
 
@@ -219,7 +229,11 @@ std::int64_t draw_index_count(Draw& draw, std::int64_t limit) {
 }
 
 Shape draw_element_index(Draw& draw, const Shape& sizes) {
-  const std::int64_t axis = draw.axis("dim", sizes);
+  const bool whole_rows = sizes.size() > 1 && draw.idiom("one index for each row");
+  const std::int64_t axis = whole_rows ? std::ssize(sizes) - 2 : draw.axis("dim", sizes);
+  if (whole_rows) {
+    draw.set_int("dim", axis);
+  }
   const std::int64_t limit = at_least_a_vector(sizes)[axis];
   Shape index_sizes = sizes;
   if (sizes.size() > 1 && draw.maybe("narrower index")) {
@@ -238,6 +252,9 @@ Shape draw_element_index(Draw& draw, const Shape& sizes) {
   const Dtype dtype = draw_index_dtype(draw);
   const std::int64_t from_end = std::max<std::int64_t>(std::ssize(sizes) - axis, 1);
   draw.auxiliary("index", index_sizes, dtype, draw_index_values(draw, limit, from_end));
+  if (whole_rows) {
+    draw.expand_along("index", -1);
+  }
   return index_sizes;
 }
 

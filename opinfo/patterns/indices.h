@@ -42,13 +42,14 @@ Shape sliced_sizes(const Shape& sizes, const Shape& axes, const Shape& common);
 
 Array read(const Array& array, const Selection& selection);
 
+/// For an operator that indexes `self` along `dim`: those of `line_dimensions`, and the number of
+/// `lookups` along that axis.
+void indexed_dimensions(Sites& sites);
+
 /// A family that reads the elements of `self` which the parameter `indices` selects.
 OpInfo reading_family(std::string_view family, void (*draw)(Draw&),
-                      Selection (*select)(const Arguments&), std::string_view indices);
-
-/// For an operator that indexes `self` along `dim`: those of `line_dimensions`, and the number of
-/// `indices` along that axis.
-void indexed_dimensions(Sites& sites);
+                      Selection (*select)(const Arguments&), std::string_view indices,
+                      void (*dimensions)(Sites&) = indexed_dimensions);
 
 bool is_index_dtype(Dtype dtype);
 

@@ -12,7 +12,7 @@ std::int64_t affordable_count(const Plan& plan) {
   if (plan.gradients) {
     return 40;
   }
-  const bool huge = plan.sizes.front() == Size::past_2_24 || plan.sizes.front() == Size::past_2_31;
+  const bool huge = plan.sizes.front() >= Size::past_2_24 && plan.sizes.front() <= Size::past_2_32;
   // A sum of 4,096 terms already stalls either half type.
   return huge ? INT64_MAX : plan.along_length ? 10'000 : 72'000;
 }

@@ -28,10 +28,14 @@ Shape draw_dims(Draw& draw, const Shape& sizes, bool several) {
 void draw_dim(Draw& draw, const Shape& sizes) {
   enum Dims : std::uint8_t { one, several, empty_list, none };
   const auto& type = draw.schema().parameters[draw.schema().index_of("dim").value()].type;
+  // A call that grows has few samples, and a kernel has the most paths for one dimension.
+  const bool just_one = draw.plan().growth != Growth::none && draw.random().below(4) > 0;
   if (!type.list) {
-    if (!type.optional || !draw.maybe("no dim")) {
+    if (!type.optional || just_one || !draw.maybe("no dim")) {
       draw.axis("dim", sizes);
     }
+  } else if (just_one) {
+    draw.set("dim", draw_dims(draw, sizes, /*several=*/false));
   } else if (const std::size_t kind = draw.choose("dims", type.optional ? 4 : 3); kind != none) {
     draw.set("dim", kind == empty_list ? Shape{} : draw_dims(draw, sizes, kind == several));
   }

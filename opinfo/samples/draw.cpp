@@ -10,8 +10,13 @@ namespace assay::opinfo {
 
 Draw::Draw(const Schema& schema, const OpInfo& info, const Plan& plan, Pairs* pairs, Random& random)
     : call_(Call::with_defaults(schema)), info_(info), plan_(plan), pairs_(pairs), random_(random) {
-  call_.seed = random_.below(10000);
-  dtype_ = plan.dtypes[choose("dtype", plan.dtypes.size())];
+  call_.seed = random_.below(10000) / plan.seed_step * plan.seed_step;
+  // Each dtype has tiles of its own. Layouts and gradients can afford too few cases to try them
+  // all.
+  const bool each_dtype = will_have_real_sizes() && !plan.layouts && !plan.gradients;
+  dtype_ =
+      plan.dtypes[each_dtype ? choose_essential("dtype", Pairs::first_levels(plan.dtypes.size()))
+                             : choose("dtype", plan.dtypes.size())];
   std::vector<const Parameter*> tensors;
   for (const Parameter& candidate : schema.parameters) {
     if (candidate.type.base == BaseType::tensor) {
@@ -42,6 +47,18 @@ std::size_t Draw::choose(std::string_view factor, std::string_view aspect, Pairs
 
 std::size_t Draw::choose(std::string_view factor, std::size_t count) {
   return choose(factor, "", Pairs::first_levels(count));
+}
+
+std::size_t Draw::choose_essential(std::string_view factor, Pairs::Offer offer) {
+  return pairs_ == nullptr ? std::countr_zero(offer)
+                           : pairs_->choose_essential(hash(factor), offer);
+}
+
+std::size_t Draw::model(std::size_t count) {
+  if (!model_) {
+    model_ = choose_essential("model", Pairs::first_levels(count));
+  }
+  return *model_;
 }
 
 bool Draw::flaw(std::string_view name) {
@@ -140,7 +157,11 @@ std::size_t Draw::list_length() {
   if (plan_.flawed && flaw("empty list")) {
     return 0;
   }
-  return plan_.long_lists ? pick<std::size_t>("members", {3, 1, 9, 33, 65, 130, 260, 400})
+  if (plan_.long_lists) {
+    return pick<std::size_t>("members", {3, 1, 9, 33, 65, 130, 260, 400});
+  }
+  // Where each member is a call of its own, three have a first, a middle and a last.
+  return info_.maps_lists ? pick<std::size_t>("members", {2, 1, 3})
                           : pick<std::size_t>("members", {2, 1, 3, 5});
 }
 

@@ -40,10 +40,26 @@ class Draw {
 
   /// A number below `count`.
   std::size_t choose(std::string_view factor, std::size_t count);
+  /// One of the levels on offer, each of which gets a sample however little effort there is to
+  /// spend.
+  std::size_t choose_essential(std::string_view factor, Pairs::Offer offer);
   bool maybe(std::string_view factor) { return choose(factor, 2) == 1; }
   template <class T>
   T pick(std::string_view factor, std::initializer_list<T> options) {
     return options.begin()[choose(factor, options.size())];
+  }
+
+  /// Whether the call will be grown to tiles, or to the sizes of a real layer.
+  bool will_have_real_sizes() const {
+    return plan_.growth == Growth::tiles || plan_.growth == Growth::whole_tiles ||
+           plan_.growth == Growth::models;
+  }
+  /// Which of the family's `count` real layers the call will be grown to. It is chosen only once.
+  std::size_t model(std::size_t count);
+  /// True if a sample at a real size is to have this layout, which models are known to pass.
+  bool idiom(std::string_view name) {
+    return plan_.layouts && will_have_real_sizes() &&
+           choose_essential(name, Pairs::first_levels(2)) == 1;
   }
 
   /// True if the sample is to be invalid in this way. At most one flaw is granted.
@@ -74,6 +90,8 @@ class Draw {
   TensorSpec tensor(std::string_view name, const Shape& sizes, std::optional<Dtype> dtype = {});
   /// A tensor of indices or a mask.
   void auxiliary(std::string_view name, const Shape& sizes, Dtype dtype, Fill fill);
+  /// Lays out a tensor that has been set as `expand` does: as one slice, repeated along this axis.
+  void expand_along(std::string_view name, std::int64_t axis);
   void tensor_list(std::string_view name, const std::vector<Shape>& shapes);
   void scalar_list(std::string_view name, std::size_t length);
 
@@ -107,6 +125,7 @@ class Draw {
   const Parameter* singled_out_ = nullptr;
   std::optional<Layout> common_layout_;
   std::uint64_t common_variant_ = 0;
+  std::optional<std::size_t> model_;
   bool has_dtype_ = false;
   bool has_fill_ = false;
   bool has_flaw_ = false;

@@ -144,6 +144,16 @@ void Draw::auxiliary(std::string_view name, const Shape& sizes, Dtype dtype, Fil
   }
 }
 
+void Draw::expand_along(std::string_view name, std::int64_t axis) {
+  TensorSpec spec = std::get<TensorSpec>(argument(name));
+  Shape stored = spec.geometry.sizes;
+  axis = axis_of(axis, std::ssize(stored));
+  stored[axis] = 1;
+  spec.geometry = {spec.geometry.sizes, contiguous_strides(stored)};
+  spec.geometry.strides[axis] = 0;
+  set(name, std::move(spec));
+}
+
 // Multi-tensor kernels look at a list's first member and assume that the rest are like it, so
 // members differ from it in turn: none, all the others, only the last, or any.
 void Draw::tensor_list(std::string_view name, const std::vector<Shape>& shapes) {

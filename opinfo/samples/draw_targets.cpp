@@ -120,7 +120,7 @@ void Draw::share_buffers() {
 
 std::optional<Call> Draw::finish() && {
   info_.draw(*this);
-  if (plan_.growth != Growth::none && !grow(*this, call_)) {
+  if (!grow(*this, call_)) {
     return std::nullopt;
   }
   if (schema().form == Form::out) {

@@ -5,10 +5,8 @@
 
 namespace assay::opinfo {
 
-/// About how many elements of a plain operator take as long to judge as this valid call.
-double effort_of(const OpInfo& info, const Call& call, const Meta& meta);
-
-/// False if the call is not valid, or would be too expensive to judge.
+/// Does what the plan's `growth` says. False if the call cannot grow so, or would then be too
+/// expensive to judge.
 bool grow(Draw& draw, Call& call);
 
 }  // namespace assay::opinfo

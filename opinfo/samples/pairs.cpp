@@ -30,12 +30,17 @@ std::optional<Pairs::Goal> Pairs::take_turn(std::vector<Goal>& goals) {
   return std::nullopt;
 }
 
-bool Pairs::start_row() {
+void Pairs::start_aimless_row() {
   row_.clear();
   chosen_.reset();
-  goal_ = take_turn(single_goals_);
-  if (!goal_) {
-    goal_ = take_turn(pair_goals_);
+  goal_.reset();
+}
+
+bool Pairs::start_row() {
+  start_aimless_row();
+  goal_ = take_turn(essential_goals_);
+  for (std::vector<Goal>* const goals : {&single_goals_, &pair_goals_}) {
+    goal_ = goal_ ? goal_ : take_turn(*goals);
   }
   return goal_ || cover_ == Cover::near_plain || scouts_-- > 0;
 }
@@ -139,6 +144,19 @@ std::size_t Pairs::choose(std::uint64_t factor, Offer offer, Offer expensive) {
     row_.push_back(ids[best]);
   }
   return best;
+}
+
+std::size_t Pairs::choose_essential(std::uint64_t factor, Offer offer) {
+  const auto known = std::ssize(single_goals_);
+  const std::size_t level = choose(factor, offer);
+  essential_goals_.insert(essential_goals_.end(), single_goals_.begin() + known,
+                          single_goals_.end());
+  single_goals_.erase(single_goals_.begin() + known, single_goals_.end());
+  return level;
+}
+
+bool Pairs::lacks_essential() const {
+  return std::ranges::any_of(essential_goals_, [this](const Goal& goal) { return is_open(goal); });
 }
 
 bool Pairs::row_is_new() const {

@@ -34,9 +34,15 @@ class Pairs {
 
   /// False when no goal is left that might still be reached.
   bool start_row();
+  /// A row without a goal, which serves only to see what is on offer.
+  void start_aimless_row();
   /// One of the levels on offer. `factor` is the hash of the factor's name. An `expensive` level is
   /// taken only for the sake of a pair that is not yet covered.
   std::size_t choose(std::uint64_t factor, Offer offer, Offer expensive = 0);
+  /// The same for a factor whose levels come before any other goal.
+  std::size_t choose_essential(std::uint64_t factor, Offer offer);
+  /// Whether a level of such a factor may still be reached, and no row has had it.
+  bool lacks_essential() const;
   /// Whether the row has a pair that is not yet covered.
   bool row_is_new() const;
   /// Records the row's pairs as covered.
@@ -85,7 +91,8 @@ class Pairs {
   Cover cover_;
   std::unordered_map<std::uint64_t, std::vector<int>> factors_;
   std::vector<Level> levels_;
-  /// Single levels come first, so that a few rows already have each of them.
+  std::vector<Goal> essential_goals_;
+  /// Single levels come before pairs, so that a few rows already have each of them.
   std::vector<Goal> single_goals_;
   std::vector<Goal> pair_goals_;
   std::vector<Levels> paths_;

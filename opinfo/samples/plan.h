@@ -22,6 +22,7 @@ enum class Size : std::uint8_t {
   past_65536,  ///< Where a 16-bit index stops counting.
   past_2_24,   ///< Where float32 stops counting.
   past_2_31,   ///< Where a 32-bit index stops counting.
+  past_2_32,   ///< Where an unsigned one does.
   area_256,    ///< The product of two dimensions is around the threshold.
   area_1024,
   area_65536,
@@ -29,14 +30,18 @@ enum class Size : std::uint8_t {
   blocks,        ///< Up to three dimensions each span a few tiles.
 };
 
-/// How a call that was drawn small is then grown, along its family's working dimensions.
+/// How a call that was drawn small is then grown. All but those of strides need working dimensions.
 enum class Growth : std::uint8_t {
   none,
-  tiles,        ///< All pass two tiles of 64, with or without a remainder.
+  tiles,        ///< All pass two tiles of 64, and some or all leave a remainder.
+  whole_tiles,  ///< All are three tiles of 64.
   models,       ///< To the sizes of a real layer.
-  one_long,     ///< One passes 65,535, or the product of two does.
-  far_rows,     ///< The rows of one tensor lie more than 65,535 elements apart.
+  one_long,     ///< One passes 65,535.
+  two_long,     ///< The product of two does.
+  many_rows,    ///< One passes 2^23, and each result still has few terms.
   masked_runs,  ///< Lines are long, and mostly masked.
+  long_stride,  ///< A stride of one tensor passes 65,535.
+  vast_stride,  ///< One passes 2^31.
 };
 
 /// Which features the samples of one pass vary. What is left out stays plain.
@@ -49,6 +54,7 @@ struct Plan {
   std::int64_t min_rank = 0;
   std::int64_t max_rank = 10;
   std::int64_t max_small_count = 120;  ///< The elements of a shape that has no long dimension.
+  std::uint32_t seed_step = 1;         ///< The seed of each call is a multiple of this.
 
   Growth growth = Growth::none;
   Cover cover = Cover::pairs;

@@ -28,6 +28,8 @@ std::int64_t long_length(Size size, Random& random) {
       return (1L << 24) + 67;
     case Size::past_2_31:
       return (1L << 31) + 67;
+    case Size::past_2_32:
+      return (1L << 32) + 67;
     default:
       return random.among(Shape{65535, 65536, 65537, 65539, 66001, 70001});
   }

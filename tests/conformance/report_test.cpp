@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "assay/conformance/report/html.h"
+#include "assay/conformance/report/json.h"
 #include "conformance/run_unruly.h"
 
 namespace assay::conformance {
@@ -128,7 +129,8 @@ RunReport large_report() {
                        .tally = {.passed = 10, .failed = 5},
                        .dtypes = {{Dtype::float32, {.passed = 10}}, {Dtype::int8, {.failed = 5}}},
                        .checks = {{Check::values, 15}},
-                       .worst_ulps = {{Dtype::float32, schema.name == "exp" ? 900 : 0.5}}});
+                       .worst_ulps = {{Dtype::float32, schema.name == "exp" ? 900 : 0.5}},
+                       .worst_share = {{Dtype::float32, schema.name == "exp" ? 0.9 : 0.1}}});
     for (int i = 0; i < 5; ++i) {
       overload.findings.push_back(
           {.id = schema.name + "/values/0",
@@ -140,6 +142,28 @@ RunReport large_report() {
     }
   }
   return report;
+}
+
+TEST_F(Page, LeadsWithWhatOrdinaryCallsMeetAndDrawsTheMap) {
+  const auto overload = [](const char* name, FindingRecord finding) {
+    finding.id = std::string(name) + "/values/0";
+    finding.check = "values";
+    finding.dtypes = {Dtype::float32};
+    return OverloadReport{
+        .schema = find_schema(name), .tally = {.failed = 1}, .findings = {finding}};
+  };
+  const ErrorMap map = {"result", 8, 12, 4, 4, {"..#", ".+#"}};
+  RunReport report{.backend = {"mine", "1", "cpu"}};
+  report.overloads = {overload("neg", {.symptom = Symptom::crash, .when = {"self:empty"}}),
+                      overload("mm", {.when = {"K>=65"}, .map = map}),
+                      overload("mm.out", {.when = {"K>=65"}})};
+  // Through the JSON, as `assay merge` makes a page.
+  const nlohmann::json seen =
+      evaluate(run_html(parse_run_json(run_json(report), "a test")), R"(return {
+    first: texts("#first li"), cells: all(".map span").map((cell) => cell.className)})");
+  ASSERT_EQ(seen["first"].size(), 2);
+  EXPECT_THAT(seen["first"][0], HasSubstr("of mm, mm.out"));
+  EXPECT_EQ(seen["cells"].dump(), R"(["passed","passed","wrong","passed","expected","wrong"])");
 }
 
 TEST_F(Page, RanksSearchesAndFiltersThousandsOfFindings) {
@@ -170,7 +194,7 @@ TEST_F(Page, RanksSearchesAndFiltersThousandsOfFindings) {
   EXPECT_EQ(seen["rows"], schemas().size());
   EXPECT_EQ(seen["cells"][3], "failed");
   EXPECT_EQ(seen["cells"][9], "passed");
-  EXPECT_EQ(seen["bar"], "exp900");
+  EXPECT_EQ(seen["bar"], "exp90%");
   EXPECT_EQ(seen["drawn"], 50);
   EXPECT_EQ(seen["more"], 100);
   EXPECT_EQ(seen["searched"].dump(), R"([["cumsum.out"],["cumsum.out"]])");

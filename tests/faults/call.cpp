@@ -21,6 +21,11 @@ bool Call::all_are(Dtype dtype) const {
   return std::ranges::all_of(tensors(), [&](const Tensor& t) { return t.dtype() == dtype; });
 }
 
+const Tensor& Call::target() const {
+  const auto out = std::ranges::find_if(schema_->parameters, &Parameter::is_out);
+  return out == schema_->parameters.end() ? self() : tensor(out->name);
+}
+
 bool Call::needs_grad() const { return std::ranges::any_of(tensors(), &Tensor::requires_grad); }
 
 Ints Call::reduced() const {

@@ -29,8 +29,8 @@ class Call {
   /// False for None.
   bool flag(std::string_view name) const { return has(name) && (*this)[name].integer() != 0; }
 
-  /// The tensor that an in-place or `out=` overload writes.
-  const Tensor& target() const { return schema_->form == Form::out ? out() : self(); }
+  /// The first tensor that an in-place or `out=` overload writes.
+  const Tensor& target() const;
   /// All tensors among the arguments, in order.
   std::vector<Tensor> tensors() const;
   bool all_are(Dtype dtype) const;

@@ -212,6 +212,7 @@ const Faults& correct_variants() {
     Faults variants = arithmetic_variants();
     std::ranges::copy(modest_variants(), std::back_inserter(variants));
     std::ranges::copy(choice_variants(), std::back_inserter(variants));
+    std::ranges::copy(fast_variants(), std::back_inserter(variants));
     return variants;
   }();
   return all;

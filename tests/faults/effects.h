@@ -94,6 +94,13 @@ struct Memory {
   /// An output, and what its backward pass makes of the cotangent.
   std::optional<Tensor> output;
   std::function<Tensor(const Tensor&)> on_cotangent;
+  /// What becomes of every gradient.
+  std::function<Tensor(const Tensor&)> on_gradient;
+  /// The latest `manual_seed`, and the calls that a fault has drawn for.
+  std::uint64_t seed = 0;
+  std::int64_t draws = 0;
+  std::int64_t draws_since_seed = 0;
+  std::optional<Real> spare_draw;
   /// Writes that `describe` leaves out of the version of each tensor on the same storage.
   std::vector<std::pair<Tensor, std::uint64_t>> hidden_writes;
 };

@@ -39,6 +39,7 @@ std::vector<Kind> gather_kinds() {
       {kind::threshold_with_option, threshold_with_option_faults()},
       {kind::model_idiom, model_idiom_faults()},
       {kind::masked_run, masked_run_faults()},
+      {kind::seeding, seeding_faults()},
   };
   for (const auto table :
        {unary_table, binary_table, activation_table, view_table, copy_table, factory_table,
@@ -91,7 +92,8 @@ const std::vector<Kind>& kinds() {
 }
 
 const Fault& find_fault(const std::string& name) {
-  std::vector<const Faults*> tables = {&fatal_faults(), &correct_variants(), &model_faults()};
+  std::vector<const Faults*> tables = {&fatal_faults(), &correct_variants(), &model_faults(),
+                                       &index_width_faults(), &scaling_faults()};
   for (const Kind& kind : kinds()) {
     tables.push_back(&kind.faults);
   }

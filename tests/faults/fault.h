@@ -70,6 +70,7 @@ inline constexpr std::string_view backward_at_size = "backward at size";
 inline constexpr std::string_view threshold_with_option = "threshold with an option";
 inline constexpr std::string_view model_idiom = "model idioms";
 inline constexpr std::string_view masked_run = "masked runs";
+inline constexpr std::string_view seeding = "seeding";
 }  // namespace kind
 
 struct Kind {
@@ -87,7 +88,12 @@ const Faults& correct_variants();
 /// Faults on a shape that no generated case has, which only a trace of the model finds.
 const Faults& model_faults();
 
-/// Looks in all four. Throws a Refusal for an unknown name.
+/// Faults that only `--huge` finds.
+const Faults& index_width_faults();
+/// Faults in every overload at once, which show how sharp the bounds are.
+const Faults& scaling_faults();
+
+/// Looks in all of these. Throws a Refusal for an unknown name.
 const Fault& find_fault(const std::string& name);
 
 /// `second` is "refusal", "wrong_if_odd" or "wrong".
@@ -117,8 +123,10 @@ Faults backward_at_size_faults();
 Faults threshold_with_option_faults();
 Faults model_idiom_faults();
 Faults masked_run_faults();
+Faults seeding_faults();
 
-// A part of correct_variants().
+// Parts of correct_variants().
 Faults choice_variants();
+Faults fast_variants();
 
 }  // namespace assay::faults

@@ -107,6 +107,12 @@ class FaultyBackend {
     }
   }
 
+  void manual_seed(std::uint64_t seed) const {
+    memory().seed = seed;
+    memory().draws_since_seed = 0;
+    session_.invoke(&AssayPlugin::manual_seed, seed);
+  }
+
   void require_grad(Tensor& tensor) const {
     if ((info_.capabilities & ASSAY_CAN_AUTOGRAD) == 0) {
       throw Refusal(ASSAY_FAILED, "autograd was not declared");
@@ -121,7 +127,13 @@ class FaultyBackend {
         cotangents[i] = memory().on_cotangent(cotangents[i]);
       }
     }
-    return client::grad(outputs, cotangents, inputs, create_graph);
+    Gradients gradients = client::grad(outputs, cotangents, inputs, create_graph);
+    for (std::optional<Tensor>& gradient : gradients) {
+      if (gradient && memory().on_gradient) {
+        gradient = memory().on_gradient(*gradient);
+      }
+    }
+    return gradients;
   }
 
  private:

@@ -194,7 +194,7 @@ Faults threshold_with_option_faults() {
       {"causal_attention_has_a_grid_of_65535_heads", attention,
        [](const Call& c) {
          return c.flag("is_causal") &&
-                c.result().numel() / queries(c) / c.result().size(-1) > 65535;
+                c.result().numel() > 65535 * queries(c) * c.result().size(-1);
        },
        losing_last_element(),
        [] {

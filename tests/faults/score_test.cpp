@@ -72,6 +72,24 @@ TEST_P(PlantedFault, HidesNoSecondFaultOnceItIsRecorded) {
   EXPECT_THAT(worsened("refusal", "0").log, testing::HasSubstr("a second fault"));
 }
 
+// One after another, since each takes gigabytes.
+TEST(Score, FaultsOfIndexWidthAreCaughtWithHugeAndNotWithout) {
+  for (const Fault& fault : index_width_faults()) {
+    std::vector<std::string> words = {"--backend",  FAULTY_PLUGIN,
+                                      "-o",         "fault=" + fault.name,
+                                      "--op",       "aten::" + fault.overloads,
+                                      "--check",    "values",
+                                      "--check",    "layout",
+                                      "--fail-fast"};
+    EXPECT_TRUE(is_clean(run_assay(words)));
+    words.emplace_back("--huge");
+    const Report report = run_assay(words);
+    EXPECT_TRUE(is_caught(fault, report));
+    EXPECT_THAT(report.findings, testing::Each(testing::Field(&Finding::outcome, "wrong")))
+        << report.log;
+  }
+}
+
 class RecordedFault : public testing::TestWithParam<std::string> {};
 
 TEST_P(RecordedFault, StaysGreenUnderOtherSeeds) {

@@ -27,6 +27,8 @@ class HostBackend {
 
   const AssayInfo& info() const { return library_.info_; }
 
+  void manual_seed(std::uint64_t seed) const { library_.manual_seed_(seed); }
+
   static Buffer allocate(std::size_t bytes, std::size_t guard, AssayDevice) {
     Buffer buffer = std::make_shared<Storage>(bytes, guard);
     buffer->lend_guards();

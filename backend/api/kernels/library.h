@@ -38,13 +38,20 @@ class Library {
     (insert(overload, dtype_of<Rest>, instantiate<Rest>(function)), ...);
   }
 
-  /// Declares ASSAY_CAN_VALIDATE, ASSAY_FLUSHES_SUBNORMALS or ASSAY_REDUCED_MATMUL.
+  /// Declares ASSAY_CAN_VALIDATE, ASSAY_FLUSHES_SUBNORMALS, ASSAY_REDUCED_MATMUL or
+  /// ASSAY_TRANSFORMED_CONVOLUTION.
   void declare(std::uint64_t capabilities) {
     if ((capabilities & ~declarable) != 0) {
       throw std::logic_error(
           "kernels.h offers no strides, views, resizing, autograd or versions; use plugin.h");
     }
     info_.capabilities |= capabilities;
+  }
+
+  /// Says how to restart the generator from which the random kernels draw.
+  void seed_with(std::function<void(std::uint64_t)> function) {
+    manual_seed_ = std::move(function);
+    info_.capabilities |= ASSAY_CAN_SEED;
   }
 
   /// Leaves out the cases with a tensor of more dimensions.
@@ -59,8 +66,9 @@ class Library {
  private:
   friend class detail::HostBackend;
 
-  static constexpr std::uint64_t declarable =
-      ASSAY_CAN_MUTATE | ASSAY_CAN_VALIDATE | ASSAY_FLUSHES_SUBNORMALS | ASSAY_REDUCED_MATMUL;
+  static constexpr std::uint64_t declarable = ASSAY_CAN_MUTATE | ASSAY_CAN_VALIDATE |
+                                              ASSAY_FLUSHES_SUBNORMALS | ASSAY_REDUCED_MATMUL |
+                                              ASSAY_TRANSFORMED_CONVOLUTION;
 
   template <class Function, class Result, class... Parameters>
   static std::function<Result(Parameters...)> bind(const Function& function,
@@ -85,6 +93,7 @@ class Library {
   }
 
   AssayInfo info_{};
+  std::function<void(std::uint64_t)> manual_seed_;
   std::map<std::string, std::string> options_;
   std::set<std::string> unknown_options_;
   std::map<std::string, detail::Overload, std::less<>> overloads_;

@@ -88,8 +88,10 @@ CAPABILITIES = {
     "validate": 1 << 4,
     "flushes_subnormals": 1 << 7,
     "reduced_matmul": 1 << 8,
+    "transformed_convolution": 1 << 10,
 }
 CAN_AUTOGRAD = 1 << 5
+CAN_SEED = 1 << 9
 
 
 class Info(Structure):
@@ -176,6 +178,10 @@ ENTRIES = {
     "sync": entry(c_int32),
     "require_grad": entry(c_int32, Handle),
     "grad": entry(c_int32, Handles, Handles, c_size_t, Handles, c_size_t, c_int32, Handles),
+    "kernel": entry(c_int32, Handle),
+    "upload_batch": entry(c_int32, c_void_p, c_size_t),
+    "download_batch": entry(c_int32, c_void_p, c_size_t),
+    "manual_seed": entry(c_int32, c_uint64),
 }
 
 

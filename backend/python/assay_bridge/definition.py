@@ -43,6 +43,7 @@ class Definition:
     from_buffer: Function | None
     to_host: Function | None
     vjp: Function | None
+    manual_seed: Function | None
 
 
 def import_file(path: Path, source: bytes) -> ModuleType:
@@ -179,4 +180,6 @@ def load(path: Path, options: dict[str, str]) -> Definition:
         from_buffer=from_buffer,
         to_host=hook(module, "to_host"),
         vjp=hook(module, "vjp"),
+        # A file may well keep a number under this name.
+        manual_seed=seeder if callable(seeder := getattr(module, "manual_seed", None)) else None,
     )

@@ -59,6 +59,7 @@ KNOWN_NAMES: dict[str, Callable[[object], bool]] = {
     "from_buffer": is_function,
     "to_host": is_function,
     "vjp": is_function,
+    "manual_seed": is_function,
 }
 
 

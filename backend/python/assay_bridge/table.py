@@ -21,12 +21,14 @@ WITHOUT_STATUS = {"close", "last_error", "info", "release_buffer", "release_tens
 
 def info_of(declared: definition.Definition) -> abi.Info:
     capabilities = sum(abi.CAPABILITIES[name] for name in declared.capabilities)
+    capabilities |= abi.CAN_AUTOGRAD if declared.vjp else 0
+    capabilities |= abi.CAN_SEED if declared.manual_seed else 0
     return abi.Info(
         struct_size=ctypes.sizeof(abi.Info),
         name=encode(declared.name),
         version=encode(declared.version),
         device=encode(declared.device),
-        capabilities=capabilities | (abi.CAN_AUTOGRAD if declared.vjp else 0),
+        capabilities=capabilities,
         max_rank=declared.max_rank,
         max_workers=declared.max_workers,
     )
@@ -45,7 +47,7 @@ class Table:
         # The file is imported before the harness is loaded, so that its libraries are the first
         # to ask for a libstdc++. `open` reports how that went.
         self._failure: BaseException | None = None
-        left_out = {"sync", "supports"}
+        left_out = {"sync", "supports", "kernel", "upload_batch", "download_batch"}
         try:
             self._backend = Backend(definition.load(file, options), dlpack.Lender(plugin))
             self._info = info_of(self._backend.definition)
@@ -140,6 +142,10 @@ class Table:
         self._results = []
         out[0] = self._box_all(results)
         out_count[0] = len(results)
+
+    def manual_seed(self, _: int, seed: int) -> None:
+        if self._backend.definition.manual_seed:
+            self._backend.definition.manual_seed(seed)
 
     def require_grad(self, _: int, tensor: int) -> None:
         self._objects[tensor].is_leaf = True

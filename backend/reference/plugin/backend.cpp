@@ -5,6 +5,7 @@
 
 #include "assay/reference/autograd/engine.h"
 #include "assay/reference/core/factories.h"
+#include "assay/reference/kernels/philox.h"
 
 namespace assay::reference {
 namespace {
@@ -138,7 +139,7 @@ Backend::Backend(const Options& options, Device device, int max_workers)
             .device = name(device),
             .capabilities = ASSAY_CAN_STRIDED | ASSAY_CAN_VIEWS | ASSAY_CAN_MUTATE |
                             ASSAY_CAN_RESIZE | ASSAY_CAN_VALIDATE | ASSAY_CAN_AUTOGRAD |
-                            ASSAY_CAN_VERSIONS,
+                            ASSAY_CAN_VERSIONS | ASSAY_CAN_SEED,
             .max_workers = max_workers} {
   if (!options.empty()) {
     refuse("unknown option '{}'; the reference backend takes none", options[0].first);
@@ -218,6 +219,8 @@ void Backend::call(const Operator& op, std::span<const AssayValue> arguments,
     results.add_tensor_list(*tensors);
   }
 }
+
+void Backend::manual_seed(std::uint64_t seed) { reference::manual_seed(seed); }
 
 void Backend::require_grad(Tensor& tensor) { reference::require_grad(tensor); }
 

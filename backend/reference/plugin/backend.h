@@ -35,6 +35,7 @@ class Backend {
   void call(const Operator& op, std::span<const AssayValue> arguments,
             Results<Tensor>& results) const;
   void sync() const { driver(device_).synchronize(); }
+  static void manual_seed(std::uint64_t seed);
   static void require_grad(Tensor& tensor);
   static std::vector<std::optional<Tensor>> grad(const std::vector<Tensor>& outputs,
                                                  const std::vector<Tensor>& cotangents,

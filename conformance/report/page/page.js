@@ -12,6 +12,14 @@ const MARKS = {failed: "✗", expected: "!", passed: "✓", not_run: "?", unsupp
 // From what does the most harm to what does the least.
 const SYMPTOMS = ["crash", "timeout", "memory", "values", "shape", "dtype", "alias", "gradient",
                   "refused", "missing", "version", "accepted", "strides", "zero-sign"];
+// What a model's calls seldom have.
+const UNUSUAL_PROPERTIES = ["gaps", "long-stride", "expanded", "self-overlap", "unit-stride", "empty",
+                            "0-dim", "other-dtype", "shared", "nan", "inf", "negative-zero",
+                            "subnormal", "minimum", "large", "tiny", "bool", "integer", "real",
+                            "complex"];
+const UNUSUAL_CHECKS = ["errors", "overlap", "gradgrad", "strides", "zero-sign"];
+const USUAL_DTYPES = ["float32", "float16", "bfloat16", "int64", "bool"];
+const CELL_CLASSES = {".": "passed", "+": "expected", "#": "wrong"};
 const TRACE_LISTS = {failing: "Failing", missing: "Missing from the backend", not_run: "Not run",
                      skipped: "Skipped", sampled: "Judged on a seeded sample of elements",
                      scaled: "Scaled down in the same layout",
@@ -79,12 +87,18 @@ function showHeader() {
   }
 }
 
-// Each group's findings, with the group that most needs fixing first.
+function meetsOrdinaryCalls({when, check, dtypes, flaky}) {
+  return !flaky && !UNUSUAL_CHECKS.includes(check) &&
+    dtypes.some((dtype) => USUAL_DTYPES.includes(dtype)) &&
+    !when.some((term) => UNUSUAL_PROPERTIES.includes(term.split(":")[1]));
+}
+
+// Each cause's findings, with the cause that most needs fixing first.
 function rankedGroups() {
   const groups = new Map();
   for (const finding of report.findings.filter(({overload}) => overload !== "")) {
     const {family, core} = overloadsByName.get(finding.overload);
-    const key = [family, finding.symptom, finding.flaky, ...finding.when].join(" ");
+    const key = finding.cause;
     if (!groups.has(key)) groups.set(key, {family, core: false, cases: 0, findings: []});
     const group = groups.get(key);
     group.core ||= core;
@@ -92,7 +106,8 @@ function rankedGroups() {
     group.findings.push(finding);
   }
   const rank = ({findings: [first], core, cases}) =>
-    [SYMPTOMS.indexOf(first.symptom), first.flaky, first.when.length,
+    [!meetsOrdinaryCalls(first), first.symptoms[0]?.wrong === "rounding",
+     SYMPTOMS.indexOf(first.symptom), first.flaky, first.when.length,
      !first.dtypes.includes("float32"), !core, -cases];
   const ranked = [...groups.values()].map((group) => ({...group, rank: rank(group)}));
   return ranked.sort((a, b) => a.rank.map((value, i) => value - b.rank[i]).find(Boolean) ?? 0);
@@ -176,18 +191,30 @@ function showMatrix(overloads) {
 
 function showChart(overloads, chosenDtype) {
   const errorsIn = (dtype) => overloads.filter((overload) => dtype in overload.worst_ulps)
-    .map((overload) => [overload.name, overload.worst_ulps[dtype]]);
+    .map(({name, worst_share, worst_ulps}) => ({name, share: worst_share[dtype], ulps: worst_ulps[dtype]}));
   const dtype = chosenDtype || ["float32", ...DTYPES].find((one) => errorsIn(one).length > 0);
-  const errors = errorsIn(dtype).sort((a, b) => b[1] - a[1]);
-  const length = (ulps) => Math.log1p(ulps) / Math.log1p(Math.max(errors[0][1], 1));
-  byId("chart").replaceChildren(...errors.slice(0, CHART_BARS).map(([name, ulps]) => {
+  const errors = errorsIn(dtype).sort((a, b) => b.share - a.share || b.ulps - a.ulps);
+  byId("chart").replaceChildren(...errors.slice(0, CHART_BARS).map(({name, share, ulps}) => {
     const bar = element("span", "bar");
-    bar.style.width = `${85 * length(ulps)}%`;
-    const label = ulps < 1e6 ? number(ulps) : ulps.toExponential(1);
-    return element("div", "bar-row", element("span", "", name), element("span", "", bar, label));
+    bar.style.width = `${80 * (share ?? 0)}%`;
+    const inUlps = `${ulps < 1e6 ? number(ulps) : ulps.toExponential(1)} ULP`;
+    const label = share === undefined ? inUlps : `${Math.round(100 * share)}%`;
+    const row = element("div", "bar-row", element("span", "", name), element("span", "", bar, label));
+    row.title = `up to ${inUlps}`;
+    return row;
   }));
   byId("chart-about").textContent = errors.length === 0 ? "none was measured"
     : `in ${dtype}: the worst ${Math.min(errors.length, CHART_BARS)} of ${number(errors.length)}`;
+}
+
+function mapView({id, matrix, rows, columns, cell_rows, cell_columns, cells}) {
+  const grid = element("div", "map", ...cells.map((row) =>
+    element("div", "", ...[...row].map((mark) => element("span", CELL_CLASSES[mark])))));
+  const about = `${matrix}, ${rows} × ${columns}, in cells of ${cell_rows} × ${cell_columns}. ` +
+    "In a red cell all elements are wrong, and in a yellow one some.";
+  grid.role = "img";
+  grid.ariaLabel = about;
+  return [element("p", "quiet", about), grid, element("p", "quiet case", id)];
 }
 
 function findingView(finding, open) {
@@ -197,6 +224,11 @@ function findingView(finding, open) {
     element("p", "quiet", `${counted(finding.cases, "case")}, first in the check ${finding.check}; ` +
       finding.dtypes.join(", ")),
     element("pre", "", finding.message));
+  if (finding.worst) {
+    view.append(element("p", "", `Worst: ${finding.worst.message}`),
+      element("p", "quiet case", finding.worst.id));
+  }
+  if (finding.map) view.append(...mapView(finding.map));
   if (finding.symptom !== "missing") {
     view.append(element("pre", "repro", `assay repro ${shellQuote(finding.id)} ${report.backend.flags}`));
   }

@@ -10,7 +10,8 @@ target_compile_options(python_tape_tests PRIVATE -O0)
 target_compile_definitions(python_tape_tests PRIVATE ASSAY_CPU="$<TARGET_FILE:assay_cpu>")
 
 assay_test(python_test
-  SOURCES file_test.cpp isolation_test.cpp libraries_test.cpp refusing_test.cpp worsening_test.cpp
+  SOURCES diagnosed_test.cpp file_test.cpp isolation_test.cpp libraries_test.cpp refusing_test.cpp
+    worsening_test.cpp
   USES assay_api assay_platform nlohmann_json::nlohmann_json
   NEEDS assay assay_cpu assay_operator_cases python_tape_tests)
 target_compile_definitions(python_test PRIVATE

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "assay/conformance/findings/condition.h"
+#include "assay/conformance/findings/shrink.h"
+
+namespace assay::conformance {
+
+/// What a shrunk case needs in order to fail, found by trying its neighbours: the rule of each
+/// working dimension, and those of its features that make a difference.
+Condition diagnose(const Case& smallest, const Probe& probe);
+
+}  // namespace assay::conformance
