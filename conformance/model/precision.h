@@ -11,8 +11,7 @@ namespace assay::conformance {
 inline constexpr double tf32_epsilon = 0x1p-10;
 
 /// What the transforms of a convolution may lose, as a share of an operand's largest element. They
-/// are computed in float32 at least. Of the usual ones, Winograd's F(4x4, 3x3) loses the most
-/// (Lavin and Gray, "Fast Algorithms for Convolutional Neural Networks").
+/// are computed in float32 at least. A test holds Winograd's F(4x4, 3x3) within it.
 double transform_epsilon(Dtype dtype);
 
 void allow_declared_precision(std::vector<opinfo::Operand>& operands, const Schema& schema,

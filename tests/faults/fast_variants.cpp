@@ -132,7 +132,7 @@ bool suits_flash_attention(const Call& c) {
          !(c.flag("is_causal") && c.has("attn_mask"));
 }
 
-/// Winograd's F(4x4, 3x3), with the matrices of Lavin and Gray.
+/// Winograd's F(4x4, 3x3), at the points 0, 1, -1, 2, -2 and infinity.
 class Winograd {
  public:
   explicit Winograd(const Call& c)
