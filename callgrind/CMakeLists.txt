@@ -7,8 +7,9 @@ assay_part(callgrind
     settings.cpp tally.cpp
   USES assay_platform nlohmann_json::nlohmann_json Threads::Threads)
 target_include_directories(assay_callgrind SYSTEM PUBLIC ${VALGRIND_INCLUDE_DIR})
-# Valgrind takes nearly all of the time, so only the parser repays optimising.
-target_compile_options(assay_callgrind PRIVATE -O0)
+# Valgrind takes nearly all of the time, so only the parser repays optimising. With -O0 the linker
+# would keep unoptimised copies of the standard library's templates for the whole program.
+target_compile_options(assay_callgrind PRIVATE -O1)
 set_source_files_properties(profile.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 # For programs of cases: the header alone, included as <assay/case.h> just as users do.

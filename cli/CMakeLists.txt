@@ -22,5 +22,6 @@ add_executable(assay main.cpp)
 target_link_libraries(assay PRIVATE assay_cli)
 add_dependencies(assay assay_host assay_python assay_worker)
 target_compile_definitions(assay_cli PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
-# Parsing arguments takes no time to run and, with CLI11, a long time to optimise.
-target_compile_options(assay_cli PRIVATE -O0)
+# Parsing arguments takes no time to run and, with CLI11, a long time to optimise. It cannot be -O0:
+# the linker keeps its copies of the standard library's templates for the whole program.
+target_compile_options(assay_cli PRIVATE -O1)

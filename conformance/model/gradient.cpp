@@ -107,7 +107,7 @@ Arrays GradientModel::gradients(const Expected& expected) {
   for (std::size_t i = 0; i < meta_.results.size(); ++i) {
     if (const Result& result = meta_.results[i]; result.carries_gradient()) {
       // Each element is computed once, since that puts it on the tape.
-      const Array values(result.dtype, result.sizes, elements_of(expected.results[i]));
+      const Array values = expected.results[i].tabulated().reshaped(result.sizes);
       well_conditioned_ = well_conditioned_ && conformance::is_well_conditioned(values);
       outputs.push_back(meta_.stepwise ? constant_array(result.sizes, exactly(result.dtype, 0))
                                        : values);

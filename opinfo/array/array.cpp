@@ -61,7 +61,9 @@ void Array::read(Run run, std::span<Number> block) const {
         known[std::cmp_less(run.first, known.size()) ? run.first : run.first % known.size()];
   } else if (!known.empty()) {
     Cursor cursor(*this, run, std::ssize(block));
-    std::ranges::generate(block, [&] { return cursor.next(); });
+    for (Number& element : block) {
+      element = cursor.next();
+    }
   } else if (run.step == 0) {
     read({run.first}, block.first(1));
     std::ranges::fill(block.subspan(1), block.front());
@@ -77,6 +79,10 @@ Array Array::reshaped(Shape new_sizes) const {
   result.sizes = std::move(new_sizes);
   result.source_ = source_;
   return result;
+}
+
+Array Array::tabulated() const {
+  return table().empty() ? Array(dtype, sizes, elements_of(*this)) : *this;
 }
 
 Cursor::Cursor(const Array& array, Run run, std::int64_t count) : block_(array.table()) {

@@ -53,6 +53,8 @@ class Array {
   void read(Run run, std::span<Number> block) const;
   /// The same elements in another shape.
   Array reshaped(Shape new_sizes) const;
+  /// The same array, with each element computed by now and never again.
+  Array tabulated() const;
 
   Dtype dtype = Dtype::float32;
   Shape sizes;

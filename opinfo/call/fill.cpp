@@ -196,8 +196,11 @@ class Pattern {
 
   std::int64_t count() const { return count_; }
   void set(std::int64_t index, const Number& value) {
-    encode(nonzero_ && value.is_zero() ? exactly(value.dtype, 1.0, value.im) : value,
-           &bytes_[index * size_]);
+    if (nonzero_ && value.is_zero()) {
+      encode(exactly(value.dtype, 1.0, value.im), &bytes_[index * size_]);
+    } else {
+      encode(value, &bytes_[index * size_]);
+    }
   }
   void repeat_first(std::int64_t count) { repeat_bytes(bytes_, count * size_); }
   void allow_zeros() { nonzero_ = false; }
@@ -241,14 +244,18 @@ void fill_distinct(Pattern& pattern, const TensorSpec& tensor, Random& random) {
   }
 }
 
+void fill_randomly(Pattern& pattern, Values kind, Dtype dtype, Random& random) {
+  for (std::int64_t i = 0; i < std::min(pattern.count(), random_period); ++i) {
+    pattern.set(i, random_value(kind, dtype, random));
+  }
+  pattern.repeat_first(random_period);
+}
+
 /// Lines take turns to have their run at the start, in the middle, at the end, everywhere but in
 /// the last element, and nowhere.
 void fill_masked(Pattern& pattern, const TensorSpec& tensor, Random& random) {
   const Values others = tensor.dtype == Dtype::boolean ? Values::positive : Values::normal;
-  for (std::int64_t i = 0; i < std::min(pattern.count(), random_period); ++i) {
-    pattern.set(i, random_value(others, tensor.dtype, random));
-  }
-  pattern.repeat_first(random_period);
+  fill_randomly(pattern, others, tensor.dtype, random);
   const Shape& sizes = tensor.geometry.sizes;
   const auto trailing = std::span(sizes).last(
       std::min(std::get<std::int64_t>(tensor.fill.numbers[1]), std::ssize(sizes)));
@@ -269,10 +276,7 @@ void fill_masked(Pattern& pattern, const TensorSpec& tensor, Random& random) {
 }
 
 void fill_spike(Pattern& pattern, Dtype dtype, Random& random) {
-  for (std::int64_t i = 0; i < std::min(pattern.count(), random_period); ++i) {
-    pattern.set(i, random_value(Values::normal, dtype, random));
-  }
-  pattern.repeat_first(random_period);
+  fill_randomly(pattern, Values::normal, dtype, random);
   const std::vector<Number>& specials = special_values(dtype);
   const std::array<std::int64_t, 3> places = {0, pattern.count() - 1,
                                               random.below(pattern.count())};

@@ -72,6 +72,34 @@ Number real_product(const Number& first, const Number& second) {
   });
 }
 
+// With one return each, these three build their result in place. To copy a Number that has just
+// been written field by field stalls the processor.
+
+Number negated(const Number& x) {
+  Number result = x;
+  result.re = -x.re;
+  result.im = -x.im;
+  result.re_tail = -x.re_tail;
+  result.im_tail = -x.im_tail;
+  return result;
+}
+
+Number differentiated_sum(const Number& x, const Number& y) {
+  Number sum = needs_wide(x.dtype) ? real_sum<Wide>(x, y) : real_sum<double>(x, y);
+  if ((x.node | y.node) != 0) {
+    sum.node = record(x, y, {.x = 1, .y = 1});
+  }
+  return sum;
+}
+
+Number differentiated_product(const Number& x, const Number& y) {
+  Number product = needs_wide(x.dtype) ? real_product<Wide>(x, y) : real_product<double>(x, y);
+  if ((x.node | y.node) != 0) {
+    product.node = record(x, y, {.x = y.re, .y = x.re, .xy = 1});
+  }
+  return product;
+}
+
 Number integer_power(const Number& base, const Number& exponent) {
   if (exponent.wrapped || (exponent.re < 0 && (base.re == 0 || base.wrapped))) {
     return left_open(base);
@@ -119,16 +147,11 @@ Number operator-(const Number& x) {
   if (is_exact(x.dtype)) {
     return wrapping(x, x, [](std::uint64_t a, std::uint64_t) { return 0 - a; });
   }
-  Number result = x;
-  result.re = -x.re;
-  result.im = -x.im;
-  result.re_tail = -x.re_tail;
-  result.im_tail = -x.im_tail;
-  if (x.node != 0) [[unlikely]] {
-    return is_complex(x.dtype) ? with_derivatives_of(result, -real_part(x), -imaginary_part(x))
-                               : plus_slope(detached(result), x, -1);
+  if (x.node == 0) {
+    return negated(x);
   }
-  return result;
+  return is_complex(x.dtype) ? with_derivatives_of(negated(x), -real_part(x), -imaginary_part(x))
+                             : plus_slope(detached(negated(x)), x, -1);
 }
 
 Number operator+(const Number& x, const Number& y) {
@@ -138,14 +161,7 @@ Number operator+(const Number& x, const Number& y) {
   if (!x.rounded || !y.rounded) {
     return round_operand(x) + round_operand(y);
   }
-  if (is_complex(x.dtype)) {
-    return complex_sum(x, y);
-  }
-  Number sum = needs_wide(x.dtype) ? real_sum<Wide>(x, y) : real_sum<double>(x, y);
-  if ((x.node | y.node) != 0) {
-    sum.node = record(x, y, {.x = 1, .y = 1});
-  }
-  return sum;
+  return is_complex(x.dtype) ? complex_sum(x, y) : differentiated_sum(x, y);
 }
 
 Number operator*(const Number& x, const Number& y) {
@@ -158,14 +174,7 @@ Number operator*(const Number& x, const Number& y) {
   if (!x.rounded || !y.rounded) {
     return round_operand(x) * round_operand(y);
   }
-  if (is_complex(x.dtype)) {
-    return complex_product(x, y);
-  }
-  Number product = needs_wide(x.dtype) ? real_product<Wide>(x, y) : real_product<double>(x, y);
-  if ((x.node | y.node) != 0) {
-    product.node = record(x, y, {.x = y.re, .y = x.re, .xy = 1});
-  }
-  return product;
+  return is_complex(x.dtype) ? complex_product(x, y) : differentiated_product(x, y);
 }
 
 Number operator/(const Number& x, const Number& y) {

@@ -57,6 +57,31 @@ bool accepts_part(const Number& expected, T centre, double got) {
          got <= round_to(expected.dtype, centre + expected.radius);
 }
 
+Number to_inexact(const Number& x, Dtype dtype) {
+  Number result = round_operand(x);
+  result.dtype = dtype;
+  if (!is_complex(dtype)) {
+    result.im = result.im_tail = 0;
+  } else if (x.node != 0 && !is_complex(x.dtype)) {
+    result = with_derivatives_of(result, x, Number());
+  }
+  const bool has_tail = result.re_tail != 0 || result.im_tail != 0;
+  if (has_tail && !needs_wide(dtype)) {
+    const Number near = number_of(dtype, ball_of<Wide>(result));
+    result.re = near.re;
+    result.im = near.im;
+    result.radius = near.radius;
+    result.re_tail = result.im_tail = 0;
+  }
+  result.rounded = result.radius == 0 && !has_tail && round_to(dtype, result.re) == result.re &&
+                   round_to(dtype, result.im) == result.im;
+  if (!result.rounded && is_half(dtype) && std::abs(result.re) <= format_of(Dtype::float32).max) {
+    // Conversions to the half types commonly go through float32, and so round twice.
+    result.radius = rounding_reach(Dtype::float32, result.re, result.radius);
+  }
+  return result;
+}
+
 }  // namespace
 
 Number between(Dtype dtype, Wide low, Wide high) {
@@ -82,38 +107,19 @@ Number cast(const Number& x, Dtype dtype) {
   if (x.dtype == dtype) {
     return x;
   }
-  Number result = round_operand(x);
   if (is_exact(dtype)) {
-    return dtype == Dtype::boolean ? to_boolean(result) : to_integer(result, dtype);
+    return dtype == Dtype::boolean ? to_boolean(round_operand(x))
+                                   : to_integer(round_operand(x), dtype);
   }
-  result.dtype = dtype;
-  if (!is_complex(dtype)) {
-    result.im = result.im_tail = 0;
-  } else if (x.node != 0 && !is_complex(x.dtype)) {
-    result = with_derivatives_of(result, x, Number());
-  }
-  const bool has_tail = result.re_tail != 0 || result.im_tail != 0;
-  if (has_tail && !needs_wide(dtype)) {
-    const Number near = number_of(dtype, ball_of<Wide>(result));
-    result.re = near.re;
-    result.im = near.im;
-    result.radius = near.radius;
-    result.re_tail = result.im_tail = 0;
-  }
-  result.rounded = result.radius == 0 && !has_tail && round_to(dtype, result.re) == result.re &&
-                   round_to(dtype, result.im) == result.im;
-  if (!result.rounded && is_half(dtype) && std::abs(result.re) <= format_of(Dtype::float32).max) {
-    // Conversions to the half types commonly go through float32, and so round twice.
-    result.radius = rounding_reach(Dtype::float32, result.re, result.radius);
-  }
-  return result;
+  return to_inexact(x, dtype);
 }
 
 Number round_unrounded(const Number& x) {
   Number result = x;
   result.rounded = true;
   if (x.is_open() || x.may_overflow) {
-    return left_open(result);
+    result.radius = HUGE_VAL;
+    return result;
   }
   const auto reach = [&](double part, double tail) {
     return needs_wide(x.dtype) ? rounding_reach(x.dtype, Wide{part} + tail, x.radius)

@@ -29,6 +29,8 @@ struct Number {
   bool wrapped : 1 = false;       ///< An integer that did not fit its dtype.
   bool may_overflow : 1 = false;  ///< Infinity passes too (rule 5).
   bool signless : 1 = false;      ///< If it is zero, either sign passes.
+  /// With padding at its end, a Number would be copied by overlapping moves, which stall.
+  std::uint16_t unused = 0;
 
   bool is_open() const { return radius == HUGE_VAL; }
   bool is_nan() const { return std::isnan(re) || std::isnan(im); }

@@ -198,14 +198,14 @@ Number Sum::accumulated() const {
   return result;
 }
 
-Number Sum::as_result(Number value) const {
+void Sum::make_result(Number& value) const {
   value.dtype = dtype_;
   value.rounded = is_exact(dtype_);
-  return value;
 }
 
 Number Sum::total() const {
-  const Number result = as_result(accumulated());
+  Number result = accumulated();
+  make_result(result);
   // The last store is that of the result, which every judgement allows for.
   if (!is_half(dtype_) || stores_ < 2) {
     return result;
@@ -216,11 +216,13 @@ Number Sum::total() const {
   // There is no radius if the terms are integers, which the half type adds exactly while it can
   // count that far (rule 7).
   const bool exact = result.radius == 0 && reach * range.epsilon <= 2;
-  return open_if(reach + drift > range.max, widened(result, exact ? 0 : drift));
+  result = open_if(reach + drift > range.max, widened(result, exact ? 0 : drift));
+  return result;
 }
 
 Number Sum::divided_by(const Number& divisor) const {
-  const Number result = as_result(accumulated() / divisor);
+  Number result = accumulated() / divisor;
+  make_result(result);
   // Rule 6: the sum may be rounded to the half type (1 ULP of the quotient) and divided in it.
   return is_half(dtype_) ? widened(result, (1 + budget::in_half_type) * ulp(dtype_, result.re))
                          : result;

@@ -38,7 +38,7 @@ class Sum {
   void differentiate(const Number& term, std::int64_t times);
   /// In the accumulator's dtype.
   Number accumulated() const;
-  Number as_result(Number value) const;
+  void make_result(Number& value) const;
 
   Dtype dtype_;
   Number sum_;

@@ -31,6 +31,8 @@ void seed(Slopes& slopes, std::span<const Array> places, std::span<const Array> 
 /// The slopes at the nodes of an array, with the imaginary parts' terms counted in.
 struct Gradient {
   Gradient(const Array& places, const Slopes& slopes) : dtype(places.dtype), sizes(places.sizes) {
+    elements.reserve(places.count());
+    magnitudes.reserve(places.count());
     Cursor place(places);
     for (std::int64_t i = 0, count = places.count(); i < count; ++i) {
       const Node node = place.next().node;
@@ -139,7 +141,7 @@ std::vector<Array> Derivatives::gradients(std::span<const Array> outputs,
                                           std::span<const Array> cotangents) {
   // Computing the outputs makes the tape, and each must keep the nodes that it then has.
   for (const Array& output : outputs) {
-    outputs_.emplace_back(output.dtype, output.sizes, elements_of(output));
+    outputs_.push_back(output.tabulated());
   }
   Slopes seeds = tape_.zeros();
   seed(seeds, outputs_, cotangents);

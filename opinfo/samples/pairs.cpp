@@ -60,7 +60,8 @@ int Pairs::id_of(std::vector<int>& factor, std::size_t level) {
 /// Makes a goal of each pair that the level is offered in for the first time.
 void Pairs::note_offer(int level) {
   Levels& offered_with = levels_[level].offered_with;
-  if (offered_with[level] && (cover_ != Cover::pairs || (chosen_ & ~offered_with).none())) {
+  const auto is_known = [&](int earlier) { return offered_with[earlier]; };
+  if (is_known(level) && (cover_ != Cover::pairs || std::ranges::all_of(row_, is_known))) {
     return;
   }
   if (paths_.empty() || paths_.back() != chosen_) {

@@ -28,7 +28,10 @@ class Pairs {
  public:
   /// Bit i is set if level i is on offer.
   using Offer = std::uint64_t;
-  static constexpr Offer first_levels(std::size_t count) { return ~Offer{0} >> (64 - count); }
+  static constexpr std::size_t most_levels = 64;
+  static constexpr Offer first_levels(std::size_t count) {
+    return ~Offer{0} >> (most_levels - count);
+  }
 
   explicit Pairs(std::uint64_t seed, Cover cover = Cover::pairs) : random_(seed), cover_(cover) {}
 
