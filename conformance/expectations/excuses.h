@@ -23,6 +23,9 @@ class Excuser {
   IsKnown recognizer() {
     return [this](Failed& failed) { return !excuse(failed).empty(); };
   }
+  IsForbidden forbidder() const {
+    return [this](const Case& item) { return forbidding(entries(), item) != nullptr; };
+  }
   /// Whether the entry has covered some defects of a failure that had others too.
   bool has_covered_in_part(const Expectation* entry) const { return in_part_.contains(entry); }
 

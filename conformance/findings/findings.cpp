@@ -128,8 +128,12 @@ std::set<Check> checks_like(const std::set<Check>& seen) {
   return {};
 }
 
+Verdict Findings::probe(const Case& item) {
+  return is_forbidden_(item) ? Verdict{Outcome::passed} : judge_thoroughly(worker_, item);
+}
+
 std::optional<Failure> Findings::fails_alike(const Case& item, const Failure& like, bool or_worse) {
-  Verdict verdict = judge_thoroughly(worker_, item);
+  Verdict verdict = probe(item);
   if (verdict.outcome != Outcome::failed) {
     return std::nullopt;
   }
@@ -225,7 +229,7 @@ Finding Findings::shrink_and_diagnose(const Failed& failed) {
   }
   // At a larger size the same fault may be diluted.
   fresh.condition = diagnose(culprit, [&](const Case& item) -> std::optional<Failure> {
-    Verdict verdict = judge_thoroughly(worker_, item);
+    Verdict verdict = probe(item);
     return verdict.failure.has(symptom) ? std::optional(std::move(verdict.failure)) : std::nullopt;
   });
   return fresh;

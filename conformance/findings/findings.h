@@ -63,14 +63,21 @@ Finding generalised(Finding finding, std::span<const Finding> all);
 
 /// Whether all defects of a failure are known ones. If not, it is left with those that are new.
 using IsKnown = std::function<bool(Failed&)>;
+/// Whether a case must not be run at all.
+using IsForbidden = std::function<bool(const Case&)>;
 
 /// Sorts one overload's failures into findings. A failure that meets a finding's condition joins
 /// it; any other is run again and shrunk first, which tells whether it has a cause of its own.
 class Findings {
  public:
-  /// Shrinking avoids the failures that are known. `earlier` are findings to go on from.
-  Findings(Worker& worker, IsKnown is_known, std::vector<Finding> earlier = {})
-      : worker_(worker), is_known_(std::move(is_known)), findings_(std::move(earlier)) {}
+  /// Shrinking avoids the failures that are known and the cases that are forbidden. `earlier` are
+  /// findings to go on from.
+  Findings(Worker& worker, IsKnown is_known, IsForbidden is_forbidden,
+           std::vector<Finding> earlier = {})
+      : worker_(worker),
+        is_known_(std::move(is_known)),
+        is_forbidden_(std::move(is_forbidden)),
+        findings_(std::move(earlier)) {}
 
   /// Returns the finding that the failure has joined, which is valid until the next is added.
   const Finding& add(const Failed& failed);
@@ -81,6 +88,8 @@ class Findings {
   Finding& investigate(const Failed& failed, const Features& features);
   Finding* find_same_cause(const Finding& fresh);
   Finding& add_unrepeatable(const Failed& failed, Recurrence recurrence);
+  /// A forbidden case is taken to pass.
+  Verdict probe(const Case& item);
   /// With `or_worse`, a gross error is like one of rounding too.
   std::optional<Failure> fails_alike(const Case& item, const Failure& like, bool or_worse = false);
   Finding shrink_and_diagnose(const Failed& failed);
@@ -88,6 +97,7 @@ class Findings {
 
   Worker& worker_;
   IsKnown is_known_;
+  IsForbidden is_forbidden_;
   std::vector<Finding> findings_;
   int investigated_ = 0;
 };

@@ -61,6 +61,23 @@ SizeRule fit_larger(const Trials& trials, std::int64_t step, const FailsAt& fail
   return limited;
 }
 
+/// One limit of a rule. Its form has places for the dimension's name and the number.
+struct Limit {
+  bool applies;
+  std::string_view form;
+  std::int64_t number;
+};
+
+std::vector<std::string> written(std::string_view name, std::initializer_list<Limit> limits) {
+  std::vector<std::string> texts;
+  for (const Limit& limit : limits) {
+    if (limit.applies) {
+      texts.push_back(fmt::format(fmt::runtime(limit.form), name, limit.number));
+    }
+  }
+  return texts;
+}
+
 }  // namespace
 
 void SizeRule::include(std::int64_t size) {
@@ -89,40 +106,24 @@ std::vector<std::string> SizeRule::terms(std::string_view name) const {
   if (least == most) {
     return {fmt::format("{}={}", name, least)};
   }
-  std::vector<std::string> found;
-  const auto add = [&](bool applies, fmt::format_string<std::string_view&, std::int64_t&> form,
-                       std::int64_t number) {
-    if (applies) {
-      found.push_back(fmt::format(form, name, number));
-    }
-  };
-  add(least > 0, "{}>={}", least);
-  add(most != unlimited, "{}<={}", most);
-  add(multiple_of != 0, "{}%{}=0", multiple_of);
-  add(no_multiple_of != 0, "!{}%{}=0", no_multiple_of);
-  return found;
+  return written(name, {{least > 0, "{}>={}", least},
+                        {most != unlimited, "{}<={}", most},
+                        {multiple_of != 0, "{}%{}=0", multiple_of},
+                        {no_multiple_of != 0, "!{}%{}=0", no_multiple_of}});
 }
 
 std::vector<std::string> SizeRule::clauses(std::string_view name) const {
   if (least == most || most == 1) {
     return {fmt::format("{} == {}", name, most)};
   }
-  std::vector<std::string> found;
-  const auto add = [&](bool applies, fmt::format_string<std::string_view&, std::int64_t&> form,
-                       std::int64_t number) {
-    if (applies) {
-      found.push_back(fmt::format(form, name, number));
-    }
-  };
   // Of two ways to say a limit, the one with the round number is the one in the kernel.
   const bool past = least % 2 == 1 || least == 2;
-  add(least > 0 && past, "{} > {}", least - 1);
-  add(least > 0 && !past, "{} >= {}", least);
-  add(most != unlimited && most % 2 == 1, "{} < {}", most == unlimited ? 0 : most + 1);
-  add(most != unlimited && most % 2 == 0, "{} <= {}", most);
-  add(multiple_of != 0, "{} % {} == 0", multiple_of);
-  add(no_multiple_of != 0, "{} % {} != 0", no_multiple_of);
-  return found;
+  const bool short_of = most != unlimited && most % 2 == 1;
+  return written(
+      name, {{least > 0, past ? "{} > {}" : "{} >= {}", past ? least - 1 : least},
+             {most != unlimited, short_of ? "{} < {}" : "{} <= {}", short_of ? most + 1 : most},
+             {multiple_of != 0, "{} % {} == 0", multiple_of},
+             {no_multiple_of != 0, "{} % {} != 0", no_multiple_of}});
 }
 
 SizeRule fit_size_rule(std::int64_t smallest, std::int64_t step, const FailsAt& fails_at) {

@@ -1,6 +1,7 @@
 #include "assay/conformance/report/causes.h"
 
 #include <algorithm>
+#include <set>
 
 namespace assay::conformance {
 namespace {
@@ -21,13 +22,33 @@ std::string manner_of(const FindingRecord& finding) {
   return lost == nullptr ? "" : lost->signal;
 }
 
+/// Its terms, without the number of a threshold, which depends on the values that a case had.
+std::set<std::string_view> terms_of(const FindingRecord& finding) {
+  std::set<std::string_view> terms;
+  for (const std::string_view term : finding.when) {
+    terms.insert(term.substr(0, term.find(">=")));
+  }
+  return terms;
+}
+
+/// An overload may need a further term to reach the same kernel, such as that an operand is a plain
+/// number.
+bool have_like_conditions(const FindingRecord& a, const FindingRecord& b) {
+  const std::set<std::string_view> first = terms_of(a);
+  const std::set<std::string_view> second = terms_of(b);
+  const auto extends = [](const auto& more, const auto& fewer) {
+    return !fewer.empty() && more.size() == fewer.size() + 1 && std::ranges::includes(more, fewer);
+  };
+  return first == second || extends(first, second) || extends(second, first);
+}
+
 bool seem_to_share_cause(const PlacedFinding& first, const PlacedFinding& second) {
   const FindingRecord& a = *first.finding;
   const FindingRecord& b = *second.finding;
   const bool share_dtype = std::ranges::find_first_of(a.dtypes, b.dtypes) != a.dtypes.end();
   return first.schema != second.schema && first.schema->family == second.schema->family &&
          a.symptom == b.symptom && a.symptom != Symptom::missing && a.flaky == b.flaky &&
-         a.when == b.when && manner_of(a) == manner_of(b) && share_dtype;
+         have_like_conditions(a, b) && manner_of(a) == manner_of(b) && share_dtype;
 }
 
 }  // namespace

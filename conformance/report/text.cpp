@@ -57,10 +57,11 @@ void print_finding(std::FILE* stream, const PlacedFinding& placed, const Cause& 
     return;
   }
   const bool first = placed.finding == cause.front().finding;
+  const bool says_more = first || finding.when != cause.front().finding->when;
   const std::string details =
-      first ? details_of(finding, report)
-            : fmt::format("like {}: {}\nrepro     {}", cause.front().schema->name,
-                          first_line(finding.message), report.repro_line(finding));
+      says_more ? details_of(finding, report)
+                : fmt::format("like {}: {}\nrepro     {}", cause.front().schema->name,
+                              first_line(finding.message), report.repro_line(finding));
   fmt::print(stream, "{}{} in {}, first in the check `{}` ({})\n{}", first ? "\n" : "",
              paint(stream, Colour::red, fmt::format("{}: {}", schema.name, finding.outcome())),
              counted(finding.cases, "case"), finding.check, describe(finding.dtypes),

@@ -32,7 +32,7 @@ class OverloadRun {
         counter_(shared, report_),
         audit_(settings_, worker, schema_),
         excuser_(settings_.expectations.entries_of(schema_), worker),
-        findings_(worker, excuser_.recognizer()),
+        findings_(worker, excuser_.recognizer(), excuser_.forbidder()),
         excused_(counted_entries(settings_, schema_), settings_.source(),
                  settings_.expectations.file) {}
 

@@ -89,7 +89,7 @@ class Recorder {
 
   /// Failures that `excuser` does not know join the findings.
   void run_cases(const Selection& selection, Excuser& excuser, CaseRunner::Listener listener) {
-    Findings findings(worker_, known_.recognizer(), std::move(notes_.findings));
+    Findings findings(worker_, known_.recognizer(), known_.forbidder(), std::move(notes_.findings));
     CaseRunner runner(shared_, worker_, excuser, findings);
     runner.run(schema_, selection, std::move(listener));
     notes_.findings = findings.all();

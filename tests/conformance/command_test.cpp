@@ -132,6 +132,16 @@ TEST(Run, FailuresWithOneCauseAreOneFindingWhoseIdReplays) {
   EXPECT_TRUE(assay_command({"repro", finding["id"], "--backend", "cpu"}).status.ok());
 }
 
+TEST(Run, ShrinkingKeepsOutOfCasesThatMustNotRun) {
+  const TemporaryDirectory folder;
+  const std::string known = folder.path() / "known.txt";
+  write_file(known, "[clone]\nwhen = elements<=3\nrun = no\nreason = damages the heap\n");
+  const Reported run({"run", "--backend", ASSAY_HOLLOW, "-o", "flaw=null_results", "--op", "clone",
+                      "--level", "smoke", "--check", "values", "--expect", known});
+  ASSERT_FALSE(run.json["findings"].empty()) << run.output;
+  EXPECT_THAT(run.json["findings"][0]["id"], HasSubstr("self=float32:4:"));
+}
+
 TEST(Run, APluginsMessageStaysText) {
   const Reported run(
       {"run", "--backend", ASSAY_HOLLOW, "-o", "flaw=fails", "--op", "exp", "--level", "smoke"});
