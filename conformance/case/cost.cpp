@@ -49,6 +49,11 @@ double Rehearsal::cost() const {
   return steps;
 }
 
+double oracle_bytes(const Meta& meta) {
+  return (static_cast<double>(meta.work.line) + static_cast<double>(meta.work.kept)) *
+         sizeof(Number);
+}
+
 double cost_of_one_element(const Meta& meta, const Result& result) {
   // A smaller result beside the first, such as the gradient of a weight, sums over all of that.
   const double share = vast_count_of(meta.sizes()) / std::max(vast_count_of(result.sizes), 1.0);

@@ -35,6 +35,9 @@ inline bool is_expensive(const opinfo::Call& call) {
   return Rehearsal(call).cost() > expensive_cost;
 }
 
+/// The least memory that the oracle takes for its own numbers, when it computes every element.
+double oracle_bytes(const opinfo::Meta& meta);
+
 /// The terms that computing a single element of one result takes.
 double cost_of_one_element(const opinfo::Meta& meta, const opinfo::Result& result);
 

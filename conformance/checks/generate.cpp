@@ -4,6 +4,7 @@
 
 #include "assay/conformance/case/properties.h"
 #include "assay/conformance/checks/checks.h"
+#include "assay/conformance/checks/limits.h"
 #include "assay/opinfo/registry/plain_calls.h"
 #include "assay/opinfo/samples/draw.h"
 #include "assay/opinfo/samples/effort.h"
@@ -16,25 +17,6 @@ using namespace opinfo;
 constexpr int deep_rounds = 6;
 /// The draws in a row that may fail to give a new case before a plan is left.
 constexpr int most_idle_draws = 200;
-
-/// Each buffer lives in the harness and in the backend, which may also convert it to the result's
-/// dtype; each result is made there and read here.
-double memory_needed(const Call& call) {
-  double bytes = 0;
-  double result_size = 0;
-  for (const Result& result : meta_of(call).results) {
-    const bool is_new = !result.target && !result.view;
-    bytes += (is_new ? 2.0 : 1.0) * result.count() * element_size(result.dtype);
-    result_size = std::max<double>(result_size, element_size(result.dtype));
-  }
-  for (const auto& slot : call.tensors()) {
-    const auto size = static_cast<double>(element_size(slot.spec->dtype));
-    const Geometry& geometry = slot.spec->geometry;
-    bytes +=
-        geometry.extent() * 2 * size + geometry.count() * (result_size > size ? result_size : 0);
-  }
-  return bytes;
-}
 
 /// The cases of one recipe in one group of dtypes.
 struct Exploration {
@@ -79,9 +61,11 @@ struct Exploration {
   /// them all, before the effort runs out.
   void scout(Pairs& pairs, Random& random) const {
     constexpr int scouts = 16;
+    Plan scouting = plan;
+    scouting.scouting = true;
     for (int i = 0; plan.growth == Growth::one_long && i < scouts; ++i) {
       pairs.start_aimless_row();
-      Draw(*schema, opinfo_of(*schema), plan, &pairs, random).finish();
+      Draw(*schema, opinfo_of(*schema), scouting, &pairs, random).finish();
     }
   }
 
@@ -92,7 +76,8 @@ struct Exploration {
     // The families that get more effort are those whose elements take more of it.
     const double most = most_effort_of_case / info.effort;
     item.sampled = most > 0 && whole > most;
-    return item.sampled ? most : whole;
+    // The backend still computes every element.
+    return item.sampled ? std::min(2 * most, most_effort_of_case) : whole;
   }
 
   bool is_selected(const Call& call) const {

@@ -8,17 +8,18 @@ namespace assay::conformance::checks {
 namespace {
 
 Recipes for_real_sizes() {
-  const auto recipe = [](std::string_view name, Groups groups, Growth growth, double effort) {
-    Plan plan = grown(growth);
-    plan.values = {Values::normal};
-    plan.seed_step = seed_step_of_subsets;
-    plan.gradients = true;
-    return Recipe{.name = name, .groups = std::move(groups), .plan = plan, .effort = effort};
-  };
-  return {recipe("tiles", {{float32}, {float16, bfloat16}}, Growth::tiles, 4e4),
-          recipe("whole tiles", {usual_floating}, Growth::whole_tiles, 4e4),
-          recipe("models", {usual_floating}, Growth::models, 2e5),
-          recipe("masked runs", {usual_floating}, Growth::masked_runs, 2e4)};
+  Recipes recipes = {at_real_size("tiles", Growth::tiles, 4e4),
+                     at_real_size("whole tiles", Growth::whole_tiles, 4e4),
+                     at_real_size("models", Growth::models, 2e5),
+                     at_real_size("masked runs", Growth::masked_runs, 2e4)};
+  recipes.front().groups = {{float32}, {float16, bfloat16}};
+  for (Recipe& recipe : recipes) {
+    recipe.plan.values = {Values::normal};
+    recipe.plan.max_rank = 3;
+    recipe.plan.seed_step = seed_step_of_subsets;
+    recipe.plan.gradients = true;
+  }
+  return recipes;
 }
 
 Recipes recipes(const Schema& schema) {

@@ -22,12 +22,13 @@ Recipes for_sums_in_images() {
 }
 
 Recipes for_real_sizes() {
-  const auto recipe = [](std::string_view name, Growth growth, double effort) {
-    return Recipe{
-        .name = name, .groups = {usual_floating}, .plan = grown(growth, true), .effort = effort};
-  };
-  return {recipe("tiles", Growth::tiles, 3e5), recipe("whole tiles", Growth::whole_tiles, 1e5),
-          recipe("models", Growth::models, 2.5e5)};
+  Recipes recipes = {at_real_size("tiles", Growth::tiles, 3e5),
+                     at_real_size("whole tiles", Growth::whole_tiles, 1e5),
+                     at_real_size("models", Growth::models, 2.5e5)};
+  for (Recipe& recipe : recipes) {
+    recipe.plan.layouts = true;
+  }
+  return recipes;
 }
 
 /// Every other stride is plain, so that a kernel takes its fast path.
@@ -36,12 +37,16 @@ Plan with_one_stride(Growth growth) {
 }
 
 Recipes recipes(const Schema& schema) {
-  const Plan some_large{.sizes = large, .values = {Values::normal, Values::small}, .layouts = true};
+  const Plan some_large{.sizes = large,
+                        .values = {Values::normal, Values::small},
+                        .layouts = true,
+                        .one_member = true};
   const Plan each_large{.sizes = {volume_65536},
                         .min_rank = 4,
                         .max_rank = 4,
                         .cover = Cover::singles,
-                        .layouts = true};
+                        .layouts = true,
+                        .one_member = true};
   const Plan fast_paths{.sizes = {small, square, with_ones, long_16},
                         .min_rank = 2,
                         .max_rank = 4,
@@ -89,6 +94,10 @@ Recipes recipes(const Schema& schema) {
   } else {
     for_all.push_back(
         {.name = "large halves", .groups = {{float16, bfloat16}}, .plan = some_large, .rows = 6});
+    // A kernel that moves between two layouts does so in square blocks.
+    const Plan matrices{
+        .sizes = {blocks}, .min_rank = 2, .max_rank = 2, .layouts = true, .one_member = true};
+    for_all.push_back({.name = "matrices", .groups = {{float32}}, .plan = matrices, .rows = 24});
   }
   return opinfo::opinfo_of(schema).accumulates ? for_all + for_sums_in_images() : for_all;
 }

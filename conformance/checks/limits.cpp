@@ -50,7 +50,7 @@ Footprint footprint_of(const Case& item) {
                       rehearsal.meta().reason);
     }
     elements = rehearsal.elements();
-    bytes = storage_bytes + rehearsal.bytes();
+    bytes = storage_bytes + rehearsal.bytes() + (item.sampled ? 0 : oracle_bytes(rehearsal.meta()));
   }
   bytes += pattern_bytes;
   bytes += differentiates(item.check) ? elements * sizeof(Number) : 0;
@@ -66,6 +66,26 @@ Footprint footprint_within(const Case& item, double memory) {
         item.call.schema->name, footprint.bytes / gibibyte, memory / gibibyte);
   }
   return footprint;
+}
+
+// Each buffer lives in the harness and in the backend, which may also convert it to the result's
+// dtype; each result is made there and read here. The oracle copies what it keeps once.
+double memory_needed(const Call& call) {
+  const Meta meta = meta_of(call);
+  double bytes = 2 * oracle_bytes(meta);
+  double result_size = 0;
+  for (const Result& result : meta.results) {
+    const bool is_new = !result.target && !result.view;
+    bytes += (is_new ? 2.0 : 1.0) * result.count() * element_size(result.dtype);
+    result_size = std::max<double>(result_size, element_size(result.dtype));
+  }
+  for (const auto& slot : call.tensors()) {
+    const auto size = static_cast<double>(element_size(slot.spec->dtype));
+    const Geometry& geometry = slot.spec->geometry;
+    bytes +=
+        geometry.extent() * 2 * size + geometry.count() * (result_size > size ? result_size : 0);
+  }
+  return bytes;
 }
 
 }  // namespace assay::conformance

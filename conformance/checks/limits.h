@@ -1,4 +1,5 @@
-// Limits for a case whose id a user has typed, and which may therefore ask for anything.
+// The memory that a case takes: one that is huge, or whose id a user has typed and which may
+// therefore ask for anything.
 #pragma once
 
 #include "assay/conformance/case/case.h"
@@ -21,5 +22,8 @@ Footprint footprint_of(const Case& item);
 
 /// The same, but also throws if the case needs more than `memory` bytes.
 Footprint footprint_within(const Case& item, double memory);
+
+/// The bytes that a valid call is likely to take at the peak, in the harness and the backend.
+double memory_needed(const opinfo::Call& call);
 
 }  // namespace assay::conformance

@@ -26,13 +26,20 @@ bool has_working_dimensions(const Schema& schema) {
   return opinfo::opinfo_of(schema).dimensions != nullptr;
 }
 
-Plan grown(Growth growth, bool layouts) {
+Plan grown(Growth growth) {
   return {.values = {Values::normal, Values::small},
           .min_rank = 2,
           .max_rank = 4,
           .max_small_count = 16,
-          .growth = growth,
-          .layouts = layouts};
+          .growth = growth};
+}
+
+Recipe at_real_size(std::string_view name, Growth growth, double effort, int smoke_rows) {
+  return {.name = name,
+          .groups = {usual_floating},
+          .plan = grown(growth),
+          .smoke_rows = smoke_rows,
+          .effort = effort};
 }
 
 Recipes for_targets() {

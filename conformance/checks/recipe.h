@@ -84,7 +84,10 @@ bool has_working_dimensions(const Schema& schema);
 
 /// Small shapes that are then grown. Small whole numbers make sums exact at any length, so that no
 /// bound can hide a lost term.
-Plan grown(Growth growth, bool layouts = false);
+Plan grown(Growth growth);
+
+/// Such cases in float32 and the half types, for as long as the effort lasts.
+Recipe at_real_size(std::string_view name, Growth growth, double effort, int smoke_rows = 0);
 
 /// For `out` and `inplace`: targets of every layout.
 Recipes for_targets();

@@ -82,29 +82,45 @@ Recipes for_long_sums() {
   };
 }
 
-Recipes for_real_sizes() {
-  const auto recipe = [](std::string_view name, Growth growth, double effort, int smoke_rows) {
-    return Recipe{.name = name,
-                  .groups = {usual_floating},
-                  .plan = grown(growth),
-                  .smoke_rows = smoke_rows,
-                  .effort = effort};
+Recipes for_real_sizes(const opinfo::OpInfo& info) {
+  // With no effort to spare, a recipe makes each essential choice once and no more.
+  const auto each_once = [](std::string_view name, Growth growth) {
+    Recipe recipe = at_real_size(name, growth, 1);
+    recipe.plan.cover = Cover::singles;
+    return recipe;
   };
-  Recipe one_long = recipe("one long", Growth::one_long, 8e5, 0);
-  one_long.most_effort_of_case = 5e5;
-  return {
-      recipe("tiles", Growth::tiles, 6e5, 1),
-      recipe("whole tiles", Growth::whole_tiles, 2.5e5, 0),
+  const auto sampled = [](Recipe recipe) {
+    recipe.most_effort_of_case = 5e5;
+    return recipe;
+  };
+  Recipe odd = each_once("odd octaves", Growth::odd_octaves);
+  odd.groups = {{float32}, {float16, bfloat16}, {float64}};
+  Recipes recipes = {
+      at_real_size("tiles", Growth::tiles, 6e5, 1),
+      at_real_size("whole tiles", Growth::whole_tiles, 2.5e5),
       {.name = "other tiles",
        .groups = {not_floating + Dtypes{float64}},
        .plan = grown(Growth::tiles),
        .rows = 2,
        .effort = 5e4},
-      recipe("models", Growth::models, 5e5, 1),
-      one_long,
-      recipe("two long", Growth::two_long, 1.5e5, 0),
-      recipe("masked runs", Growth::masked_runs, 1e5, 1),
+      at_real_size("models", Growth::models, 5e5, 1),
+      odd,
+      each_once("aligned octaves", Growth::aligned_octaves),
+      sampled(each_once("high octaves", Growth::high_octaves)),
+      sampled(at_real_size("one long", Growth::one_long, 8e5)),
+      sampled(each_once("strips", Growth::strips)),
+      at_real_size("two long", Growth::two_long, 1.5e5),
+      at_real_size("masked runs", Growth::masked_runs, 1e5, 1),
   };
+  if (info.matrix_product) {
+    recipes.push_back(sampled(each_once("long tiles", Growth::long_tiles)));
+    recipes.push_back(sampled(each_once("large tiles", Growth::large_tiles)));
+    recipes.push_back({.name = "integer tiles",
+                       .groups = one_each(exact),
+                       .plan = grown(Growth::tiles),
+                       .rows = 1});
+  }
+  return recipes;
 }
 
 Recipes recipes(const Schema& schema) {
@@ -113,8 +129,10 @@ Recipes recipes(const Schema& schema) {
   fewer_sizes.sizes = small_and_1024;
   const opinfo::OpInfo& info = opinfo::opinfo_of(schema);
   const Plan some_large{.sizes = large,
-                        .values = {Values::normal, Values::counts, special_values_for(schema)}};
-  const Plan one_long{.sizes = {past_65536}, .max_rank = 4, .cover = Cover::singles};
+                        .values = {Values::normal, Values::counts, special_values_for(schema)},
+                        .one_member = true};
+  const Plan one_long{
+      .sizes = {past_65536}, .max_rank = 4, .cover = Cover::singles, .one_member = true};
   Recipes recipes = {
       {.name = "float32", .groups = {{float32}}, .plan = general, .smoke_rows = 6},
       {.name = "other dtypes", .groups = other_kinds, .plan = fewer_sizes, .smoke_rows = 5},
@@ -124,7 +142,7 @@ Recipes recipes(const Schema& schema) {
        .plan = {.lengths = thresholds(info.pointwise), .cover = Cover::singles}},
   };
   if (has_working_dimensions(schema)) {
-    recipes = recipes + for_real_sizes();
+    recipes = recipes + for_real_sizes(info);
   } else {
     recipes.push_back(
         {.name = "large float32", .groups = {{float32}}, .plan = some_large, .rows = 8});

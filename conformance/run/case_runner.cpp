@@ -6,17 +6,24 @@
 
 #include "assay/conformance/case/properties.h"
 #include "assay/conformance/report/text.h"
+#include "assay/opinfo/registry/specification.h"
 
 namespace assay::conformance {
 namespace {
 
 constexpr std::int64_t huge_count = 1 << 24;
 
-/// In elements, gaps included.
-std::int64_t largest_storage(const opinfo::Call& call) {
+/// In elements, gaps included. Only `--huge` makes a vast result of small operands, as a factory
+/// does.
+std::int64_t largest_storage(const opinfo::Call& call, const Selection& selection) {
   std::int64_t largest = largest_count(call);
   for (const auto& slot : call.tensors()) {
     largest = std::max(largest, slot.spec->geometry.extent());
+  }
+  if (selection.huge_memory && largest <= huge_count) {
+    for (const opinfo::Result& result : opinfo::meta_of(call).results) {
+      largest = std::max(largest, result.count());
+    }
   }
   return largest;
 }
@@ -26,8 +33,9 @@ std::int64_t largest_storage(const opinfo::Call& call) {
 void CaseRunner::run(const Schema& schema, Selection selection, Listener listener) {
   selection.lacks = worker_.lacks(schema);
   listener_ = std::move(listener);
-  const auto may_run_ahead = [entries = excuser_.entries()](const Case& item) {
-    return forbidding(entries, item) == nullptr && largest_storage(item.call) <= huge_count;
+  const auto may_run_ahead = [entries = excuser_.entries(), selection](const Case& item) {
+    return forbidding(entries, item) == nullptr &&
+           largest_storage(item.call, selection) <= huge_count;
   };
   Backlog backlog(shared_.pool, shared_.settings.streams(schema, selection), may_run_ahead);
   const auto take = [&](DrawnCase drawn) {
@@ -63,7 +71,8 @@ void CaseRunner::submit(DrawnCase drawn) {
     listener_(result);
     return;
   }
-  if (const std::int64_t count = largest_storage(result.item.call); count > huge_count) {
+  if (const std::int64_t count = largest_storage(result.item.call, shared_.settings.selection);
+      count > huge_count) {
     flush();
     const std::scoped_lock lock(shared_.one_huge_case);
     batch_.push_back(std::move(result));

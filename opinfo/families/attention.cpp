@@ -28,12 +28,18 @@ struct Extents {
   std::int64_t value_width;
 };
 
+constexpr std::int64_t least_fused_width = 8;
+
+/// Fused kernels take [batch, heads, length, width] with one width, and broadcast only the mask.
+/// Anything else goes to a composite of other operators, which small calls test well enough.
+bool suits_fused_kernels(const Draw& draw) { return draw.plan().growth != Growth::none; }
+
 /// The drawn shape gives the batch and two of the extents. The others are short.
 Extents draw_extents(Draw& draw) {
   enum Roles : std::uint8_t { queries_by_width, queries_by_keys, keys_by_width, keys_by_queries };
-  // Fused kernels take [batch, heads, length, width] only.
+  const bool fused = suits_fused_kernels(draw);
   const Shape sizes =
-      draw.maybe("any rank") ? draw_layer_shape(draw, 2) : draw_layer_shape(draw, 4, 4);
+      !fused && draw.maybe("any rank") ? draw_layer_shape(draw, 2) : draw_layer_shape(draw, 4, 4);
   std::int64_t first = sizes.end()[-2];
   std::int64_t second = sizes.back();
   if (draw.plan().along_length && first < second) {
@@ -42,7 +48,7 @@ Extents draw_extents(Draw& draw) {
   const bool large = count_of(sizes) > (draw.plan().gradients ? 12 : 4096);
   const std::int64_t other =
       draw.random().between(large ? 1 : 2, large || draw.plan().gradients ? 2 : 4);
-  const std::size_t roles = draw.choose("roles", 4);
+  const std::size_t roles = fused ? std::size_t{queries_by_width} : draw.choose("roles", 4);
   Extents extents = {batch_of(sizes), first, other, second};
   if (roles == keys_by_width) {
     std::swap(extents.queries, extents.keys);
@@ -52,8 +58,20 @@ Extents draw_extents(Draw& draw) {
   if (roles == keys_by_queries) {
     std::swap(extents.queries, extents.keys);
   }
-  extents.value_width = draw.maybe("own value width") ? extents.width % 3 + 1 : extents.width;
+  extents.width = fused ? least_fused_width : extents.width;
+  // Latent attention has narrower values.
+  const bool own_width = fused ? draw.random().below(6) == 0 : draw.maybe("own value width");
+  extents.value_width = own_width ? extents.width % 3 + 1 : extents.width;
   return extents;
+}
+
+/// One for every score, one for all heads, one for the whole batch, or one of padded keys.
+Shape draw_model_mask(Draw& draw, const Shape& scores) {
+  const std::int64_t batch = scores.front();
+  const std::int64_t queries = scores[2];
+  const std::int64_t keys = scores.back();
+  return draw.pick<Shape>(
+      "mask shape", {scores, {batch, 1, queries, keys}, {queries, keys}, {batch, 1, 1, keys}});
 }
 
 void draw_mask(Draw& draw, const Shape& scores) {
@@ -63,7 +81,8 @@ void draw_mask(Draw& draw, const Shape& scores) {
   if (kind <= causal) {
     return;
   }
-  Shape sizes = draw.broadcastable("mask", scores);
+  Shape sizes = suits_fused_kernels(draw) ? draw_model_mask(draw, scores)
+                                          : draw.broadcastable("mask", scores);
   if (!sizes.empty() && draw.flaw("mask does not broadcast")) {
     sizes.back() = scores.back() + 2;
   }
@@ -92,16 +111,32 @@ void make_values_sparse(Draw& draw) {
   draw.set("value", std::move(value));
 }
 
+void draw_usual_layouts(Draw& draw, bool has_own_keys) {
+  enum Idiom : std::uint8_t { none, heads_within_tokens, one_head_expanded };
+  const std::size_t idiom = draw.idiom("usual layouts", has_own_keys ? 2 : 1);
+  if (idiom == heads_within_tokens) {
+    for (const std::string_view name : {"query", "key", "value"}) {
+      draw.transpose_at(name, -3);
+    }
+  } else if (idiom == one_head_expanded) {
+    draw.expand_along("key", -3);
+    draw.expand_along("value", -3);
+  }
+}
+
 void draw_attention(Draw& draw) {
   enum Sharing : std::uint8_t { none, grouped, broadcast_keys };
   Extents extents = draw_extents(draw);
-  const std::size_t sharing = draw.choose("shared keys", extents.batch.empty() ? 1 : 3);
+  const std::size_t sharing = draw.choose("shared keys", extents.batch.empty()       ? 1
+                                                         : suits_fused_kernels(draw) ? 2
+                                                                                     : 3);
   Shape shared =
       sharing == broadcast_keys ? draw.broadcastable("keys", extents.batch) : extents.batch;
   if (sharing == grouped) {
     std::int64_t& heads = extents.batch.back();
     shared.back() = heads <= 3 ? 2 : heads / 2;
-    heads = 2 * shared.back() + (draw.flaw("heads do not divide") ? 1 : 0);
+    const std::int64_t group = suits_fused_kernels(draw) && draw.random().below(4) == 0 ? 4 : 2;
+    heads = group * shared.back() + (draw.flaw("heads do not divide") ? 1 : 0);
     draw.set("enable_gqa", Scalar(true));
   }
   const Dtype dtype = draw.dtype();
@@ -116,16 +151,15 @@ void draw_attention(Draw& draw) {
   if (draw.will_have_real_sizes() && draw.maybe("sparse values")) {
     make_values_sparse(draw);
   }
-  if (sharing == none && !shared.empty() && draw.idiom("one head of keys, expanded")) {
-    draw.expand_along("key", -3);
-    draw.expand_along("value", -3);
-  }
+  draw_usual_layouts(draw, sharing == none);
   draw_mask(draw, matrices(extents.batch, extents.queries, extents.keys));
   const Growth growth = draw.plan().growth;
   if (draw.maybe("scale")) {
-    // Over a real width, a large scale would leave no digit of a half type's weights certain.
-    const double unit = draw.will_have_real_sizes() ? 0.125 : 1;
-    draw.set("scale", Scalar(unit * draw.pick("scale value", {0.3, 1.0, -0.5, 0.0})));
+    // Over a real width, a large scale would leave no digit of a half type's weights certain, and 0
+    // would hide the scores.
+    draw.set("scale",
+             Scalar(growth == Growth::none ? draw.pick("scale value", {0.3, 1.0, -0.5, 0.0})
+                                           : draw.pick("scale value", {0.0375, 0.125, -0.0625})));
   }
   if (draw.flaw("dropout_p above 1")) {
     draw.set("dropout_p", Scalar(1.5));
@@ -378,15 +412,20 @@ void attention_dimensions(Sites& sites) {
   const Arguments& arguments = sites.arguments();
   sites.name({"query"}, "batch heads queries width");
   sites.name({"key"}, "batch heads keys width");
-  sites.name({"value"}, "batch heads keys value_width");
+  // Values that are as wide as the keys stay so when the width changes.
+  sites.name({"value"}, "batch heads keys width");
+  sites.name({"value"}, "value_width");
   sites.name({"attn_mask"}, "batch heads queries keys");
   sites.tile(Tiling::batch, "batch heads");
-  sites.models = {{"batch=1 heads=4 queries=64 keys=64 width=64 value_width=64",
-                   "batch=2 heads=2 queries=32 keys=77 width=80 value_width=80",
-                   "batch=1 heads=2 queries=72 keys=40 width=96 value_width=96",
-                   "batch=1 heads=8 queries=1 keys=320 width=128 value_width=128",
-                   "batch=1 heads=2 queries=17 keys=64 width=160 value_width=160",
-                   "batch=1 heads=2 queries=32 keys=48 width=256 value_width=256"},
+  sites.models = {{"batch=1 heads=4 queries=64 keys=64 width=64 value_width=48",
+                   "batch=2 heads=2 queries=129 keys=129 width=64 value_width=48",
+                   "batch=2 heads=2 queries=32 keys=77 width=80 value_width=64",
+                   "batch=1 heads=2 queries=72 keys=40 width=96 value_width=64",
+                   "batch=1 heads=4 queries=1 keys=1031 width=128 value_width=64",
+                   "batch=1 heads=2 queries=4 keys=1100 width=64 value_width=48",
+                   "batch=1 heads=2 queries=160 keys=200 width=128 value_width=64",
+                   "batch=1 heads=2 queries=17 keys=64 width=160 value_width=128",
+                   "batch=1 heads=2 queries=130 keys=131 width=256 value_width=128"},
                   "attn_mask",
                   "keys"};
   for (const std::string_view shared : {"key", "value"}) {
@@ -410,7 +449,7 @@ std::vector<OpInfo> attention_families() {
       .meta = attention_meta,
       .eval = scaled_dot_product_attention,
       .dimensions = attention_dimensions,
-      .effort = 16,
+      .effort = 40,
       .accumulates = true,
       .matrix_product = true,
   }};

@@ -287,6 +287,8 @@ Meta transform_meta(const Arguments& arguments, Dtype dtype, Shape sizes) {
   Meta meta = Result{.dtype = dtype, .sizes = std::move(sizes), .any_strides = true};
   // Neither MKL nor cuFFT plans a batch of none, and PyTorch passes their refusal on.
   meta.may_refuse = count_of(meta.sizes()) == 0;
+  // The signals, the roots of unity and the phases.
+  meta.work.kept = 2 * std::max(count_of(meta.sizes()), arguments.tensor("self").count());
   return meta;
 }
 

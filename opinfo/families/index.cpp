@@ -115,7 +115,7 @@ Meta masked_scatter_meta(const Arguments& arguments) {
   if (source.dtype != arguments.tensor("self").dtype) {
     return Meta::invalid("source has another dtype than self");
   }
-  return source.count() >= selected ? Result{source.dtype, sizes}
+  return source.count() >= selected ? Meta(Result{source.dtype, sizes}, {.kept = selected})
                                     : Meta::invalid("source has too few elements for the mask");
 }
 

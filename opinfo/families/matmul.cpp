@@ -47,6 +47,14 @@ void draw_factors(Draw& draw, const Signature& signature, Shape left, const Shap
   }
   draw.tensor(signature.left, left, draw.dtype());
   draw.tensor(signature.right, right, second);
+  // BLAS has a kernel for each way to transpose the factors, and backward meets them all.
+  const std::size_t transposed = draw.idiom("transposed factors", 3);
+  if (transposed % 2 == 1 && right.size() > 1) {
+    draw.transpose_at(signature.right, -2);
+  }
+  if (transposed >= 2 && left.size() > 1) {
+    draw.transpose_at(signature.left, -2);
+  }
 }
 
 /// The `self` that is added to a product of these sizes, and the coefficients of both.
@@ -158,7 +166,7 @@ Meta product_meta(const Array& left, const Array& right, const Shape& right_size
   const Extents extents(left.sizes, right_sizes);
   specified_if(left.dtype == right.dtype || (left.count() > 0 && right.count() > 0));
   require(left.dtype == right.dtype, "the factors differ in dtype");
-  return {Result{left.dtype, extents.sizes}, {.terms = extents.depth}};
+  return {Result{left.dtype, extents.sizes}, {.terms = extents.depth, .kept = 2 * extents.depth}};
 }
 
 /// The array of `element(row, column, index)`, for the factors that meet in each element.
@@ -366,7 +374,7 @@ OpInfo entry(std::string_view family, std::function<void(Draw&)> draw, MetaFunct
       .meta = std::move(meta),
       .eval = std::move(eval),
       .dimensions = std::move(dimensions),
-      .effort = 3,
+      .effort = 5,
       .accumulates = true,
       .matrix_product = true,
       .bilinear = true,

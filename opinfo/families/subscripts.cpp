@@ -144,6 +144,38 @@ Selection select_subscripts(const Arguments& arguments) {
   return selection;
 }
 
+/// `N` is the first dimension that is indexed, with any other as long, and `inner` the last one if
+/// it is not indexed. What a mask selects depends on its values, so its dimensions have no names.
+void subscript_dimensions(Sites& sites) {
+  const Arguments& arguments = sites.arguments();
+  const auto members = arguments.get<std::vector<TensorSpec>>("indices").value();
+  const bool masked = std::ranges::count(members, Dtype::boolean, &TensorSpec::dtype) > 0;
+  std::int64_t indexed = 0;
+  std::int64_t skipped = 0;
+  for (const TensorSpec& member : members) {
+    skipped += member.nones_before;
+    if (!masked) {
+      sites.add("N", "self", indexed + skipped);
+    }
+    indexed += member.dtype == Dtype::boolean ? member.geometry.rank() : 1;
+  }
+  const std::int64_t rank = arguments.tensor("self").rank();
+  const std::int64_t trailing = rank - indexed - skipped;
+  if (trailing > 0) {
+    sites.name({"self", "values"}, "inner");
+  }
+  const auto has_axes = [](const TensorSpec& member) { return member.geometry.rank() > 0; };
+  if (!masked && std::ranges::any_of(members, has_axes)) {
+    sites.add_members("lookups", "indices");
+    // Indices that lie apart put their dimensions first in the selection.
+    const bool apart = skipped > members.front().nones_before;
+    sites.add("lookups", "values", -1 - (apart ? rank - indexed : trailing));
+  }
+  // Tokens of a sequence, and slots of a cache of keys.
+  sites.models.sizes = {"N=256 lookups=64 inner=64", "N=32 lookups=16 inner=768",
+                        "N=1000 lookups=256 inner=8"};
+}
+
 void draw_index_put(Draw& draw) {
   const Shape selected = draw_index(draw);
   Shape sizes = draw.maybe("values broadcast") ? draw.broadcastable("values", selected) : selected;
@@ -184,12 +216,13 @@ std::vector<OpInfo> subscripts_families() {
   return {
       reading_family(
           "index", [](Draw& draw) { draw_index(draw); }, select_subscripts, "indices",
-          /*dimensions=*/nullptr),
+          subscript_dimensions),
       {.family = "index_put",
        .draw = draw_index_put,
        .meta = index_put_meta,
        .eval = index_put,
-       .roles = {{"indices", Role::index}},
+       .dimensions = subscript_dimensions,
+       .roles = {index_into("N", "indices")},
        .accumulates = true},
   };
 }

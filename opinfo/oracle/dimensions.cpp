@@ -6,9 +6,16 @@
 namespace assay::opinfo {
 namespace {
 
+/// Null if the site is not in a tensor.
+template <class AnyArgument>
+auto* tensor_in(AnyArgument& argument, const Site& site) {
+  auto* const list = std::get_if<std::vector<TensorSpec>>(&argument);
+  return list != nullptr ? &(*list)[site.member] : std::get_if<TensorSpec>(&argument);
+}
+
 std::int64_t size_at(const Call& call, const Site& site) {
   const Argument& argument = call.arguments[call.schema->index_of(site.parameter).value()];
-  if (const auto* const tensor = std::get_if<TensorSpec>(&argument)) {
+  if (const auto* const tensor = tensor_in(argument, site)) {
     return tensor->geometry.sizes[site.axis];
   }
   if (const auto* const list = std::get_if<Shape>(&argument)) {
@@ -19,7 +26,7 @@ std::int64_t size_at(const Call& call, const Site& site) {
 
 void set_size_at(Call& call, const Site& site, std::int64_t size) {
   Argument& argument = call.arguments[call.schema->index_of(site.parameter).value()];
-  if (auto* const tensor = std::get_if<TensorSpec>(&argument)) {
+  if (auto* const tensor = tensor_in(argument, site)) {
     Shape sizes = tensor->geometry.sizes;
     sizes[site.axis] = size;
     tensor->geometry = tensor->geometry.resized(sizes);

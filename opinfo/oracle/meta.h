@@ -46,6 +46,8 @@ enum class Validity : std::uint8_t {
 struct Work {
   std::int64_t terms = 1;  ///< How many an element has, on average.
   std::int64_t line = 1;   ///< How many elements are computed together, as those of a softmax are.
+  /// How many numbers the oracle keeps besides a line, such as the row and column of a product.
+  std::int64_t kept = 0;
 };
 
 struct Meta {

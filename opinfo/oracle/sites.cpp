@@ -42,6 +42,17 @@ void Sites::add_before(std::string_view dimension, std::string_view parameter, s
   }
 }
 
+void Sites::add_members(std::string_view dimension, std::string_view parameter) {
+  names_.insert(dimension);
+  const std::span members = arguments_.operands(parameter);
+  for (std::size_t member = 0; member < members.size(); ++member) {
+    if (const std::int64_t rank = members[member].rank(); rank > 0) {
+      sites_.push_back(
+          {.dimension = dimension, .parameter = parameter, .axis = rank - 1, .member = member});
+    }
+  }
+}
+
 void Sites::follow(std::string_view dimension, std::string_view parameter, std::int64_t axis,
                    std::int64_t times, std::int64_t per) {
   add(Site{dimension, parameter, axis, times, per, /*is_equal=*/false});

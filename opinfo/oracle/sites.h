@@ -22,6 +22,7 @@ struct Site {
   /// Whether it equals the dimension. Where such a site has another size, as an operand has that is
   /// broadcast, it stays as it is.
   bool is_equal = true;
+  std::size_t member = 0;  ///< Which tensor, if the parameter is a list of them.
 };
 
 /// How a blocked kernel divides a dimension.
@@ -60,6 +61,8 @@ class Sites {
   void add(std::string_view dimension, std::string_view parameter, std::int64_t axis = 0);
   /// The axis just before this one, which is counted from the front.
   void add_before(std::string_view dimension, std::string_view parameter, std::int64_t axis);
+  /// The last axis of each tensor in a list.
+  void add_members(std::string_view dimension, std::string_view parameter);
   /// A site that is not equal to the dimension, but grows by `times` for each `per` of it.
   void follow(std::string_view dimension, std::string_view parameter, std::int64_t axis,
               std::int64_t times, std::int64_t per = 1);

@@ -26,6 +26,8 @@ const auto layers = std::to_array<Layer>({
     {2, {7, 1, 0}, "N=2 C=32 O=32 H=7 W=7"},            // A kernel as large as its image.
     {2, {4, 2, 1}, "N=1 C=64 O=32 H=8 W=8", true},      // A decoder.
     {1, {3, 1, 1}, "N=1 C=80 O=64 W=160"},              // Over a spectrogram.
+    {1, {128, 1, 64}, "N=1 C=8 O=8 groups=4 W=50"},     // Positions in speech.
+    {2, {7, 1, 3}, "N=1 C=1 O=1 groups=48 H=14 W=14"},  // Depthwise, with a wide window.
     {3, {3, 1, 1}, "N=1 C=16 O=32 D=4 H=8 W=8"},        // Over a video.
 });
 

@@ -19,7 +19,7 @@ void place_length(Draw& draw, Shape& sizes, std::size_t dims) {
 
 /// Each result reads a window, so large samples are expensive. Most become a long batch of small
 /// images, whose results repeat as their values do, and most long sums are cut to a few thousand
-/// terms.
+/// terms. What passes 2^31 is always a batch, since no kernel expects a side that long.
 void economise(Draw& draw, Shape& sizes) {
   const Plan& plan = draw.plan();
   const std::int64_t count = count_of(sizes);
@@ -27,6 +27,10 @@ void economise(Draw& draw, Shape& sizes) {
     for (std::size_t d = 0; d + 1 < sizes.size() && count_of(sizes) > plan.max_small_count; ++d) {
       sizes[d] = sizes[d] == 2 ? 1 : sizes[d];
     }
+  } else if (count > INT32_MAX) {
+    constexpr std::int64_t side = 16;
+    std::ranges::fill(sizes, side);
+    sizes[0] = count / (count_of(sizes) / side) + 1;
   } else if (count > large_count && count < 1 << 24 && draw.random().below(6) > 0) {
     if (plan.along_length) {
       *std::ranges::max_element(sizes) /= 16;

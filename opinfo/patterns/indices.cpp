@@ -229,7 +229,7 @@ std::int64_t draw_index_count(Draw& draw, std::int64_t limit) {
 }
 
 Shape draw_element_index(Draw& draw, const Shape& sizes) {
-  const bool whole_rows = sizes.size() > 1 && draw.idiom("one index for each row");
+  const bool whole_rows = sizes.size() > 1 && draw.idiom("one index for each row") > 0;
   const std::int64_t axis = whole_rows ? std::ssize(sizes) - 2 : draw.axis("dim", sizes);
   if (whole_rows) {
     draw.set_int("dim", axis);

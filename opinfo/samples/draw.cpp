@@ -182,6 +182,9 @@ std::int64_t Draw::axis(std::string_view name, const Shape& sizes) {
   std::int64_t chosen = 0;
   if (plan_.along_length && !sizes.empty()) {
     chosen = std::ranges::max_element(sizes) - sizes.begin();
+  } else if (plan_.growth == Growth::odd_octaves || plan_.growth == Growth::high_octaves) {
+    // It is the kernels for contiguous rows that come in a version for each length.
+    chosen = rank - 1;
   } else if (const std::size_t place = choose(name, std::min<std::int64_t>(rank, 4)); place > 0) {
     chosen = place == 1 ? rank - 1 : place == 2 ? 1 : random_.between(2, rank - 2);
   }

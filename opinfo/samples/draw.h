@@ -52,14 +52,16 @@ class Draw {
   /// Whether the call will be grown to tiles, or to the sizes of a real layer.
   bool will_have_real_sizes() const {
     return plan_.growth == Growth::tiles || plan_.growth == Growth::whole_tiles ||
-           plan_.growth == Growth::models;
+           plan_.growth == Growth::large_tiles || plan_.growth == Growth::models;
   }
   /// Which of the family's `count` real layers the call will be grown to. It is chosen only once.
   std::size_t model(std::size_t count);
-  /// True if a sample at a real size is to have this layout, which models are known to pass.
-  bool idiom(std::string_view name) {
-    return plan_.layouts && will_have_real_sizes() &&
-           choose_essential(name, Pairs::first_levels(2)) == 1;
+  /// For a sample at a real size: which of `count` layouts that models are known to pass it is to
+  /// have, counted from 1. It is 0 if the layouts stay as they were drawn.
+  std::size_t idiom(std::string_view name, std::size_t count = 1) {
+    return plan_.layouts && will_have_real_sizes()
+               ? choose_essential(name, Pairs::first_levels(count + 1))
+               : 0;
   }
 
   /// True if the sample is to be invalid in this way. At most one flaw is granted.
@@ -92,6 +94,8 @@ class Draw {
   void auxiliary(std::string_view name, const Shape& sizes, Dtype dtype, Fill fill);
   /// Lays out a tensor that has been set as `expand` does: as one slice, repeated along this axis.
   void expand_along(std::string_view name, std::int64_t axis);
+  /// The same as `transpose` does to a contiguous tensor, for this axis and the next.
+  void transpose_at(std::string_view name, std::int64_t axis);
   void tensor_list(std::string_view name, const std::vector<Shape>& shapes);
   void scalar_list(std::string_view name, std::size_t length);
 

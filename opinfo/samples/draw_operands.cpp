@@ -1,6 +1,6 @@
 // The tensors and scalars of a draw: their dtypes, layouts and values.
 #include <array>
-#include <utility>
+#include <numeric>
 
 #include "assay/opinfo/call/fill.h"
 #include "assay/opinfo/samples/draw.h"
@@ -146,11 +146,18 @@ void Draw::auxiliary(std::string_view name, const Shape& sizes, Dtype dtype, Fil
 
 void Draw::expand_along(std::string_view name, std::int64_t axis) {
   TensorSpec spec = std::get<TensorSpec>(argument(name));
-  Shape stored = spec.geometry.sizes;
-  axis = axis_of(axis, std::ssize(stored));
-  stored[axis] = 1;
-  spec.geometry = {spec.geometry.sizes, contiguous_strides(stored)};
-  spec.geometry.strides[axis] = 0;
+  spec.geometry = with_stride(spec.geometry.sizes, axis_of(axis, spec.geometry.rank()), 0);
+  set(name, std::move(spec));
+}
+
+void Draw::transpose_at(std::string_view name, std::int64_t axis) {
+  TensorSpec spec = std::get<TensorSpec>(argument(name));
+  const Shape sizes = spec.geometry.sizes;
+  Shape order(sizes.size());
+  std::iota(order.begin(), order.end(), 0);
+  axis = axis_of(axis, std::ssize(sizes));
+  std::swap(order[axis], order[axis + 1]);
+  spec.geometry = {sizes, strides_in_order(sizes, order)};
   set(name, std::move(spec));
 }
 

@@ -136,4 +136,12 @@ Geometry lay_out(Layout layout, const Shape& sizes, std::uint64_t variant) {
   return {sizes, strides_for(layout, sizes, random), at_offset ? offset : 0};
 }
 
+Geometry with_stride(const Shape& sizes, std::int64_t axis, std::int64_t stride) {
+  Shape stored = sizes;
+  stored[axis] = 1;
+  Geometry geometry = {sizes, contiguous_strides(stored)};
+  geometry.strides[axis] = stride;
+  return geometry;
+}
+
 }  // namespace assay::opinfo

@@ -28,4 +28,7 @@ bool suits(Layout layout, const Shape& sizes, bool written);
 /// `variant` picks among the layout's forms: which step, which offset, which dimension.
 Geometry lay_out(Layout layout, const Shape& sizes, std::uint64_t variant);
 
+/// One axis has this stride, and the others are as contiguous as if it were not there.
+Geometry with_stride(const Shape& sizes, std::int64_t axis, std::int64_t stride);
+
 }  // namespace assay::opinfo

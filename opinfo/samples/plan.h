@@ -33,15 +33,21 @@ enum class Size : std::uint8_t {
 /// How a call that was drawn small is then grown. All but those of strides need working dimensions.
 enum class Growth : std::uint8_t {
   none,
-  tiles,        ///< All pass two tiles of 64, and some or all leave a remainder.
-  whole_tiles,  ///< All are three tiles of 64.
-  models,       ///< To the sizes of a real layer.
-  one_long,     ///< One passes 65,535.
-  two_long,     ///< The product of two does.
-  many_rows,    ///< One passes 2^23, and each result still has few terms.
-  masked_runs,  ///< Lines are long, and mostly masked.
-  long_stride,  ///< A stride of one tensor passes 65,535.
-  vast_stride,  ///< One passes 2^31.
+  tiles,            ///< All pass two tiles of 64, and some or all leave a remainder.
+  whole_tiles,      ///< All are three tiles of 64.
+  models,           ///< To the sizes of a real layer.
+  odd_octaves,      ///< One is odd, between two neighbouring powers of two from 32 to 4,096.
+  aligned_octaves,  ///< The same, but a multiple of 16.
+  high_octaves,     ///< The same past 4,096 and up to 2^18, for one that is summed or sorted along.
+  one_long,         ///< One passes 65,535.
+  two_long,         ///< The product of two does.
+  long_tiles,       ///< One does, and the others fill a small tile.
+  strips,           ///< One passes 4,096, or a batch 64, and the others fill two small tiles.
+  large_tiles,      ///< All pass two tiles of 256.
+  many_rows,        ///< One passes 2^23, and each result still has few terms.
+  masked_runs,      ///< Lines are long, and mostly masked.
+  long_stride,      ///< A stride of one tensor passes 65,535.
+  vast_stride,      ///< One passes 2^31.
 };
 
 /// Which features the samples of one pass vary. What is left out stays plain.
@@ -68,6 +74,7 @@ struct Plan {
   bool long_lists = false;  ///< Lists have up to hundreds of members.
   bool one_member = false;  ///< A list whose members are treated alike has only one.
   bool flawed = false;      ///< One thing about the call is invalid.
+  bool scouting = false;    ///< The draw is only to show its choices, so no dimension becomes long.
   bool gradients = false;   ///< Operands stay where the operator is differentiable.
 };
 

@@ -4,7 +4,8 @@ set(tables ${groups} choice_variants.cpp
   aliasing_faults.cpp argument_faults.cpp autograd_faults.cpp correct_variants.cpp dtype_faults.cpp
   fatal_faults.cpp foreach_faults.cpp index_width_faults.cpp masked_run_faults.cpp
   placement_faults.cpp real_size_faults.cpp scaling_faults.cpp second_faults.cpp seeding_faults.cpp
-  shape_faults.cpp state_faults.cpp stride_faults.cpp unwritten_faults.cpp value_faults.cpp)
+  shape_faults.cpp size_class_faults.cpp state_faults.cpp stride_faults.cpp unwritten_faults.cpp
+  value_faults.cpp)
 set_source_files_properties(${tables} witness.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_library(fault_tables STATIC call.cpp effects.cpp expressions.cpp fast_variants.cpp fault.cpp

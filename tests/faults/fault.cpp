@@ -37,6 +37,7 @@ std::vector<Kind> gather_kinds() {
       {kind::tiles, tile_faults()},
       {kind::backward_at_size, backward_at_size_faults()},
       {kind::threshold_with_option, threshold_with_option_faults()},
+      {kind::size_class, size_class_faults()},
       {kind::model_idiom, model_idiom_faults()},
       {kind::masked_run, masked_run_faults()},
       {kind::seeding, seeding_faults()},
