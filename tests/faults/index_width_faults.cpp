@@ -20,7 +20,10 @@ List stopping_short(const Call& c) {
 }
 
 Trigger has_vast_stride(const char* name) {
-  return [=](const Call& c) { return std::ranges::max(c.tensor(name).strides()) > INT32_MAX; };
+  return [=](const Call& c) {
+    return std::ranges::any_of(c.tensor(name).strides(),
+                               [](std::int64_t stride) { return stride > INT32_MAX; });
+  };
 }
 
 Effect wrapping_strides(const char* name) {
