@@ -113,7 +113,7 @@ Models models_of(const OpInfo& info, const Call& call) {
 }
 
 std::optional<Call> with_size(const OpInfo& info, Call call, const NamedDimension& dimension,
-                              std::int64_t size) {
+                              std::int64_t size) try {
   const std::int64_t wanted = size - dimension.size;
   // Division rounds a negative change up as it is.
   const std::int64_t steps = (wanted + (wanted > 0 ? dimension.step - 1 : 0)) / dimension.step;
@@ -130,12 +130,10 @@ std::optional<Call> with_size(const OpInfo& info, Call call, const NamedDimensio
       limit_indices(slot.spec->fill, dimension.size, dimension.size + change);
     }
   }
-  try {
-    apply_rules_where(info, call, [](Role role) { return role == Role::index; });
-  } catch (const TooLarge&) {
-    return std::nullopt;
-  }
+  apply_rules_where(info, call, [](Role role) { return role == Role::index; });
   return call;
+} catch (const TooLarge&) {
+  return std::nullopt;
 }
 
 void limit_indices(Fill& fill, std::int64_t old_size, std::int64_t size) {

@@ -118,7 +118,7 @@ void Draw::share_buffers() {
   }
 }
 
-std::optional<Call> Draw::finish() && {
+std::optional<Call> Draw::finish() && try {
   info_.draw(*this);
   if (!grow(*this, call_)) {
     return std::nullopt;
@@ -147,6 +147,8 @@ std::optional<Call> Draw::finish() && {
     share_buffers();
   }
   return std::move(call_);
+} catch (const TooLarge&) {
+  return std::nullopt;
 }
 
 }  // namespace assay::opinfo

@@ -41,6 +41,15 @@ TEST(Dimensions, EqualSizesAreToldApartAndABroadcastOperandStays) {
       "addmm/values/0/self=float32:1x7/mat1=float32:9x4:s1x9/mat2=float32:4x7");
 }
 
+TEST(Dimensions, ThereIsNoCallWithMoreElementsThanCanBeCounted) {
+  const Call call = parse_id("bmm/values/0/self=float32:2x2x2/mat2=float32:2x2x2").call;
+  const Call vast = resized(resized(call, "M", 1L << 30), "K", 1L << 30);
+  const OpInfo& info = opinfo_of(*call.schema);
+  const std::vector<NamedDimension> dimensions = named_dimensions(info, call);
+  const auto rows = std::ranges::find(dimensions, "M", &NamedDimension::name);
+  EXPECT_EQ(with_size(info, vast, *rows, 1L << 40), std::nullopt);
+}
+
 TEST(Dimensions, ChannelsChangeByWholeGroupsAndRowsByWholeStrides) {
   const Call call =
       parse_id(

@@ -152,7 +152,13 @@ Faults special_value_faults() {
                                    tensor({1}, {infinity}, Dtype::float16)});
        }},
 
-      {"mm_skips_zeros_of_left_operand", "mm", all_are(Dtype::float32),
+      // It shows only beside an infinity or NaN, and would take long on each large product.
+      {"mm_skips_zeros_of_left_operand", "mm",
+       [](const Call& c) {
+         return all_are(Dtype::float32)(c) &&
+                !std::ranges::all_of(c.tensor("mat2").values(),
+                                     [](Real each) { return std::isfinite(each); });
+       },
        multiplying([](const Reals& row, const Reals& column) {
          return std::inner_product(row.begin(), row.end(), column.begin(), Real{0}, std::plus(),
                                    [](Real a, Real b) { return a == 0 ? 0 : a * b; });
