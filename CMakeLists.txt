@@ -22,10 +22,7 @@ if(ASSAY_HEADERS_ONLY)
   return()
 endif()
 
-find_package(fmt 9 REQUIRED)
-find_package(nlohmann_json 3.11 REQUIRED)
-find_package(Threads REQUIRED)
-find_package(ZLIB REQUIRED)
+include(cmake/Dependencies.cmake)
 
 add_subdirectory(platform)
 
@@ -40,6 +37,7 @@ add_subdirectory(conformance)
 add_subdirectory(callgrind)
 add_subdirectory(perf)
 
+add_subdirectory(python)
 add_subdirectory(cli)
 assay_share_tree(template backend/template)
 

@@ -1,5 +1,3 @@
-find_path(VALGRIND_INCLUDE_DIR valgrind/callgrind.h REQUIRED)
-
 assay_part(callgrind
   SOURCES
     budgets.cpp count.cpp counts.cpp diagnosis.cpp diff.cpp document.cpp elf.cpp figures.cpp

@@ -93,13 +93,29 @@ use_opinfo() {
   local package folder
   for package in expecttest numpy; do
     "$ASSAY_PYTHON" -c "import $package" 2>/dev/null && continue
-    folder=$cache/$package-$("$ASSAY_PYTHON" -c 'import sys; print(sys.implementation.cache_tag)')
-    if [[ ! -d $folder/$package ]]; then
-      say "Installing $package with pip into $folder"
-      "$ASSAY_PYTHON" -m pip install --quiet --disable-pip-version-check --target "$folder" "$package"
-    fi
+    folder=$(pip_folder "$package" "$package")
     export PYTHONPATH=$folder${PYTHONPATH:+:$PYTHONPATH}
   done
+}
+
+# pip_folder NAME PIP-ARGUMENT...
+# Prints a folder from which ASSAY_PYTHON can import these packages, installed if need be.
+pip_folder() {
+  local folder
+  folder=$cache/$1-$("$ASSAY_PYTHON" -c 'import sys; print(sys.implementation.cache_tag)')
+  if [[ ! -e $folder/complete ]]; then
+    say "Installing with pip into $folder: ${*:2}"
+    "$ASSAY_PYTHON" -m pip install --quiet --disable-pip-version-check --root-user-action=ignore \
+      --upgrade --target "$folder" "${@:2}" >&2 || return
+    touch "$folder/complete"
+  fi
+  echo "$folder"
+}
+
+# Exports ASSAY_PYTEST_PATH, from which the tests of the Python package import pytest.
+use_pytest() {
+  ASSAY_PYTEST_PATH=$(pip_folder pytest pytest pytest-xdist cloudpickle)
+  export ASSAY_PYTEST_PATH
 }
 
 # Exports ASSAY_MLX_PYTHON, in which the tests of Python backends run, in the same way.
@@ -127,6 +143,7 @@ build_everything() {
     install_packages chromium:chromium
   fi
   use_pytorch
+  use_pytest
   use_mlx
   build default
 }

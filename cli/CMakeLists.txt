@@ -1,11 +1,8 @@
-find_package(CLI11 2.1 REQUIRED)
-
 assay_part(cli
   SOURCES
     bench_command.cpp
     command_line.cpp
     conformance_commands.cpp
-    file_arguments.cpp
     gate_commands.cpp
     list_command.cpp
     new_command.cpp
@@ -13,14 +10,14 @@ assay_part(cli
     run_command.cpp
   USES
     assay_callgrind
-    assay_conformance_run
+    assay_conformance_options
     assay_perf
     assay_platform
     CLI11::CLI11)
 
 add_executable(assay main.cpp)
 target_link_libraries(assay PRIVATE assay_cli)
-add_dependencies(assay assay_host assay_python assay_worker)
+add_dependencies(assay assay_host assay_library assay_python assay_worker)
 target_compile_definitions(assay_cli PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
 # Parsing arguments takes no time to run and, with CLI11, a long time to optimise. It cannot be -O0:
 # the linker keeps its copies of the standard library's templates for the whole program.

@@ -2,9 +2,9 @@
 #include <memory>
 
 #include "assay/cli/commands.h"
-#include "assay/cli/file_arguments.h"
 #include "assay/cli/workers.h"
 #include "assay/perf/bench/command.h"
+#include "assay/platform/file_arguments.h"
 
 namespace assay::cli {
 

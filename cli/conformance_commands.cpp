@@ -3,7 +3,7 @@
 
 #include "assay/cli/commands.h"
 #include "assay/cli/conformance_options.h"
-#include "assay/cli/file_arguments.h"
+#include "assay/platform/file_arguments.h"
 
 namespace assay::cli {
 namespace {
@@ -23,17 +23,18 @@ void add_report_files(CLI::App& command, ReportFiles& files) {
   command.add_option("--html", files.html, "Write it as a web page too")->type_name("FILE");
 }
 
-std::vector<FileArgument> outputs_of(const ReportFiles& files) {
-  return {{"--json", files.json}, {"--junit", files.junit}, {"--html", files.html}};
-}
-
-/// Only --write-expect may replace the file of --expect.
-void check_files(const RunOptions& options) {
-  std::vector<FileArgument> outputs = outputs_of(options.files);
-  refuse_overwriting(outputs, {{"--expect", options.expect}});
-  outputs.emplace_back("--write-expect", options.write_expect);
-  require_distinct_files(outputs, {{"--backend", options.backend.files(own_installation())},
-                                   {"--trace", options.traces}});
+/// --kernels, in place of --backend.
+CLI::Option* add_kernels(CLI::App& command, BackendSpec& backend) {
+  const auto take = [&backend](const std::string& file) {
+    backend.name = file;
+    backend.kernels = true;
+  };
+  command.get_option("--option")->remove_needs(command.get_option("--backend"));
+  return command
+      .add_option_function<std::string>("--kernels", take,
+                                        "A Python file with assay.Kernel objects")
+      ->type_name("FILE")
+      ->excludes("--backend");
 }
 
 void add_list(CLI::App& app, int& status) {
@@ -55,7 +56,8 @@ void add_run(CLI::App& app, int& status) {
   const auto options = std::make_shared<RunOptions>();
   CLI::App& command = *app.add_subcommand("run", "Check a backend against the specification");
   command.footer("Example:\n  assay run --backend torch --op narrow_copy --dtype float32");
-  add_backend(command, options->backend)->required();
+  add_backend(command, options->backend);
+  add_kernels(command, options->backend);
   command.add_option("--op", options->ops, "Only this family or overload")->type_name("GLOB");
   command.add_option("--dtype", options->dtypes, "Only this dtype")->type_name("NAME");
   command.add_option("--check", options->checks, "Only this check")->type_name("NAME");
@@ -106,7 +108,10 @@ void add_run(CLI::App& app, int& status) {
       ->needs("--write-expect");
   add_report_files(command, options->files);
   command.callback([options, &status] {
-    check_files(*options);
+    if (options->backend.name.empty()) {
+      throw CLI::RequiredError("--backend");
+    }
+    require_distinct_files(*options, own_installation());
     status = run_command(*options);
   });
 }
@@ -134,6 +139,7 @@ void add_repro(CLI::App& app, int& status) {
   CLI::Option* const emit =
       command.add_option("--emit", options->emit, "Print the case as a script instead: python")
           ->type_name("LANGUAGE");
+  add_kernels(command, options->backend)->excludes(emit);
   command.add_option("--wrap", options->wrap, "Start the worker under this command")
       ->type_name("COMMAND")
       ->excludes(emit);

@@ -2,13 +2,10 @@
 // Each returns the exit status, and throws UserError when it cannot do its job.
 #pragma once
 
-#include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "assay/conformance/report/files.h"
-#include "assay/conformance/worker/backend_spec.h"
+#include "assay/conformance/options/options.h"
 
 namespace assay::cli {
 
@@ -19,31 +16,7 @@ struct ListOptions {
 };
 int list_command(const ListOptions& options);
 
-struct RunOptions {
-  conformance::BackendSpec backend;
-  std::vector<std::string> ops;
-  std::vector<std::string> dtypes;
-  std::vector<std::string> checks;
-  std::vector<std::string> traces;
-  std::string level = "standard";
-  std::uint64_t seed = 0;
-  int jobs = 0;  ///< 0: one for each core.
-  double timeout = 30;
-  bool huge = false;
-  double huge_gibibytes = 12;
-  bool advisory = false;
-  bool fail_fast = false;
-  bool dry_run = false;
-  bool native_only = false;
-  double memory_gibibytes = 0;  ///< For each worker. 0: a share of the machine's.
-  std::string shard = "1/1";
-  std::string require = "none";
-  std::string expect;
-  std::string write_expect;
-  bool pin = false;
-  conformance::ReportFiles files;
-};
-int run_command(const RunOptions& options);
+int run_command(const conformance::RunOptions& options);
 
 struct MergeOptions {
   std::vector<std::string> shards;

@@ -11,9 +11,9 @@
 #include "assay/callgrind/report.h"
 #include "assay/callgrind/tally.h"
 #include "assay/cli/commands.h"
-#include "assay/cli/file_arguments.h"
 #include "assay/perf/operator_subject.h"
 #include "assay/platform/error.h"
+#include "assay/platform/file_arguments.h"
 #include "assay/platform/files.h"
 #include "assay/platform/installation.h"
 

@@ -22,9 +22,9 @@ int report_verdict(const Case& item, const Verdict& verdict) {
     return 0;
   }
   if (verdict.outcome != Outcome::failed) {
-    throw UserError("the case did not run: {}", verdict.outcome == Outcome::unsupported
-                                                    ? verdict.message()
-                                                    : "its check does not apply");
+    throw UserError("the case did not run: {}", verdict.outcome == Outcome::inapplicable
+                                                    ? "its check does not apply"
+                                                    : verdict.message());
   }
   fmt::print("{}: {}\n", paint(stdout, Colour::red, outcome_of(verdict.failure.symptom())),
              printable(verdict.message()));
@@ -34,6 +34,7 @@ int report_verdict(const Case& item, const Verdict& verdict) {
 }  // namespace
 
 int repro_command(const ReproOptions& options) {
+  kernels_of(options.backend);
   const Case item = parse_id(options.id);
   const double memory = physical_memory();
   const bool is_small = footprint_within(item, memory).is_small;
@@ -41,6 +42,9 @@ int repro_command(const ReproOptions& options) {
     throw UserError(
         "the check `{}` does not apply to {}, which may be invalid, unspecified or too large",
         name(item.check), describe(item.call));
+  }
+  if (options.emit == "python" && item.call.schema->added) {
+    throw UserError("--emit is for the catalogue; for a kernel, `pytest --pdb` stops in the call");
   }
   if (options.emit == "python") {
     fmt::print("{}", python_script(item, options.backend));

@@ -4,8 +4,17 @@
 #include <fmt/core.h>
 
 #include "assay/conformance/worker/executor.h"
+#include "assay/conformance/worker/kernel_file.h"
 
 namespace assay::cli {
+
+inline void print_notice(std::string_view notice) { fmt::print(stderr, "{}\n", notice); }
+
+/// Registers those of `--kernels`, if that is given.
+inline std::vector<const Schema*> kernels_of(const conformance::BackendSpec& backend) {
+  return backend.kernels ? conformance::register_kernels(own_installation(), backend)
+                         : std::vector<const Schema*>();
+}
 
 /// From the command's own installation, with their notices on the standard error.
 inline conformance::WorkerSettings worker_settings(const conformance::BackendSpec& backend,
@@ -13,7 +22,7 @@ inline conformance::WorkerSettings worker_settings(const conformance::BackendSpe
   return {.installation = own_installation(),
           .backend = backend,
           .timeout = timeout,
-          .on_notice = [](std::string_view notice) { fmt::print(stderr, "{}\n", notice); }};
+          .on_notice = print_notice};
 }
 
 }  // namespace assay::cli

@@ -16,6 +16,8 @@ assay_part(conformance/trace
 assay_part(conformance/report USES assay_conformance_trace)
 assay_part(conformance/run
   USES assay_conformance_expectations assay_conformance_report Threads::Threads)
+assay_part(conformance/options USES assay_conformance_run)
+target_compile_definitions(assay_conformance_options PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
 
 if(ASSAY_PRECOMPILE)
   foreach(layer plugin model judge checks worker findings expectations trace report run)

@@ -4,11 +4,12 @@ assay_part(opinfo/call USES assay_opinfo_number assay_platform)
 assay_part(opinfo/array USES assay_opinfo_call)
 assay_part(opinfo/oracle USES assay_opinfo_array)
 assay_part(opinfo/samples USES assay_opinfo_oracle)
+assay_part(opinfo/kernels USES assay_opinfo_samples)
 assay_part(opinfo/patterns
   USES assay_opinfo_samples
   PRECOMPILE <algorithm> <numeric> <assay/opinfo/samples/draw.h>)
 assay_part(opinfo/families USES assay_opinfo_patterns)
-assay_part(opinfo/registry USES assay_opinfo_families)
+assay_part(opinfo/registry USES assay_opinfo_families assay_opinfo_kernels)
 
 if(ASSAY_PRECOMPILE)
   target_precompile_headers(assay_opinfo_families REUSE_FROM assay_opinfo_patterns)

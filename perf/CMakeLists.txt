@@ -1,5 +1,3 @@
-find_package(benchmark 1.7 REQUIRED)
-
 assay_part(perf
   SOURCES
     bench/command.cpp

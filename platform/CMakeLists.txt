@@ -1,6 +1,7 @@
 assay_part(platform
   SOURCES
     cgroup.cpp
+    file_arguments.cpp
     files.cpp
     installation.cpp
     interrupt.cpp

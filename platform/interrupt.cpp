@@ -22,6 +22,8 @@ void catch_interrupts() {
 
 void interrupt() { flag = true; }
 
+void forget_interrupt() { flag = false; }
+
 bool interrupted() { return flag; }
 
 }  // namespace assay

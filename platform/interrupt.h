@@ -8,6 +8,8 @@ void catch_interrupts();
 
 /// Sets that flag.
 void interrupt();
+/// Clears it, for a program that goes on after an interrupt.
+void forget_interrupt();
 
 bool interrupted();
 

@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <unordered_map>
 
+#include "assay/api/added_schemas.h"
 #include "assay/api/schema_parser.h"
 
 namespace assay {
@@ -66,6 +67,14 @@ const Schema& add_schema(Schema schema) {
   const Schema& added = all.schemas.emplace_back(std::move(schema));
   all.by_name.emplace(added.name, &added);
   return added;
+}
+
+void remove_added_schemas() {
+  Table& all = table();
+  while (all.schemas.back().added) {
+    all.by_name.erase(all.schemas.back().name);
+    all.schemas.pop_back();
+  }
 }
 
 const Schema* find_schema(std::string_view name) {

@@ -2,10 +2,8 @@
 add_library(assay_python MODULE plugin.c)
 target_link_libraries(assay_python PRIVATE assay_api)
 
-file(GLOB bridge CONFIGURE_DEPENDS assay_bridge/*.py)
 file(GLOB mlx_adapter CONFIGURE_DEPENDS adapters/mlx/*.py adapters/mlx/*.txt)
-assay_share(python host_file.py)
-assay_share(python/assay_bridge ${bridge})
+assay_share(python host_file.py host_kernels.py)
 assay_share(python/adapters/mlx ${mlx_adapter})
 
 add_executable(assay_write_schemas write_schemas.cpp)

@@ -20,7 +20,7 @@ if sys.version_info < OLDEST_PYTHON:
 
 # Under PYTHONSAFEPATH a script's folder is not importable.
 sys.path.insert(0, os.path.dirname(__file__))
-from assay_bridge.hosting import host  # noqa: E402
-from assay_bridge.table import main  # noqa: E402
+from assay._bridge.backend import main  # noqa: E402
+from assay._bridge.hosting import host  # noqa: E402
 
 host(main)

@@ -1,8 +1,3 @@
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_library(ASSAY_OPENBLAS openblas REQUIRED)
-find_path(ASSAY_OPENBLAS_INCLUDE cblas.h PATH_SUFFIXES openblas REQUIRED)
-
 # The typed API and the table of overloads are generated from the schemas. The families of a group
 # are compiled together, because each translation unit pays for the shared headers once.
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)

@@ -23,7 +23,7 @@ from pathlib import Path
 from types import ModuleType
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "python"))
-from assay_bridge.hosting import HostError, call_program, host, options_of, say
+from assay._bridge.hosting import HostError, call_program, host, options_of, say
 
 OLDEST_PYTORCH = (2, 11)
 SOURCE_DIR = Path(__file__).resolve().parent

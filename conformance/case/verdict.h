@@ -13,6 +13,7 @@ enum class Outcome : std::uint8_t {
   failed,
   unsupported,   ///< The backend does not declare what the case needs.
   inapplicable,  ///< The call is not one for its check to judge.
+  no_reference,  ///< A user's reference gives no results for it.
 };
 
 /// The largest error of a case's results, in units in the last place of their dtype.
@@ -40,13 +41,13 @@ struct Verdict {
   UlpError error;
   ElementCount elements;
   Failure failure;         ///< It has defects only if the case failed.
-  std::string undeclared;  ///< What an unsupported case needs.
+  std::string undeclared;  ///< What an unsupported case needs, or why there is no reference.
 
   /// What went wrong, or is missing. Empty if neither.
   std::string message() const {
     return outcome == Outcome::failed        ? failure.message()
            : outcome == Outcome::unsupported ? "the backend does not declare " + undeclared
-                                             : "";
+                                             : undeclared;
   }
   bool shows(Symptom symptom) const {
     return outcome == Outcome::failed && failure.symptom() == symptom;

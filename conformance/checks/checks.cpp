@@ -1,6 +1,8 @@
 #include "assay/conformance/checks/checks.h"
 
 #include "assay/conformance/checks/common_factor.h"
+#include "assay/conformance/checks/kernel_checks.h"
+#include "assay/opinfo/registry/kernels.h"
 
 namespace assay::conformance {
 
@@ -44,8 +46,12 @@ const CheckRecord& check_record(Check check) {
   throw std::logic_error("no check has this number");
 }
 
+const CheckRecord& check_record(Check check, const Schema& schema) {
+  return description_of(schema) != nullptr ? checks::kernel_record(check) : check_record(check);
+}
+
 bool admits(const Case& item) {
-  const CheckRecord& record = check_record(item.check);
+  const CheckRecord& record = check_record(item.check, *item.call.schema);
   if (!record.applies(*item.call.schema)) {
     return false;
   }
@@ -57,9 +63,11 @@ bool admits(const Case& item) {
 
 Verdict judge(Subject& subject, const Case& item, double further_ulps) {
   const auto check = [&](Evidence& evidence) {
-    const CheckRecord& record = check_record(item.check);
+    const CheckRecord& record = check_record(item.check, *item.call.schema);
     record.judge(subject, item, evidence);
-    if (record.procedure == Procedure::one_call || record.procedure == Procedure::backward) {
+    // A user's reference has its own test for an error that all elements share.
+    if (description_of(*item.call.schema) == nullptr &&
+        (record.procedure == Procedure::one_call || record.procedure == Procedure::backward)) {
       check_common_factor(subject, item, evidence);
     }
   };

@@ -6,6 +6,8 @@
 namespace assay::conformance {
 
 const CheckRecord& check_record(Check check);
+/// The same, unless the overload is a user's kernel.
+const CheckRecord& check_record(Check check, const Schema& schema);
 
 inline Procedure procedure_of(Check check) { return check_record(check).procedure; }
 
@@ -19,7 +21,7 @@ inline bool makes_other_calls(Procedure procedure) {
 }
 
 inline bool applies(Check check, const Schema& schema) {
-  return check_record(check).applies(schema);
+  return check_record(check, schema).applies(schema);
 }
 
 /// Whether a call is one for its check to judge. Generated and shrunk cases both pass through here.

@@ -128,7 +128,8 @@ Exploration declared_part(Exploration whole) {
     whole.plan.other_dtypes = whole.plan.other_dtypes.without(dtype);
   }
   whole.plan.layouts = whole.plan.layouts && (lacks.capabilities & ASSAY_CAN_STRIDED) == 0;
-  whole.rows = (lacks.capabilities & check_record(whole.check).needs) == 0 ? whole.rows : 0;
+  whole.rows =
+      (lacks.capabilities & check_record(whole.check, *whole.schema).needs) == 0 ? whole.rows : 0;
   return whole;
 }
 
@@ -136,7 +137,7 @@ Exploration declared_part(Exploration whole) {
 /// ends as unsupported, and so does each dtype of a check that it cannot take.
 Exploration undeclared_part(Exploration whole) {
   const Lacks& lacks = whole.selection.lacks;
-  if ((lacks.capabilities & check_record(whole.check).needs) == 0) {
+  if ((lacks.capabilities & check_record(whole.check, *whole.schema).needs) == 0) {
     std::erase_if(whole.plan.dtypes, [&](Dtype dtype) { return !lacks.dtypes.contains(dtype); });
   }
   whole.rows = std::min(whole.rows, static_cast<int>(whole.plan.dtypes.size()));
@@ -178,7 +179,7 @@ std::vector<CaseStream> case_streams(const Schema& schema, const Selection& sele
   std::vector<CaseStream> streams;
   for (std::size_t number = 0; number < check_names.size(); ++number) {
     const auto check = static_cast<Check>(number);
-    const CheckRecord& record = check_record(check);
+    const CheckRecord& record = check_record(check, schema);
     if (!record.applies(schema) || !allows(selection.checks, check)) {
       continue;
     }

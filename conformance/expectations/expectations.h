@@ -61,6 +61,8 @@ struct Expectations {
   std::string file;
   std::string preamble;  ///< The comments above `format`.
   std::vector<Expectation> entries;
+  /// The entries of kernels that this process does not know, as they were written.
+  std::string foreign_entries;
   std::string support_comments;  ///< Those above [supported].
   Declarations declarations;
   std::map<const Schema*, SupportRow<Offer>> supported;

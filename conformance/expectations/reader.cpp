@@ -8,6 +8,7 @@
 #include "assay/conformance/checks/limits.h"
 #include "assay/conformance/expectations/expectations.h"
 #include "assay/conformance/expectations/terms.h"
+#include "assay/opinfo/kernels/description.h"
 #include "assay/platform/error.h"
 #include "assay/platform/files.h"
 #include "assay/platform/names.h"
@@ -49,6 +50,13 @@ std::vector<const Schema*> overloads_named(std::string_view glob) {
                     glob);
   }
   return matches;
+}
+
+/// Several tests may share one file, and each knows only of its own kernel.
+bool names_foreign_kernel(std::string_view glob) {
+  return glob.starts_with(opinfo::kernel_prefix) &&
+         std::ranges::none_of(schemas(),
+                              [&](const Schema& schema) { return glob_match(glob, schema.name); });
 }
 
 bool parse_yes_or_no(std::string_view key, const std::vector<std::string>& words) {
@@ -180,10 +188,12 @@ class Reader {
     }
     if (line.text.starts_with('[')) {
       start_section(line);
-    } else {
+    } else if (section_ != Section::foreign_entry) {
       read_assignment(line);
     }
-    if (section_ == Section::entry) {
+    if (section_ == Section::foreign_entry) {
+      result_.foreign_entries += std::exchange(comments_, {}) + line.text + "\n";
+    } else if (section_ == Section::entry) {
       const bool is_count = line.text.starts_with("excused");
       result_.entries.back().text +=
           std::exchange(comments_, {}) + (is_count ? comment_at_end(line) : line.text + "\n");
@@ -196,7 +206,7 @@ class Reader {
   }
 
  private:
-  enum class Section : std::uint8_t { none, entry, supported };
+  enum class Section : std::uint8_t { none, entry, foreign_entry, supported };
 
   void start_section(const Line& line) {
     const std::size_t close = line.text.find(']');
@@ -208,6 +218,12 @@ class Reader {
     if (heading == "supported") {
       section_ = Section::supported;
       result_.support_comments += std::exchange(comments_, {}) + comment_at_end(line);
+      return;
+    }
+    if (const std::vector globs = words_of(heading);
+        !globs.empty() && std::ranges::all_of(globs, names_foreign_kernel)) {
+      section_ = Section::foreign_entry;
+      result_.foreign_entries += "\n";
       return;
     }
     section_ = Section::entry;
@@ -255,6 +271,10 @@ class Reader {
     if (auto* const row = result_.declarations.row(key)) {
       start_row(*row, line);
       result_.declarations.read(key, words_of(value));
+      return;
+    }
+    if (names_foreign_kernel(key)) {
+      comments_ += line.text + "\n";  // Like a comment, it stays above the next row.
       return;
     }
     for (const Schema* schema : overloads_named(key)) {

@@ -266,6 +266,7 @@ std::string to_text(const Expectations& expectations) {
   for (const auto& [heading, entry] : entries) {
     text += "\n" + to_text(*entry);
   }
+  text += expectations.foreign_entries;
 
   text += fmt::format("\n{}[supported]\n", expectations.support_comments);
   text += expectations.declarations.text();

@@ -9,6 +9,7 @@
 #include "assay/conformance/checks/checks.h"
 #include "assay/conformance/checks/generate.h"
 #include "assay/conformance/checks/limits.h"
+#include "assay/opinfo/kernels/description.h"
 #include "assay/opinfo/oracle/dimensions.h"
 
 namespace assay::conformance {
@@ -29,6 +30,7 @@ class Diagnosis {
   Condition run() && {
     drop_what_every_call_has();
     drop_flags_that_do_not_matter();
+    drop_words_that_do_not_matter();
     if (meta_of(call_).is_valid()) {
       find_size_rules();
     }
@@ -83,6 +85,22 @@ class Diagnosis {
       flipped.arguments[i] = Scalar(!*flag);
       if (condition_.features.tags.contains(tag) && fails(flipped).value_or(false)) {
         condition_.features.tags.erase(tag);
+      }
+    }
+  }
+
+  /// A kernel's list of choices has no default to shrink towards.
+  void drop_words_that_do_not_matter() {
+    for (std::size_t i = 0; info_.description && i < call_.arguments.size(); ++i) {
+      const KernelParameter& parameter = info_.description->parameters[i];
+      const auto* const word = std::get_if<std::string>(&call_.arguments[i]);
+      const auto fails_too = [&](const std::string& other) {
+        Call changed = call_;
+        changed.arguments[i] = other;
+        return other != *word && fails(changed).value_or(false);
+      };
+      if (word != nullptr && std::ranges::any_of(parameter.words, fails_too)) {
+        condition_.features.tags.erase(parameter.name + "=" + *word);
       }
     }
   }

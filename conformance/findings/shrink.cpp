@@ -329,8 +329,9 @@ class Shrinker {
 
   bool keep_one_value(std::size_t index) {
     TensorSpec constant = tensor(index);
-    const std::vector<Number> values =
-        fill_values(constant, call().seed, static_cast<int>(index), max_isolated);
+    const std::vector<Number> values = fill_values(
+        constant, call().seed, static_cast<int>(index),
+        constant.fill.varied || constant.fill.kind == Values::uniform ? max_listed : max_isolated);
     return values.size() > 1 && std::ranges::any_of(values, [&](const Number& value) {
              constant.fill = {Values::listed, {to_scalar(value)}};
              return attempt_tensor(index, constant);

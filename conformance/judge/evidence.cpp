@@ -53,6 +53,9 @@ Verdict verdict_of(const std::function<void(Evidence&)>& check, double further_u
   } catch (const Undeclared& missing) {
     verdict.outcome = Outcome::unsupported;
     verdict.undeclared = missing.what;
+  } catch (const NoReference& missing) {
+    verdict.outcome = Outcome::no_reference;
+    verdict.undeclared = missing.why;
   } catch (const opinfo::TooLarge&) {
     verdict.outcome = Outcome::inapplicable;
   } catch (const opinfo::Unspecified&) {

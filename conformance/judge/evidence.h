@@ -33,7 +33,12 @@ struct Evidence {
   void attempt(const std::function<void()>& part);
 };
 
-/// Runs a check, which may end early by throwing Defect, BackendError or Undeclared.
+/// Thrown when a user's reference gives no results for a case.
+struct NoReference {
+  std::string why;
+};
+
+/// Runs a check, which may end early by throwing Defect, BackendError, Undeclared or NoReference.
 Verdict verdict_of(const std::function<void(Evidence&)>& check, double further_ulps = 0);
 
 }  // namespace assay::conformance

@@ -12,12 +12,14 @@ namespace {
 using namespace opinfo;
 
 /// A call that is never made, but whose tensors can be laid into a backend.
-Call list_like(const std::vector<Result>& like, std::uint32_t seed, Layout layout) {
+Call list_like(const std::vector<Result>& like, std::uint32_t seed, Layout layout, bool written,
+               bool varied) {
   std::vector<TensorSpec> members;
   for (const Result& tensor : like) {
-    const bool fitting = suits(layout, tensor.sizes, false);
-    members.push_back(
-        {tensor.dtype, lay_out(fitting ? layout : Layout::contiguous, tensor.sizes, seed)});
+    const bool fitting = suits(layout, tensor.sizes, written);
+    members.push_back({tensor.dtype,
+                       lay_out(fitting ? layout : Layout::contiguous, tensor.sizes, seed),
+                       {.varied = varied}});
   }
   static const Schema carrier = parse_schema("cotangents(Tensor[] tensors) -> ()");
   Call call = Call::with_defaults(carrier);
@@ -60,8 +62,10 @@ Layout cotangent_layout(std::uint32_t seed) {
   return layouts[seed % layouts.size()];
 }
 
-Cotangents::Cotangents(const std::vector<Result>& like, std::uint32_t seed, bool any_layout)
-    : list_(list_like(like, seed, any_layout ? cotangent_layout(seed) : Layout::contiguous)),
+Cotangents::Cotangents(const std::vector<Result>& like, std::uint32_t seed, bool any_layout,
+                       bool written, bool varied)
+    : list_(list_like(like, seed, any_layout ? cotangent_layout(seed) : Layout::contiguous, written,
+                      varied)),
       memory_(list_) {}
 
 Arrays Cotangents::arrays() const {

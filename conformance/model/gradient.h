@@ -20,7 +20,9 @@ inline constexpr std::uint32_t seed_step_of_subsets = 3;
 /// Tensors of uneven, seeded values, one like each of some results.
 class Cotangents {
  public:
-  Cotangents(const std::vector<opinfo::Result>& like, std::uint32_t seed, bool any_layout);
+  /// Those that may be `written` have no overlap. `varied` is that of their Fill.
+  Cotangents(const std::vector<opinfo::Result>& like, std::uint32_t seed, bool any_layout,
+             bool written = false, bool varied = false);
 
   const opinfo::Memory& memory() const { return memory_; }
   Arrays arrays() const;

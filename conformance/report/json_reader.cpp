@@ -5,6 +5,7 @@
 #include "assay/conformance/report/defect_json.h"
 #include "assay/conformance/report/json.h"
 #include "assay/conformance/trace/json.h"
+#include "assay/opinfo/kernels/description.h"
 #include "assay/platform/error.h"
 #include "assay/platform/files.h"
 #include "assay/platform/json.h"
@@ -60,8 +61,21 @@ BackendInfo to_backend(const JsonField& field) {
   return backend;
 }
 
+/// Of a user's kernel, a report needs only the name.
+const Schema* schema_named(const std::string& name) {
+  const Schema* const known = find_schema(name);
+  if (known != nullptr || !name.starts_with(opinfo::kernel_prefix)) {
+    return known;
+  }
+  try {
+    return &add_schema({.name = name, .family = name});
+  } catch (const std::invalid_argument& error) {
+    throw UserError("{}", error.what());
+  }
+}
+
 OverloadReport to_overload(const JsonField& field) {
-  OverloadReport report{.schema = find_schema(field["name"].text()), .tally = to_tally(field)};
+  OverloadReport report{.schema = schema_named(field["name"].text()), .tally = to_tally(field)};
   field["name"].require(report.schema != nullptr, "an overload that this Assay knows");
   if (field.has("kernel") && field["kernel"].shown() != "null") {
     report.kernel = parse_name<Kernel>("kernel", field["kernel"].text(), kernel_names);

@@ -58,7 +58,9 @@ std::size_t RunReport::stale_count() const {
 }
 
 std::string RunReport::repro_line(const FindingRecord& finding) const {
-  return fmt::format("assay repro {} {}", shell_quote(finding.id), backend_flags);
+  const std::string id = shell_quote(finding.id);
+  return program.empty() ? fmt::format("assay repro {} {}", id, backend_flags)
+                         : fmt::format("ASSAY_CASE={} {}", id, program);
 }
 
 }  // namespace assay::conformance

@@ -98,6 +98,8 @@ struct Shard {
 struct RunReport {
   BackendInfo backend;
   std::string backend_flags;  ///< What names it in a repro line.
+  /// If a program has asked for the run, the command that starts it again. It is not stored.
+  std::string program;
   /// All that decides which cases run and how they count, and so must agree between shards.
   std::map<std::string, std::string> settings;
   Shard shard;
@@ -116,7 +118,7 @@ struct RunReport {
   bool has_news() const { return total().failed > 0 || stale_count() > 0; }
   bool is_green() const { return complete && !has_news(); }
 
-  /// "assay repro ID --backend B"
+  /// "assay repro ID --backend B", or "ASSAY_CASE=ID PROGRAM".
   std::string repro_line(const FindingRecord& finding) const;
 };
 

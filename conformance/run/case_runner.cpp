@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "assay/conformance/case/properties.h"
+#include "assay/conformance/case/words.h"
 #include "assay/conformance/report/text.h"
+#include "assay/opinfo/registry/kernels.h"
 #include "assay/opinfo/registry/specification.h"
 
 namespace assay::conformance {
@@ -138,6 +140,10 @@ void CaseRunner::finish(CaseResult& result, Verdict verdict) {
     result.ending = Ending::passed;
   } else if (verdict.outcome == Outcome::unsupported) {
     result.ending = Ending::unsupported;
+  } else if (verdict.outcome == Outcome::no_reference) {
+    throw UserError("for {}, {}", describe(result.item.call), verdict.message());
+  } else if (opinfo::description_of(*result.item.call.schema) != nullptr) {
+    result.ending = Ending::not_run;  // The reference is not finite on it.
   }
   result.verdict = std::move(verdict);
   listener_(result);

@@ -5,6 +5,7 @@
 
 #include "assay/conformance/report/describe.h"
 #include "assay/conformance/run/case_counter.h"
+#include "assay/conformance/run/kernel_audit.h"
 #include "assay/conformance/run/staleness.h"
 #include "assay/conformance/run/support_audit.h"
 
@@ -52,6 +53,9 @@ class OverloadRun {
     if (shared_.should_stop()) {
       return;
     }
+    if (report_.findings.empty()) {
+      kernel_audit_.require_judgement(schema_);
+    }
     for (const ExcusedCases::Excess& excess : excused_.excesses()) {
       report_finding(excess.finding);
       counter_.count_as_failed(excess);
@@ -87,6 +91,7 @@ class OverloadRun {
     if (settings_.pinning) {
       result_.notes.witness(result);
     }
+    kernel_audit_.note(result);
     counter_.add(result);
   }
 
@@ -154,6 +159,7 @@ class OverloadRun {
   const Schema& schema_;
   CaseCounter counter_;
   SupportAudit audit_;
+  KernelAudit kernel_audit_;
   Excuser excuser_;
   Findings findings_;
   ExcusedCases excused_;

@@ -27,8 +27,7 @@ class Run {
     }
   }
 
-  RunResult run() && {
-    Worker first(settings_.worker);
+  RunResult run(Worker& first) && {
     const auto asked = std::chrono::steady_clock::now();
     try {
       greet(first.greeting());
@@ -209,13 +208,19 @@ class Run {
 }  // namespace
 
 RunResult run(const RunSettings& settings, const Observer& observer) {
+  Worker first(settings.worker);
+  return run(settings, first, observer);
+}
+
+RunResult run(const RunSettings& settings, Worker& first, const Observer& observer) {
   for (const Schema* schema : settings.overloads) {
-    if (schema->added && settings.worker.in_process == nullptr) {
+    if (schema->added && settings.worker.in_process == nullptr &&
+        !settings.worker.backend.kernels) {
       throw UserError("{} is registered in this process only, so no worker can judge it",
                       schema->name);
     }
   }
-  return Run(settings, observer).run();
+  return Run(settings, observer).run(first);
 }
 
 }  // namespace assay::conformance

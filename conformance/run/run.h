@@ -22,5 +22,7 @@ using Observer = std::function<void(const OverloadReport&)>;
 
 /// Throws UserError if the backend cannot be started.
 RunResult run(const RunSettings& settings, const Observer& observer = {});
+/// The same with a worker that the caller keeps from one run to the next, as the first job's.
+RunResult run(const RunSettings& settings, Worker& first, const Observer& observer = {});
 
 }  // namespace assay::conformance

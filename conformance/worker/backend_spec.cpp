@@ -46,9 +46,11 @@ std::string python() {
 
 }  // namespace
 
-bool BackendSpec::is_torch() const { return name == "torch" || name.starts_with("torch:"); }
+bool BackendSpec::is_torch() const {
+  return !kernels && (name == "torch" || name.starts_with("torch:"));
+}
 
-bool BackendSpec::runs_in_python() const { return is_torch() || name.ends_with(".py"); }
+bool BackendSpec::runs_in_python() const { return kernels || is_torch() || name.ends_with(".py"); }
 
 std::vector<std::string> BackendSpec::files(const Installation& installation) const {
   std::vector<std::string> paths;
@@ -67,7 +69,7 @@ std::vector<std::string> BackendSpec::files(const Installation& installation) co
 }
 
 std::string BackendSpec::flags() const {
-  std::string text = "--backend " + shell_quote(name);
+  std::string text = (kernels ? "--kernels " : "--backend ") + shell_quote(name);
   for (const std::string& option : options) {
     text += " -o " + shell_quote(mask_option(option));
   }
@@ -94,6 +96,8 @@ Command host_command(const Installation& installation, const BackendSpec& spec,
     if (spec.name != "torch") {
       options.push_back("device=" + spec.name.substr(spec.name.find(':') + 1));
     }
+  } else if (spec.kernels) {
+    words = {python(), installation.share() / "python/host_kernels.py", spec.name};
   } else if (spec.runs_in_python()) {
     words = {python(), installation.share() / "python/host_file.py",
              installation.libraries() / "libassay_python.so", plugin_path(installation, spec.name)};

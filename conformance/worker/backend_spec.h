@@ -12,6 +12,7 @@ namespace assay::conformance {
 struct BackendSpec {
   std::string name;                  ///< cpu, cuda, torch, torch:DEVICE, or a .so or .py file.
   std::vector<std::string> options;  ///< KEY=VALUE
+  bool kernels = false;              ///< The name is that of a file with `assay.Kernel`s.
 
   bool is_torch() const;
   /// Whether its host is the user's Python, which is then the first word of `host_command`.

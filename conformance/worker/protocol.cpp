@@ -33,7 +33,7 @@ void fields(auto& wire, Request& x) { wire(x.kind, x.items, x.calls, x.ulps); }
 void fields(auto& wire, Reply& x) { wire(x.verdicts, x.kernels, x.lacking, x.seconds, x.spent); }
 
 // A plug-in can scribble over a worker's heap, so no enumerator is taken on trust.
-constexpr std::size_t enumerators(Outcome) { return 4; }
+constexpr std::size_t enumerators(Outcome) { return 5; }
 constexpr std::size_t enumerators(Request::Kind) { return 5; }
 constexpr std::size_t enumerators(Symptom) { return symptom_names.size(); }
 constexpr std::size_t enumerators(Wrongness) { return wrongness_names.size(); }

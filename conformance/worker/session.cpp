@@ -73,8 +73,11 @@ Session::Session(const WorkerSettings& settings)
   if (settings.lists_its_overloads()) {
     flags.emplace_back("--listed");
   }
-  Command command = host_command(settings.installation, settings.backend, "libassay_worker.so",
-                                 "assay_serve", flags);
+  // A worker for kernels must be the very library in which Python has registered them.
+  const char* const library =
+      settings.backend.kernels ? "libassay_library.so" : "libassay_worker.so";
+  Command command =
+      host_command(settings.installation, settings.backend, library, "assay_serve", flags);
   command.words.insert(command.words.begin(), settings.wrap.begin(), settings.wrap.end());
   command.foreground = attached_;
   // Workers take turns on the cores, so an idle thread must sleep rather than spin.

@@ -41,13 +41,15 @@ enum class Values : std::uint8_t {
   /// Normal values, or true, with a long run of the first of `numbers` in most lines. The second
   /// counts their dimension from the end.
   masked,
-  poison,  ///< Nothing that may be read: the tensor is only written.
+  uniform,  ///< Real numbers from the first of `numbers` to the second.
+  poison,   ///< Nothing that may be read: the tensor is only written.
 };
 
 struct Fill {
   Values kind = Values::normal;
   std::vector<Scalar> numbers;
   bool nonzero = false;  ///< Zeros become ones.
+  bool varied = false;   ///< Random values repeat only after thousands, so that few are tied.
 };
 
 struct TensorSpec {

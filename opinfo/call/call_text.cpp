@@ -15,9 +15,9 @@ namespace assay::opinfo {
 namespace {
 
 constexpr auto value_names = std::to_array<std::string_view>(
-    {"normal",    "positive", "negative", "small",   "counts", "tiny",  "tens",
-     "clustered", "wide",     "halfway",  "special", "spike",  "grid",  "every",
-     "range",     "distinct", "listed",   "lone",    "masked", "poison"});
+    {"normal",    "positive", "negative", "small",   "counts", "tiny",    "tens",
+     "clustered", "wide",     "halfway",  "special", "spike",  "grid",    "every",
+     "range",     "distinct", "listed",   "lone",    "masked", "uniform", "poison"});
 
 /// The kinds of values that take numbers, each with the letter that comes before them.
 using FillLetter = std::pair<Values, char>;
@@ -25,7 +25,8 @@ constexpr auto fill_letters = std::to_array<FillLetter>({{Values::range, 'r'},
                                                          {Values::distinct, 'd'},
                                                          {Values::listed, 'v'},
                                                          {Values::lone, 'l'},
-                                                         {Values::masked, 'm'}});
+                                                         {Values::masked, 'm'},
+                                                         {Values::uniform, 'u'}});
 
 struct TokenName {
   BaseType type;
@@ -115,6 +116,7 @@ struct Writer {
       (text += ':') += name(kind);
     }
     text += tensor.fill.nonzero ? ":nonzero" : "";
+    text += tensor.fill.varied ? ":varied" : "";
   }
 };
 
@@ -175,6 +177,8 @@ void read_tensor_field(std::string_view field, TensorSpec& tensor) {
     tensor.fill.kind = static_cast<Values>(kind - value_names.begin());
   } else if (field == "nonzero") {
     tensor.fill.nonzero = true;
+  } else if (field == "varied") {
+    tensor.fill.varied = true;
   } else if (lead == 's') {
     tensor.geometry.strides = parse_list<Shape>(rest, 'x', parse_int);
   } else if (lead == 'o') {
@@ -210,7 +214,7 @@ bool is_well_formed(const Geometry& geometry) {
 }
 
 bool is_well_formed(const Fill& fill) {
-  if (fill.kind == Values::lone) {
+  if (fill.kind == Values::lone || fill.kind == Values::uniform) {
     return fill.numbers.size() == 2;
   }
   if (fill.kind == Values::masked) {

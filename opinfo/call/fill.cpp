@@ -11,9 +11,14 @@
 namespace assay::opinfo {
 namespace {
 
-/// Primes. The longer one has room for every pair of special values, and for many indices.
+/// Primes. The long one has room for every pair of special values, and for many indices.
 constexpr std::int64_t random_period = 109;
 constexpr std::int64_t long_period = 1021;
+constexpr std::int64_t varied_period = 8191;
+
+std::int64_t period_of_random(const Fill& fill) {
+  return fill.varied || fill.kind == Values::uniform ? varied_period : random_period;
+}
 
 std::vector<Number> special_integers(Dtype dtype) {
   const std::int64_t least = format_of(dtype).least_integer;
@@ -165,6 +170,15 @@ Number value_in_range(const TensorSpec& tensor, Random& random) {
   return stored_as(tensor.dtype, lot == 0 ? low : lot == 1 ? high : random.between(low, high));
 }
 
+Number uniform_value(const TensorSpec& tensor, Random& random) {
+  const double low = to_number(tensor.fill.numbers[0]).re;
+  const double high = to_number(tensor.fill.numbers[1]).re;
+  const Number value = stored_as(tensor.dtype, std::lerp(low, high, random.fraction()));
+  // Rounding may have carried it past an end.
+  const double inwards = value.re < low ? 1 : value.re > high ? -1 : 0;
+  return stored_as(tensor.dtype, value.re + inwards * ulp(tensor.dtype, value.re));
+}
+
 Number value_at(const TensorSpec& tensor, std::int64_t index, int ordinal, Random& random) {
   switch (tensor.fill.kind) {
     case Values::grid: {
@@ -178,6 +192,8 @@ Number value_at(const TensorSpec& tensor, std::int64_t index, int ordinal, Rando
     }
     case Values::range:
       return value_in_range(tensor, random);
+    case Values::uniform:
+      return uniform_value(tensor, random);
     case Values::listed:
       return stored_as(tensor.dtype, tensor.fill.numbers[index]);
     default:
@@ -244,26 +260,28 @@ void fill_distinct(Pattern& pattern, const TensorSpec& tensor, Random& random) {
   }
 }
 
-void fill_randomly(Pattern& pattern, Values kind, Dtype dtype, Random& random) {
-  for (std::int64_t i = 0; i < std::min(pattern.count(), random_period); ++i) {
-    pattern.set(i, random_value(kind, dtype, random));
+void fill_randomly(Pattern& pattern, Values kind, const TensorSpec& tensor, Random& random) {
+  const std::int64_t period = period_of_random(tensor.fill);
+  for (std::int64_t i = 0; i < std::min(pattern.count(), period); ++i) {
+    pattern.set(i, random_value(kind, tensor.dtype, random));
   }
-  pattern.repeat_first(random_period);
+  pattern.repeat_first(period);
 }
 
 /// Lines take turns to have their run at the start, in the middle, at the end, everywhere but in
-/// the last element, and nowhere.
+/// the last element, and nowhere. A varied fill spares the last element, for an index to pick.
 void fill_masked(Pattern& pattern, const TensorSpec& tensor, Random& random) {
   const Values others = tensor.dtype == Dtype::boolean ? Values::positive : Values::normal;
-  fill_randomly(pattern, others, tensor.dtype, random);
+  fill_randomly(pattern, others, tensor, random);
   const Shape& sizes = tensor.geometry.sizes;
   const auto trailing = std::span(sizes).last(
       std::min(std::get<std::int64_t>(tensor.fill.numbers[1]), std::ssize(sizes)));
   const std::int64_t length = trailing.empty() ? 1 : trailing.front();
   const std::int64_t inner = count_of(trailing) / length;
   const std::int64_t sixth = length / 6;
+  const std::int64_t last_end = tensor.fill.varied ? length - 1 : length;
   const std::array<std::pair<std::int64_t, std::int64_t>, 5> runs = {
-      {{0, 4 * sixth}, {sixth, 5 * sixth}, {2 * sixth, length}, {0, length - 1}, {0, 0}}};
+      {{0, 4 * sixth}, {sixth, 5 * sixth}, {2 * sixth, last_end}, {0, length - 1}, {0, 0}}};
   const Number masked = stored_as(tensor.dtype, tensor.fill.numbers[0]);
   const std::int64_t first_turn = random.below(runs.size());
   pattern.allow_zeros();
@@ -275,8 +293,9 @@ void fill_masked(Pattern& pattern, const TensorSpec& tensor, Random& random) {
   }
 }
 
-void fill_spike(Pattern& pattern, Dtype dtype, Random& random) {
-  fill_randomly(pattern, Values::normal, dtype, random);
+void fill_spike(Pattern& pattern, const TensorSpec& tensor, Random& random) {
+  const Dtype dtype = tensor.dtype;
+  fill_randomly(pattern, Values::normal, tensor, random);
   const std::vector<Number>& specials = special_values(dtype);
   const std::array<std::int64_t, 3> places = {0, pattern.count() - 1,
                                               random.below(pattern.count())};
@@ -342,9 +361,9 @@ std::int64_t fill_period(const TensorSpec& tensor) {
       return count;
     case Values::grid:
     case Values::range:
-      return std::min(count, long_period);
+      return std::min(count, std::max(long_period, period_of_random(tensor.fill)));
     default:
-      return std::min(count, random_period);
+      return std::min(count, period_of_random(tensor.fill));
   }
 }
 
@@ -368,7 +387,7 @@ Bytes fill_pattern(const TensorSpec& tensor, std::uint32_t seed, int ordinal) {
   } else if (tensor.fill.kind == Values::masked) {
     fill_masked(pattern, tensor, random);
   } else if (tensor.fill.kind == Values::spike) {
-    fill_spike(pattern, tensor.dtype, random);
+    fill_spike(pattern, tensor, random);
   } else {
     for (std::int64_t i = 0; i < pattern.count(); ++i) {
       pattern.set(i, value_at(tensor, i, ordinal, random));

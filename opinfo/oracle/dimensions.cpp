@@ -114,6 +114,9 @@ Models models_of(const OpInfo& info, const Call& call) {
 
 std::optional<Call> with_size(const OpInfo& info, Call call, const NamedDimension& dimension,
                               std::int64_t size) try {
+  if (info.resize) {
+    return info.resize(call, dimension.name, size);
+  }
   const std::int64_t wanted = size - dimension.size;
   // Division rounds a negative change up as it is.
   const std::int64_t steps = (wanted + (wanted > 0 ? dimension.step - 1 : 0)) / dimension.step;

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string_view>
 #include <vector>
 
@@ -21,6 +22,7 @@
 namespace assay::opinfo {
 
 class Draw;
+struct KernelDescription;
 
 using MetaFunction = std::function<Meta(const Arguments&)>;
 using EvalFunction = std::function<Expected(const Arguments&, const Meta&)>;
@@ -38,6 +40,11 @@ struct OpInfo {
   EvalFunction eval;
   /// Names the working dimensions of a valid call. One that only maps or moves elements has none.
   std::function<void(Sites&)> dimensions;
+  /// If set, it gives a dimension another size in place of `with_size`, and `draw` reaches large
+  /// sizes by itself.
+  std::function<std::optional<Call>(const Call&, std::string_view, std::int64_t)> resize;
+  /// Only for a user's kernel, whose reference stands in for `eval`.
+  std::shared_ptr<const KernelDescription> description;
   /// How many times the usual effort goes into its samples at real sizes.
   int effort = 1;
   /// The parameters that do not have their `usual_role`, or whose values keep a rule.

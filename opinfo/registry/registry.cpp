@@ -4,6 +4,7 @@
 #include <array>
 #include <unordered_map>
 
+#include "assay/api/added_schemas.h"
 #include "assay/api/schema_parser.h"
 #include "assay/opinfo/families/catalogue.h"
 #include "assay/platform/error.h"
@@ -62,7 +63,7 @@ const Schema& register_operator(std::string_view schema, OpInfo info) {
     if (families().contains(parsed.family)) {
       throw std::invalid_argument("there already is an operator named " + parsed.family);
     }
-    if (!info.draw || !info.meta || !info.eval) {
+    if (!info.draw || !info.meta || !(info.eval || info.description)) {
       throw std::invalid_argument("it needs a `draw`, a `meta` and an `eval`");
     }
     add_schema(std::move(parsed));
@@ -73,6 +74,15 @@ const Schema& register_operator(std::string_view schema, OpInfo info) {
   } catch (const std::invalid_argument& error) {
     throw UserError("cannot register {}: {}", schema, error.what());
   }
+}
+
+void unregister_operators() {
+  std::vector<const OpInfo*>& known = overloads();
+  while (schemas()[known.size() - 1].added) {
+    families().erase(schemas()[known.size() - 1].family);
+    known.pop_back();
+  }
+  remove_added_schemas();
 }
 
 }  // namespace assay::opinfo

@@ -15,4 +15,7 @@ const OpInfo& opinfo_of(std::string_view family);
 /// Throws UserError if the schema is malformed or its name is taken.
 const Schema& register_operator(std::string_view schema, OpInfo info);
 
+/// Leaves the catalogue alone in the registry. Nothing may refer to the others any longer.
+void unregister_operators();
+
 }  // namespace assay::opinfo

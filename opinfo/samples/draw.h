@@ -40,6 +40,10 @@ class Draw {
 
   /// A number below `count`.
   std::size_t choose(std::string_view factor, std::size_t count);
+  /// One of the levels on offer.
+  std::size_t choose_among(std::string_view factor, Pairs::Offer offer) {
+    return choose(factor, "", offer);
+  }
   /// One of the levels on offer, each of which gets a sample however little effort there is to
   /// spend.
   std::size_t choose_essential(std::string_view factor, Pairs::Offer offer);

@@ -120,7 +120,7 @@ void Draw::share_buffers() {
 
 std::optional<Call> Draw::finish() && try {
   info_.draw(*this);
-  if (!grow(*this, call_)) {
+  if (!info_.resize && !grow(*this, call_)) {
     return std::nullopt;
   }
   if (schema().form == Form::out) {

@@ -61,6 +61,7 @@ bool grow_dimensions(GrowingCall& growing) {
     case Growth::masked_runs:
       return mask_runs(growing);
     case Growth::none:
+    case Growth::infinite_runs:
     case Growth::long_stride:
     case Growth::vast_stride:
       break;

@@ -46,6 +46,7 @@ enum class Growth : std::uint8_t {
   large_tiles,      ///< All pass two tiles of 256.
   many_rows,        ///< One passes 2^23, and each result still has few terms.
   masked_runs,      ///< Lines are long, and mostly masked.
+  infinite_runs,    ///< For a user's kernel: the same with -inf, on lines past 65,535.
   long_stride,      ///< A stride of one tensor passes 65,535.
   vast_stride,      ///< One passes 2^31.
 };
@@ -61,6 +62,8 @@ struct Plan {
   std::int64_t max_rank = 10;
   std::int64_t max_small_count = 120;  ///< The elements of a shape that has no long dimension.
   std::uint32_t seed_step = 1;         ///< The seed of each call is a multiple of this.
+  /// For a user's kernel: the elements of the operands and of the steps of its reference.
+  double most_cost = 1e5;
 
   Growth growth = Growth::none;
   Cover cover = Cover::pairs;

@@ -21,6 +21,7 @@ target_compile_definitions(conformance_test PRIVATE
 assay_fuzzer(expectations assay_conformance_run)
 assay_fuzzer(report assay_conformance_run)
 assay_fuzzer(case_id assay_conformance_run)
+assay_fuzzer(kernel assay_conformance_run)
 assay_fuzzer(trace assay_conformance_run)
 
 add_subdirectory(trace)

@@ -100,7 +100,7 @@ TEST_F(PythonFile, AKeywordThatIsNotListedIsPassedOnlyWhenItMatters) {
 
 TEST_F(PythonFile, ReadsEverySchemaAsTheHarnessDoes) {
   const Captured run = capture({.words = {"python3", "-B", "-c", R"(
-from assay_bridge.schemas import read_table
+from assay._bridge.schemas import read_table
 for name, schema in read_table().items():
     words = [f"{p.name}{'*' * p.keyword_only}{'!' * p.written}" for p in schema.parameters]
     print(name, *words, len(schema.results))
@@ -218,7 +218,7 @@ from library import *
 TEST_F(PythonFile, AnExceptionAtImportIsShownWithItsTraceback) {
   EXPECT_THAT(refusal("\nimport no_such_library"),
               AllOf(HasSubstr("ModuleNotFoundError"), HasSubstr("mine.py\", line 2"),
-                    Not(HasSubstr("assay_bridge"))));
+                    Not(HasSubstr("_bridge"))));
   EXPECT_THAT(refusal("def f(:"), AllOf(HasSubstr("SyntaxError"), HasSubstr("line 1")));
   EXPECT_THAT(refusal("raise SystemExit(0)"), HasSubstr("SystemExit"));
   EXPECT_THAT(refusal(negation + "def from_buffer(view): return view.oops"), HasSubstr("'oops'"));

@@ -84,7 +84,7 @@ TEST_F(WithNumPy, LentMemoryLivesAsLongAsTheLibraryHoldsItAndNoLonger) {
   for (const std::string protocol : {"", "from numpy import from_dlpack"}) {
     write(protocol + R"(
 import gc, numpy as np
-from assay_bridge.memory import Storage
+from assay._bridge.memory import Storage
 held = []
 def neg(x):
     assert all(array.tobytes() == content for array, content in held)

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from assay_bridge.schemas import read_table
+
+from assay._bridge.schemas import read_table
 
 CAPABILITIES = ["strided", "views", "validate"]
 from_dlpack = torch.from_dlpack

@@ -1,9 +1,9 @@
-#include "assay/cli/file_arguments.h"
+#include "assay/platform/file_arguments.h"
 
 #include "assay/platform/error.h"
 #include "assay/platform/files.h"
 
-namespace assay::cli {
+namespace assay {
 namespace {
 
 void refuse_clash(const FileArgument& output, const FileArgument& other) {
@@ -36,4 +36,4 @@ void require_distinct_files(const std::vector<FileArgument>& outputs,
   }
 }
 
-}  // namespace assay::cli
+}  // namespace assay

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace assay::cli {
+namespace assay {
 
 /// The files that one argument names. An empty path stands for none.
 struct FileArgument {
@@ -25,4 +25,4 @@ void refuse_overwriting(const std::vector<FileArgument>& outputs,
 void require_distinct_files(const std::vector<FileArgument>& outputs,
                             const std::vector<FileArgument>& inputs);
 
-}  // namespace assay::cli
+}  // namespace assay

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from .abi import MEMORY_FORMATS
 from .errors import unknown_name
 
-TABLE = Path(__file__).resolve().parent.parent / "schemas.json"
+SHARED_FOLDER = Path(__file__).resolve().parents[2]  # For the copy that workers import.
 REQUIRED = object()
 WITHOUT_HISTORY = re.compile(r"detach_?|new_zeros|\w+_like")
 
@@ -48,7 +48,7 @@ def parameter_of(fields: dict[str, Any]) -> Parameter:
     return Parameter(**{**fields, "default": default})
 
 
-def read_table() -> dict[str, Schema]:
+def read_table(folder: Path = SHARED_FOLDER) -> dict[str, Schema]:
     """Each overload's schema, by its name. The build has parsed them."""
     return {
         name: Schema(
@@ -57,7 +57,7 @@ def read_table() -> dict[str, Schema]:
             [parameter_of(parameter) for parameter in fields["parameters"]],
             fields["results"],
         )
-        for name, fields in json.loads(TABLE.read_text("utf-8")).items()
+        for name, fields in json.loads((folder / "schemas.json").read_text("utf-8")).items()
     }
 
 

@@ -13,7 +13,8 @@ from .abi import Status
 HEADLINE_BYTES = 300
 TRACEBACK_BYTES = 3600
 
-BRIDGE_FOLDER = str(Path(__file__).parent)
+PACKAGE_FOLDER = str(Path(__file__).parent.parent)
+PLUMBING = ("torch/_compile.py", "torch/_dynamo/eval_frame.py", "torch/_ops.py")
 
 
 class BridgeError(Exception):
@@ -38,12 +39,21 @@ def encode(text: str) -> bytes:
     return text.replace("\0", "\\0").encode(errors="backslashreplace")
 
 
+def is_shown(file: str) -> bool:
+    """The frames between the harness and the user's code say nothing of the fault."""
+    return not file.startswith(PACKAGE_FOLDER) and not file.endswith(PLUMBING)
+
+
+def headline_of(error: BaseException) -> str:
+    return message_of(error).decode().partition("\n")[0]
+
+
 def message_of(error: BaseException) -> bytes:
     """One line that names the exception, then its traceback without the bridge's frames."""
     if isinstance(error, BridgeError):
         return encode(str(error))
     report = traceback.TracebackException.from_exception(error)
-    report.stack[:] = [frame for frame in report.stack if BRIDGE_FOLDER not in frame.filename]
+    report.stack[:] = [frame for frame in report.stack if is_shown(frame.filename)]
     # A syntax error begins with indented lines that show its place.
     lines = [line for line in report.format_exception_only() if not line.startswith(" ")]
     headline = encode(lines[0].partition("\n")[0])[:HEADLINE_BYTES]

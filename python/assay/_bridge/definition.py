@@ -89,7 +89,7 @@ def configure(function: Function, options: dict[str, str]) -> None:
     function(**options)
 
 
-def unnamed_keywords(schema: schemas.Schema, function: Function) -> set[str]:
+def unnamed_keywords(schema: schemas.Schema, function: Function, title: str) -> set[str]:
     """Also refuses a function that no call of the overload could reach."""
     keywords = [each for each in schema.parameters if each.keyword_only]
     optional = {each.name for each in keywords if each.default is not schemas.REQUIRED}
@@ -106,8 +106,7 @@ def unnamed_keywords(schema: schemas.Schema, function: Function) -> set[str]:
         )
     except TypeError as error:
         raise BridgeError(
-            f"OPERATORS[{schema.name!r}] takes {signature}, "
-            f"which does not fit {schema.text}: {error}"
+            f"{title} takes {signature}, which does not fit {schema.text}: {error}"
         ) from None
     return unnamed
 
@@ -145,7 +144,7 @@ def operators_of(module: ModuleType) -> dict[str, Operator]:
     operators = {}
     for name, function in functions.items():
         schema = table[name]
-        unnamed = unnamed_keywords(schema, function)
+        unnamed = unnamed_keywords(schema, function, f"OPERATORS[{name!r}]")
         operators[name] = Operator(schema, function, unnamed, dtypes.get(name))
     return operators
 

@@ -5,53 +5,96 @@ from __future__ import annotations
 import ctypes
 import itertools
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
-from . import abi, definition, dlpack
+from . import abi
 from .abi import Status, Tag
-from .backend import Backend
 from .errors import BridgeError, encode, message_of, status_of
-from .hosting import HostError, call_program, options_of
-from .memory import Elements, Storage
-from .tensor import Tensor
 
 WITHOUT_STATUS = {"close", "last_error", "info", "release_buffer", "release_tensor", "supports"}
 
 
-def info_of(declared: definition.Definition) -> abi.Info:
-    capabilities = sum(abi.CAPABILITIES[name] for name in declared.capabilities)
-    capabilities |= abi.CAN_AUTOGRAD if declared.vjp else 0
-    capabilities |= abi.CAN_SEED if declared.manual_seed else 0
-    return abi.Info(
-        struct_size=ctypes.sizeof(abi.Info),
-        name=encode(declared.name),
-        version=encode(declared.version),
-        device=encode(declared.device),
-        capabilities=capabilities,
-        max_rank=declared.max_rank,
-        max_workers=declared.max_workers,
-    )
+@dataclass
+class Declaration:
+    name: str
+    version: str
+    device: str
+    capabilities: int
+    declares_dtypes: bool
+    max_rank: int = 0
+    max_workers: int = 0
+
+    def info(self) -> abi.Info:
+        texts = map(encode, (self.name, self.version, self.device))
+        size = ctypes.sizeof(abi.Info)
+        return abi.Info(size, *texts, self.capabilities, self.max_rank, 0, self.max_workers)
+
+
+class State(NamedTuple):
+    """Of a tensor."""
+
+    dtype: abi.Dtype
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    offset: int
+    storage_id: int
+    storage_bytes: int
+    requires_grad: bool
+
+
+class Backend(Protocol):
+    """The entries of abi.h, with objects of the backend's own in the place of handles."""
+
+    declaration: Declaration
+
+    def allocate(self, size: int, guard: int, /) -> Any: ...
+    def upload(self, buffer: Any, offset: int, source: int, size: int, /) -> None: ...
+    def download(self, buffer: Any, offset: int, target: int, size: int, /) -> None: ...
+    def make_tensor(
+        self, buffer: Any, dtype: abi.Dtype, shape: list[int], strides: list[int], offset: int, /
+    ) -> Any: ...
+    def describe(self, tensor: Any, /) -> State: ...
+    def read(self, tensor: Any, offset: int, target: int, size: int, /) -> None: ...
+    def lookup(self, name: str, /) -> Any | None: ...
+    def supports(self, operator: Any, dtype: abi.Dtype, /) -> bool: ...
+    def named(self, tag: Tag, name: str, /) -> object:
+        """The argument for a dtype, layout, memory format or device."""
+
+    def call(self, operator: Any, arguments: list[Any], /) -> list[Any]: ...
+    def manual_seed(self, seed: int, /) -> None: ...
+    def require_grad(self, tensor: Any, /) -> None: ...
+    def grad(
+        self, outputs: list[Any], cotangents: list[Any], inputs: list[Any], create_graph: bool, /
+    ) -> list[Any]: ...
 
 
 class Table:
-    """Each public method is the entry of that name in abi.h. A process has only one backend."""
+    """Each public method is the entry of that name in abi.h. The latest table is the plug-in's."""
 
-    def __init__(self, plugin: ctypes.CDLL, file: Path, options: dict[str, str]) -> None:
+    def __init__(
+        self,
+        library: Path,
+        make_backend: Callable[[ctypes.CDLL], Backend],
+        on_interrupt: Callable[[BaseException], None] = lambda _: None,
+    ) -> None:
         self._objects: dict[int, Any] = {}
         self._handles = itertools.count(1)
         self._operator_handles: dict[str, int] = {}
         self._message = ctypes.create_string_buffer(1)
         self._described: object = None
         self._results: list[object] = []
-        # The file is imported before the harness is loaded, so that its libraries are the first
-        # to ask for a libstdc++. `open` reports how that went.
+        self._on_interrupt = on_interrupt
+        # The backend is made before the harness is loaded, so that its libraries are the first to
+        # ask for a libstdc++. `open` reports how that went.
         self._failure: BaseException | None = None
         left_out = {"sync", "supports", "kernel", "upload_batch", "download_batch"}
+        plugin = ctypes.CDLL(str(library))
         try:
-            self._backend = Backend(definition.load(file, options), dlpack.Lender(plugin))
-            self._info = info_of(self._backend.definition)
-            if any(each.dtypes is not None for each in self._backend.definition.operators.values()):
+            self._backend = make_backend(plugin)
+            self._info = self._backend.declaration.info()
+            if self._backend.declaration.declares_dtypes:
                 left_out.remove("supports")
         except BaseException as error:
             self._failure = error
@@ -79,60 +122,54 @@ class Table:
         return ctypes.addressof(self._info)
 
     def allocate(self, _: int, size: int, guard: int, _device: int, buffer: Any) -> None:
-        buffer[0] = self._handle_for(Storage.allocate(size, guard))
+        buffer[0] = self._handle_for(self._backend.allocate(size, guard))
 
     def release_buffer(self, _: int, buffer: int) -> None:
         del self._objects[buffer]
 
     def upload(self, _: int, buffer: int, offset: int, source: int, size: int) -> None:
-        storage: Storage = self._objects[buffer]
-        ctypes.memmove(storage.at(offset - storage.guard, size), source, size)
-        storage.uploads += 1
+        self._backend.upload(self._objects[buffer], offset, source, size)
 
     def download(self, _: int, buffer: int, offset: int, target: int, size: int) -> None:
-        storage: Storage = self._objects[buffer]
-        ctypes.memmove(target, storage.at(offset - storage.guard, size), size)
+        self._backend.download(self._objects[buffer], offset, target, size)
 
     def make_tensor(self, _: int, buffer: int, pointer: Any, tensor: Any) -> None:
-        storage: Storage = self._objects[buffer]
         geometry = pointer[0]
         dtype = abi.DTYPE_OF_CODE[geometry.dtype]
         shape, strides = geometry.sizes[: geometry.rank], geometry.strides[: geometry.rank]
-        address = storage.address + geometry.offset * dtype.size
-        elements = Elements(dtype, tuple(shape), tuple(strides), address, storage)
-        tensor[0] = self._handle_for(Tensor(elements, storage))
+        tensor[0] = self._handle_for(
+            self._backend.make_tensor(self._objects[buffer], dtype, shape, strides, geometry.offset)
+        )
 
     def release_tensor(self, _: int, tensor: int) -> None:
         del self._objects[tensor]
 
     def describe(self, _: int, handle: int, pointer: Any) -> None:
-        tensor: Tensor = self._objects[handle]
-        elements = tensor.elements
+        state = self._backend.describe(self._objects[handle])
         info = pointer[0]
-        info.dtype = elements.dtype.code
-        info.rank = len(elements.shape)
-        self._described = abi.int64_array(elements.shape), abi.int64_array(elements.strides)
+        info.dtype = state.dtype.code
+        info.rank = len(state.shape)
+        self._described = abi.int64_array(state.shape), abi.int64_array(state.strides)
         info.sizes, info.strides = self._described
-        info.offset = tensor.offset
-        info.storage_id = id(tensor.storage)
-        info.storage_bytes = tensor.storage.size
+        info.offset = state.offset
+        info.storage_id = state.storage_id
+        info.storage_bytes = state.storage_bytes
         info.version = info.device = 0
-        info.requires_grad = tensor.requires_grad
+        info.requires_grad = state.requires_grad
 
     def read(self, _: int, tensor: int, offset: int, target: int, size: int) -> None:
-        ctypes.memmove(target, self._objects[tensor].storage.at(offset, size), size)
+        self._backend.read(self._objects[tensor], offset, target, size)
 
     def lookup(self, _: int, text: bytes, operator: Any) -> None:
         name = text.decode()
         if name not in self._operator_handles:
-            if name not in self._backend.definition.operators:
-                raise BridgeError(f"OPERATORS has no {name}", Status.UNSUPPORTED)
-            found = self._backend.definition.operators[name]
+            if (found := self._backend.lookup(name)) is None:
+                raise BridgeError(f"the backend has no {name}", Status.UNSUPPORTED)
             self._operator_handles[name] = self._handle_for(found)
         operator[0] = self._operator_handles[name]
 
     def supports(self, _: int, operator: int, code: int) -> bool:
-        return abi.DTYPE_OF_CODE[code].name in self._objects[operator].dtypes
+        return self._backend.supports(self._objects[operator], abi.DTYPE_OF_CODE[code])
 
     def call(
         self, _: int, operator: int, values: Any, count: int, out: Any, out_count: Any
@@ -144,11 +181,10 @@ class Table:
         out_count[0] = len(results)
 
     def manual_seed(self, _: int, seed: int) -> None:
-        if self._backend.definition.manual_seed:
-            self._backend.definition.manual_seed(seed)
+        self._backend.manual_seed(seed)
 
     def require_grad(self, _: int, tensor: int) -> None:
-        self._objects[tensor].is_leaf = True
+        self._backend.require_grad(self._objects[tensor])
 
     def grad(
         self,
@@ -175,6 +211,8 @@ class Table:
             try:
                 method(*arguments)
             except BaseException as error:
+                if not isinstance(error, Exception):
+                    self._on_interrupt(error)
                 self._message = ctypes.create_string_buffer(message_of(error))
                 return status_of(error)
             return Status.OK
@@ -207,16 +245,15 @@ class Table:
             case Tag.LIST:
                 return [self._unbox(item) for item in abi.items_of(value, abi.Value)]
             case Tag.DTYPE:
-                name = abi.DTYPE_OF_CODE[value.integer].name
-                self._backend.exchange.require(name)
-                return name
+                return self._backend.named(Tag.DTYPE, abi.DTYPE_OF_CODE[value.integer].name)
             case Tag.LAYOUT:
-                return abi.LAYOUTS[value.integer]
+                return self._backend.named(Tag.LAYOUT, abi.LAYOUTS[value.integer])
             case Tag.MEMORY_FORMAT:
-                return abi.MEMORY_FORMATS[value.integer]
+                return self._backend.named(Tag.MEMORY_FORMAT, abi.MEMORY_FORMATS[value.integer])
             case Tag.DEVICE:
                 on_host = value.integer == abi.DEVICE_HOST
-                return "cpu" if on_host else self._backend.definition.device
+                device = "cpu" if on_host else self._backend.declaration.device
+                return self._backend.named(Tag.DEVICE, device)
         raise BridgeError(f"an argument has the unknown tag {value.tag}", Status.UNSUPPORTED)
 
     def _box_all(self, results: list[Any]) -> int:
@@ -226,8 +263,8 @@ class Table:
         for value, result in zip(values, results, strict=True):
             value.struct_size = ctypes.sizeof(abi.Value)
             match result:
-                case Tensor():
-                    value.tag, value.integer = Tag.TENSOR, self._handle_for(result)
+                case None:
+                    value.tag = Tag.NONE
                 case list():
                     value.tag, value.span = Tag.LIST, (self._box_all(result), len(result))
                 case bool():
@@ -238,13 +275,6 @@ class Table:
                     value.tag, value.real = Tag.FLOAT, result
                 case complex():
                     value.tag, value.parts = Tag.COMPLEX, (result.real, result.imag)
+                case _:
+                    value.tag, value.integer = Tag.TENSOR, self._handle_for(result)
         return ctypes.addressof(values)
-
-
-def main(arguments: list[str]) -> int:
-    if len(arguments) < 4:
-        raise HostError("usage: host_file.py PLUGIN FILE LIBRARY ENTRY [ARG]...")
-    plugin, file, *program = arguments
-    # The table owns the callbacks, and must outlive the program.
-    _table = Table(ctypes.CDLL(plugin), Path(file), dict(options_of(program)))
-    return call_program(program, Path(plugin))

@@ -1,16 +1,21 @@
-"""Calls the user's functions, and differentiates through them."""
+"""The backend that a Python file is: it calls the functions, and differentiates through them."""
 
 from __future__ import annotations
 
+import ctypes
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
-from . import dlpack, tape
+from . import abi, dlpack, tape
 from .abi import DTYPES
-from .definition import Definition, Operator
+from .definition import Definition, Operator, load
 from .errors import BridgeError
 from .exchange import Exchange
+from .hosting import HostError, call_program, options_of
+from .memory import Elements, Storage
 from .schemas import Schema
+from .table import Declaration, State, Table
 from .tensor import Array, Step, Tensor
 
 
@@ -62,9 +67,27 @@ def number_in(result: Any) -> bool | int | float | complex:
     return number
 
 
-class Backend:
+def declaration_of(definition: Definition) -> Declaration:
+    capabilities = sum(abi.CAPABILITIES[name] for name in definition.capabilities)
+    capabilities |= abi.CAN_AUTOGRAD if definition.vjp else 0
+    capabilities |= abi.CAN_SEED if definition.manual_seed else 0
+    return Declaration(
+        name=definition.name,
+        version=definition.version,
+        device=definition.device,
+        capabilities=capabilities,
+        declares_dtypes=any(each.dtypes is not None for each in definition.operators.values()),
+        max_rank=definition.max_rank,
+        max_workers=definition.max_workers,
+    )
+
+
+class FileBackend:
+    """As table.py has it."""
+
     def __init__(self, definition: Definition, lender: dlpack.Lender) -> None:
         self.definition = definition
+        self.declaration = declaration_of(definition)
         self.exchange = Exchange(definition, lender)
         declared = {name for each in definition.operators.values() for name in each.dtypes or ()}
         obstacles = self.exchange.obstacles
@@ -72,6 +95,50 @@ class Backend:
             raise BridgeError(f"DTYPES has {blocked[0]}, but {obstacles[blocked[0]]}")
         if len(obstacles) == len(DTYPES):
             raise BridgeError(f"no dtype crosses; {obstacles['float32']}")
+
+    def allocate(self, size: int, guard: int) -> Storage:
+        return Storage.allocate(size, guard)
+
+    def upload(self, storage: Storage, offset: int, source: int, size: int) -> None:
+        ctypes.memmove(storage.at(offset - storage.guard, size), source, size)
+        storage.uploads += 1
+
+    def download(self, storage: Storage, offset: int, target: int, size: int) -> None:
+        ctypes.memmove(target, storage.at(offset - storage.guard, size), size)
+
+    def make_tensor(
+        self, storage: Storage, dtype: abi.Dtype, shape: list[int], strides: list[int], offset: int
+    ) -> Tensor:
+        address = storage.address + offset * dtype.size
+        return Tensor(Elements(dtype, tuple(shape), tuple(strides), address, storage), storage)
+
+    def describe(self, tensor: Tensor) -> State:
+        dtype, shape, strides, *_ = tensor.elements
+        storage = tensor.storage
+        return State(
+            dtype, shape, strides, tensor.offset, id(storage), storage.size, tensor.requires_grad
+        )
+
+    def read(self, tensor: Tensor, offset: int, target: int, size: int) -> None:
+        ctypes.memmove(target, tensor.storage.at(offset, size), size)
+
+    def lookup(self, name: str) -> Operator | None:
+        return self.definition.operators.get(name)
+
+    def supports(self, operator: Operator, dtype: abi.Dtype) -> bool:
+        return dtype.name in (operator.dtypes or ())
+
+    def named(self, tag: abi.Tag, name: str) -> str:
+        if tag == abi.Tag.DTYPE:
+            self.exchange.require(name)
+        return name
+
+    def manual_seed(self, seed: int) -> None:
+        if self.definition.manual_seed:
+            self.definition.manual_seed(seed)
+
+    def require_grad(self, tensor: Tensor) -> None:
+        tensor.is_leaf = True
 
     def call(self, operator: Operator, arguments: list[Any]) -> list[Any]:
         """The results: tensors, lists of them, None or numbers."""
@@ -124,3 +191,16 @@ class Backend:
         if type(result) is list:
             return [self._tensors_of(item, operands) for item in result]
         return None if result is None else self.exchange.tensor_of(result, operands)
+
+
+def main(arguments: list[str]) -> int:
+    if len(arguments) < 4:
+        raise HostError("usage: host_file.py PLUGIN FILE LIBRARY ENTRY [ARG]...")
+    plugin, file, *program = arguments
+
+    def make_backend(library: ctypes.CDLL) -> FileBackend:
+        return FileBackend(load(Path(file), dict(options_of(program))), dlpack.Lender(library))
+
+    # The table owns the callbacks, and must outlive the program.
+    _table = Table(Path(plugin), make_backend)
+    return call_program(program, Path(plugin))

@@ -1,0 +1,51 @@
+#include "assay/conformance/worker/kernel_file.h"
+
+#include <algorithm>
+
+#include "assay/conformance/case/case.h"
+#include "assay/opinfo/registry/kernels.h"
+#include "assay/platform/error.h"
+#include "assay/platform/files.h"
+#include "assay/platform/names.h"
+
+namespace assay::conformance {
+
+std::vector<const Schema*> register_kernels(std::string_view json,
+                                            const std::shared_ptr<opinfo::Reference>& reference) {
+  std::vector<const Schema*> overloads;
+  std::vector<opinfo::KernelDescription> described;
+  read_json(json, "the description of the kernels", "assay.Kernel", [&](const JsonField& list) {
+    for (const JsonField& item : list.items()) {
+      if (item.has("op")) {
+        overloads.push_back(match_overloads("aten::" + item["op"].text()).front());
+      } else {
+        described.push_back(opinfo::read_description(item));
+      }
+    }
+  });
+  for (opinfo::KernelDescription& kernel : described) {
+    kernel.reference = reference;
+    overloads.push_back(&opinfo::register_kernel(std::move(kernel)));
+  }
+  std::ranges::sort(overloads);
+  return overloads;
+}
+
+std::vector<const Schema*> register_kernels(const Installation& installation,
+                                            const BackendSpec& spec) {
+  constexpr std::size_t most_bytes = 64 << 20;
+  const TemporaryDirectory folder;
+  const std::filesystem::path file = folder.path() / "kernels.json";
+  const Captured python = capture(host_command(installation, spec, "", "--describe", {file}));
+  if (!python.status.ok()) {
+    constexpr std::string_view mark = "assay: ";
+    const std::string printed = spec.masked(std::string(trim(python.errors)));
+    const std::size_t said = printed.rfind(mark);
+    throw said != printed.npos
+        ? UserError("{}", printed.substr(said + mark.size()))
+        : UserError("reading {} ended with {}\n{}", spec.name, python.status.describe(), printed);
+  }
+  return register_kernels(read_file(file, most_bytes));
+}
+
+}  // namespace assay::conformance

@@ -1,0 +1,1 @@
+"""Calls a user's kernel and its reference for the harness."""

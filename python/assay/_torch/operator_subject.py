@@ -1,0 +1,83 @@
+"""A kernel for an overload of the catalogue, which has its own samples and oracle."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import torch
+
+from .._bridge import abi, definition, schemas
+from .._bridge.backend import invoke, results_in
+from .._bridge.errors import BridgeError
+from .._description import dtypes_in
+from .._kernel import Kernel
+from .._library import Json, prefix
+from .._report import Error
+from .memory import Objection, Watch
+
+NOT_WITH_OP = ("args", "dims", "where", "mutates", "may_overwrite", "batch_invariant")
+
+
+def with_torch_default(parameter: schemas.Parameter) -> schemas.Parameter:
+    if parameter.type.startswith("MemoryFormat") and isinstance(parameter.default, str):
+        return parameter._replace(default=getattr(torch, parameter.default))
+    return parameter
+
+
+class OperatorSubject:
+    keeps_graph = True
+
+    def __init__(self, kernel: Kernel, device: torch.device) -> None:
+        if given := [name for name in (*NOT_WITH_OP, "deterministic") if getattr(kernel, name)]:
+            raise Error(f"`{given[0]}` needs `reference`; with `op`, the catalogue has the cases")
+        self.overload = str(kernel.op).removeprefix("aten::").removesuffix(".default")
+        table = schemas.read_table(prefix() / "share/assay/python")
+        if self.overload not in table:
+            raise Error(f"`op`: {schemas.unknown_overload(self.overload, sorted(table))}")
+        schema = table[self.overload]
+        schema.parameters = list(map(with_torch_default, schema.parameters))
+        try:
+            unnamed = definition.unnamed_keywords(schema, kernel.kernel, "the kernel")
+        except BridgeError as error:
+            raise Error(str(error)) from None
+        self._operator = definition.Operator(schema, kernel.kernel, unnamed, None)
+        self._device = device
+        self.dtypes = dtypes_in(kernel.dtypes)
+        self.written = [parameter.written for parameter in schema.parameters]
+        self.objections: list[Objection] = []
+        self.capabilities = (
+            abi.CAPABILITIES["strided"]
+            | abi.CAN_SEED
+            | (abi.CAPABILITIES["mutate"] if schema.writes else 0)
+            | (abi.CAPABILITIES["validate"] if kernel.validates else 0)
+            | (abi.CAN_AUTOGRAD if kernel.grad else 0)
+        )
+
+    def to_json(self) -> Json:
+        return {"op": self.overload}
+
+    def call(self, arguments: list[Any], watch: Watch) -> list[Any]:
+        schema = self._operator.schema
+        pairs = list(zip(schema.parameters, arguments, strict=True))
+        values = [self._value_of(*pair) for pair in pairs]
+        with watch:
+            returned = invoke(self._operator, values, [])
+        written = {parameter.type: argument for parameter, argument in pairs if parameter.written}
+        if written and all(result in written for result in schema.results):
+            return [written[result] for result in schema.results]
+        return results_in(returned, schema)
+
+    def _value_of(self, parameter: schemas.Parameter, argument: Any) -> Any:
+        if parameter.type.startswith("Generator") and argument is not None:
+            return torch.Generator(self._device).manual_seed(argument)
+        return argument
+
+    def gradient(self, gradient: torch.Tensor | None) -> torch.Tensor | None:
+        return gradient
+
+    def object(self, objections: list[Objection]) -> None:
+        if objections:
+            raise BridgeError(objections[0].text)
+
+    def answer(self, question: Json) -> Json:
+        raise AssertionError("the oracle answers for the catalogue")
