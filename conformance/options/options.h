@@ -50,7 +50,8 @@ void require_distinct_files(const RunOptions& options, const Installation& insta
 /// Before a run, so that none is wasted: its files can be written.
 void check_outputs(const RunOptions& options);
 
-/// Whether the report has news. It throws if it has none but is not green, or no case ran.
+/// Whether the report has a finding, a stale expectation or lost support. A run without those that
+/// is incomplete, or in which no case ran, is no pass either: that throws `UserError`.
 bool has_failed(const RunReport& report);
 
 Changes write_recording(const RunResult& result, const Expectations& base, const std::string& path);

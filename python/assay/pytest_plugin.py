@@ -44,6 +44,8 @@ def stored_settings(config: pytest.Config) -> dict[str, str]:
         table = tomllib.loads(file.read_text("utf-8-sig")).get("tool", {}).get("assay", {})
     except ValueError as error:
         raise pytest.UsageError(f"{file}: {error}") from None
+    if not isinstance(table, dict):
+        raise pytest.UsageError(f"{file}: tool.assay must be a table, as in [tool.assay]")
     settings = {key.removeprefix("assay-"): value for key, value in table.items()}
     for key, value in settings.items():
         if key not in HELP or not isinstance(value, str):

@@ -93,13 +93,14 @@ def test_a_backend_has_a_test_for_each_overload_and_dtype(tmp_path):
 @pytest.mark.parametrize(
     ("settings", "text"),
     [
-        ('bakend = "cpu"', "did you mean 'backend'"),
-        ("level = 3", "level must be a string"),
-        ('backend = "cpuu"', "unknown backend 'cpuu'"),
+        ('[tool.assay]\nbakend = "cpu"', "did you mean 'backend'"),
+        ("[tool.assay]\nlevel = 3", "level must be a string"),
+        ('[tool.assay]\nbackend = "cpuu"', "unknown backend 'cpuu'"),
+        ('[[tool.assay]]\nbackend = "cpu"', "tool.assay must be a table"),
     ],
 )
 def test_a_bad_setting_is_named(tmp_path, settings, text):
-    (tmp_path / "pyproject.toml").write_text(f"[tool.assay]\n{settings}\n")
+    (tmp_path / "pyproject.toml").write_text(settings)
     assert text in pytest_in(tmp_path)
 
 
