@@ -99,7 +99,8 @@ struct Resize {
 
   Meta meta(std::int64_t terms) const {
     const Result result{image.dtype, with_space(image.sizes, {axes[0].places, axes[1].places})};
-    constexpr auto numbers_in_taps = static_cast<std::int64_t>(sizeof(Taps) / sizeof(Number)) + 1;
+    constexpr std::int64_t number_bytes = sizeof(Number);
+    constexpr std::int64_t numbers_in_taps = std::int64_t{sizeof(Taps)} / number_bytes + 1;
     return {in_format(memory_format_of(image, dims), result),
             {.terms = terms, .kept = numbers_in_taps * (axes[0].places + axes[1].places)}};
   }

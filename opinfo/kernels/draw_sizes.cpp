@@ -169,7 +169,9 @@ class SizeDraw {
   bool want_less() {
     Priorities order(priorities_.rbegin(), priorities_.rend());
     if (draw_.plan().growth == Growth::two_long) {
-      std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return wanted_[i]; });
+      std::ranges::sort(order, std::greater(), [&](std::size_t i) {
+        return std::pair(wanted_[i], std::ranges::find(priorities_, i));
+      });
     }
     const std::span all(order);
     const std::span others = all.first(std::max<std::size_t>(all.size(), 1) - 1);

@@ -72,9 +72,10 @@ class Search {
     std::vector<std::int64_t> allowed;
     std::ranges::copy_if(found, std::back_inserter(allowed),
                          [&](std::int64_t size) { return limits.allows(size); });
-    std::ranges::stable_sort(allowed, {}, [=](std::int64_t size) {
-      return static_cast<double>(std::max(size, wanted) + 1) /
-             static_cast<double>(std::min(size, wanted) + 1);
+    std::ranges::sort(allowed, {}, [=](std::int64_t size) {
+      const double ratio = static_cast<double>(std::max(size, wanted) + 1) /
+                           static_cast<double>(std::min(size, wanted) + 1);
+      return std::pair(ratio, size);
     });
     return allowed;
   }
@@ -151,7 +152,7 @@ Priorities take_related(const KernelDescription& kernel, Priorities& rest) {
 Priorities led_by(const KernelDescription& kernel, std::size_t dimension) {
   Priorities order(kernel.dimensions.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_partition(order, [=](std::size_t other) { return other == dimension; });
+  std::ranges::sort(order, {}, [=](std::size_t i) { return std::pair(i != dimension, i); });
   return order;
 }
 

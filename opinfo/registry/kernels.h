@@ -7,7 +7,7 @@
 namespace assay::opinfo {
 
 /// Adds the overload "kernel.NAME". Throws UserError if no call of it can be made.
-const Schema& register_kernel(KernelDescription kernel);
+const Schema& register_kernel(KernelDescription described);
 
 /// Null for any operator that was not registered so.
 inline const KernelDescription* description_of(const Schema& schema) {
