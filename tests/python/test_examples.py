@@ -26,6 +26,15 @@ def test_a_faulty_version_fails(example, fault):
         example.described(fault).check(level="smoke", fail_fast=True)
 
 
+def test_flash_attention_may_overflow_in_the_gradient_of_its_scores(monkeypatch):
+    """The gradients themselves are finite in float16."""
+    tensors = ["q=float16:2x3x128:v0.1666259765625", "k=float16:2x3x128:v1+2+3+4+5+6+7"]
+    tensors.append("v=float16:2x3x128:m-10000.0+1:varied")
+    monkeypatch.setenv("ASSAY_CASE", f"kernel.Flash/grad/66/{'/'.join(tensors)}/causal=True")
+    with pytest.raises(assay.Error, match="could be judged"):
+        importlib.import_module("flash_attention").described().check()
+
+
 def test_the_examples_of_the_manual_pass(tmp_path):
     blocks = re.findall("```python\n(.*?)```", (ROOT / "docs/kernels.md").read_text(), re.DOTALL)
     (tmp_path / "test_manual.py").write_text("\n".join(blocks))

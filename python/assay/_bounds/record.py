@@ -135,12 +135,13 @@ class Recorder(TorchDispatchMode):
         with self:
             returned = steps(*args, **kwargs)
         # Flash attention rounds its probabilities to its inputs' dtype. In backward, it takes each
-        # row's sum from its rounded result.
+        # row's sum from its rounded result, and rounds the gradient of the scores.
         if name == "_safe_softmax":
             self.record.steps[-1].rule.result_unit = self._coarsest_unit
         for step in self.record.steps[first:] if name == "_softmax_backward_data" else []:
             if rules.is_sum(rules.name_of(step.operator)):
                 step.rule.result_unit = self._coarsest_unit
+            step.rule.may_overflow = self._coarsest_unit == rules.unit_of(torch.float16)
         return returned
 
     def _add(self, step: Step) -> None:

@@ -16,10 +16,11 @@ CPU = torch.device("cpu")
 FEWEST_TERMS_TO_DRIFT = 64
 # About so many steps of arithmetic lead to a term of a backward pass.
 STEPS_TO_A_TERM = 16
+NEAR_OVERFLOW_OF_FLOAT16 = 0.9 * torch.finfo(torch.float16).max
 
 
 class DivergenceError(Exception):
-    """The reference took a branch, or made a shape, that depends on rounding."""
+    """The reference took a branch, made a shape or stayed finite in a way that rounding decides."""
 
 
 class ReplayError(Exception):
@@ -161,6 +162,8 @@ class Replay:
         rule = step.rule
         if not rules.is_inexact(place.dtype):
             return tensor
+        if rule.may_overflow and largest_finite(tensor.abs()) > NEAR_OVERFLOW_OF_FLOAT16:
+            raise DivergenceError
         if self._noise and (rule.terms or rule.may_round or rule.result_unit):
             tensor = self._noise.result(tensor, place.dtype, rule)
         # To round to float8 is the reference's purpose, not its error.

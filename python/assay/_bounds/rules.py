@@ -87,6 +87,8 @@ class Rule:
     """Of a sum whose roundings all lean one way. The replay without noise measures it."""
     cancels: bool = False
     """It adds or subtracts in a backward pass, where a kernel may compute each term on its own."""
+    may_overflow: bool = False
+    """A kernel may keep its result in float16, though the reference's is wider."""
     may_round: bool = False
     """For a selection: its result's dtype may lack some of the numbers that it selects."""
     jumps: bool = False
