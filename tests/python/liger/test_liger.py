@@ -13,7 +13,7 @@ def findings_of(kernel, **changes):
     return raised.value.report.findings
 
 
-@pytest.mark.parametrize("name", ["rms_norm", "layer_norm", "rope", "cross_entropy"])
+@pytest.mark.parametrize("name", ["rms_norm", "layer_norm", "rope"])
 def test_a_kernel_passes(name):
     assert getattr(kernels, name).check()
 
@@ -25,6 +25,16 @@ def test_softmax_gives_nan_after_a_whole_block_of_minus_infinity():
     row = torch.tensor([[-torch.inf] * 65536 + [0.0]])
     assert kernels.softmax.kernel(row).isnan().all()
     assert kernels.softmax.check(dims={"M": kernels.ROWS, "N": kernels.ONE_BLOCK})
+
+
+def test_cross_entropy_gives_nan_after_a_whole_block_of_minus_infinity():
+    (finding,) = findings_of(kernels.cross_entropy)
+    assert "is nan" in finding.message
+    assert "`logits` holds an infinity" in finding.message
+    row = torch.tensor([[-torch.inf] * 32768 + [0.0]])
+    assert torch.nn.functional.cross_entropy(row, torch.tensor([32768])) == 0
+    assert kernels.cross_entropy.kernel(row, torch.tensor([32768])).isnan()
+    assert kernels.cross_entropy.check(dims={"M": kernels.ROWS, "V": assay.Dim(max=32768)})
 
 
 def test_the_backward_of_swiglu_overwrites_its_inputs():
