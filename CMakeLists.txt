@@ -4,6 +4,11 @@ project(Assay
   DESCRIPTION "Conformance and performance harness for tensor backends"
   LANGUAGES C CXX)
 
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  message(FATAL_ERROR "Assay runs on Linux only, and this is ${CMAKE_SYSTEM_NAME}. "
+                      "On macOS or Windows, use a Linux container or WSL.")
+endif()
+
 option(ASSAY_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(ASSAY_CUDA "Build the CUDA reference backend when nvcc is present" ${PROJECT_IS_TOP_LEVEL})
 option(ASSAY_HEADERS_ONLY "Offer only the headers for plug-ins and cases, which need no packages" OFF)

@@ -114,7 +114,7 @@ pip_folder() {
 
 # Exports ASSAY_PYTEST_PATH, from which the tests of the Python package import pytest.
 use_pytest() {
-  ASSAY_PYTEST_PATH=$(pip_folder pytest pytest pytest-xdist cloudpickle)
+  ASSAY_PYTEST_PATH=$(pip_folder testing pytest pytest-xdist cloudpickle ml_dtypes)
   export ASSAY_PYTEST_PATH
 }
 

@@ -17,7 +17,7 @@ assay_part(cli
 
 add_executable(assay main.cpp)
 target_link_libraries(assay PRIVATE assay_cli)
-add_dependencies(assay assay_host assay_library assay_python assay_worker)
+add_dependencies(assay assay_host assay_library assay_python assay_wording assay_worker)
 target_compile_definitions(assay_cli PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
 # Parsing arguments takes no time to run and, with CLI11, a long time to optimise. It cannot be -O0:
 # the linker keeps its copies of the standard library's templates for the whole program.

@@ -26,7 +26,7 @@ inline CLI::Option* add_backend(CLI::App& command, conformance::BackendSpec& bac
   CLI::Option* const name =
       command
           .add_option("--backend", backend.name,
-                      "cpu, cuda, torch, torch:DEVICE, a plug-in library or a .py file")
+                      "cpu, cuda, torch, torch:DEVICE, executorch, a plug-in library or a .py file")
           ->type_name("B");
   command.add_option("-o,--option", backend.options, "An option for the backend")
       ->type_name("KEY=VALUE")
@@ -35,7 +35,7 @@ inline CLI::Option* add_backend(CLI::App& command, conformance::BackendSpec& bac
   return name;
 }
 
-/// list, run, merge and repro.
+/// list, run, merge, board and repro.
 void add_conformance_commands(CLI::App& app, int& status);
 
 /// count, diff and gate.

@@ -1,4 +1,4 @@
-// assay list, run, merge and repro.
+// assay list, run, merge, board and repro.
 #include <memory>
 
 #include "assay/cli/commands.h"
@@ -15,6 +15,11 @@ void add_timeout(CLI::App& command, double& timeout) {
       ->type_name("SECONDS")
       ->check(at_least(0.001))
       ->capture_default_str();
+}
+
+void add_limits_file(CLI::App& command, std::string& file) {
+  command.add_option("--expect", file, "Take the backend's limits from this file")
+      ->type_name("FILE");
 }
 
 void add_report_files(CLI::App& command, ReportFiles& files) {
@@ -42,12 +47,14 @@ void add_list(CLI::App& app, int& status) {
   CLI::App& command = *app.add_subcommand("list", "List the overloads, or what a backend supports");
   command.footer("Example:\n  assay list --backend torch");
   add_backend(command, options->backend);
+  add_limits_file(command, options->expect);
   command.add_option("--json", options->json, "Write the list as JSON too")->type_name("FILE");
   command.add_option("--markdown", options->markdown, "Write a table of the families too")
       ->type_name("FILE");
   command.callback([options, &status] {
-    require_distinct_files({{"--json", options->json}, {"--markdown", options->markdown}},
-                           {{"--backend", options->backend.files(own_installation())}});
+    require_distinct_files(
+        {{"--json", options->json}, {"--markdown", options->markdown}},
+        {{"--backend", options->backend.files(own_installation())}, {"--expect", options->expect}});
     status = list_command(*options);
   });
 }
@@ -61,6 +68,16 @@ void add_run(CLI::App& app, int& status) {
   command.add_option("--op", options->ops, "Only this family or overload")->type_name("GLOB");
   command.add_option("--dtype", options->dtypes, "Only this dtype")->type_name("NAME");
   command.add_option("--check", options->checks, "Only this check")->type_name("NAME");
+  command.add_option("--skip-check", options->skipped_checks, "Not this check")->type_name("NAME");
+  CLI::Option* const baseline =
+      command
+          .add_option("--baseline", options->baseline.name,
+                      "List apart, and excuse, the failures that this backend has too")
+          ->type_name("B");
+  command.add_option("--baseline-option", options->baseline.options, "An option for the baseline")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false)
+      ->needs(baseline);
   command.add_option("--trace", options->traces, "Replay the calls of this profile instead")
       ->type_name("FILE");
   command.add_option("--level", options->level, "smoke, standard or deep")->capture_default_str();
@@ -128,6 +145,18 @@ void add_merge(CLI::App& app, int& status) {
   });
 }
 
+void add_board(CLI::App& app) {
+  const auto options = std::make_shared<BoardOptions>();
+  CLI::App& command = *app.add_subcommand("board", "Put the runs of several backends side by side");
+  command.footer("Example:\n  assay board eager.json inductor.json --html board.html");
+  command.add_option("RUN.json", options->runs, "What each run wrote with --json")->required();
+  command.add_option("--html", options->html, "Write the page to this file")->type_name("FILE");
+  command.callback([options] {
+    require_distinct_files({{"--html", options->html}}, {{"a run", options->runs}});
+    board_command(*options);
+  });
+}
+
 void add_repro(CLI::App& app, int& status) {
   const auto options = std::make_shared<ReproOptions>();
   CLI::App& command = *app.add_subcommand("repro", "Run one case again");
@@ -136,6 +165,7 @@ void add_repro(CLI::App& app, int& status) {
   command.add_option("CASE-ID", options->id, "The id that a finding gives")->required();
   add_backend(command, options->backend);
   add_timeout(command, options->timeout);
+  add_limits_file(command, options->expect);
   CLI::Option* const emit =
       command.add_option("--emit", options->emit, "Print the case as a script instead: python")
           ->type_name("LANGUAGE");
@@ -152,6 +182,7 @@ void add_conformance_commands(CLI::App& app, int& status) {
   add_list(app, status);
   add_run(app, status);
   add_merge(app, status);
+  add_board(app);
   add_repro(app, status);
 }
 

@@ -1,5 +1,6 @@
-// `assay list`, `run`, `merge` and `repro`, from the options as the user typed them.
-// Each returns the exit status, and throws UserError when it cannot do its job.
+// `assay list`, `run`, `merge`, `board` and `repro`, from the options as the user typed them.
+// Each returns the exit status, if it has a verdict, and throws UserError when it cannot do its
+// job.
 #pragma once
 
 #include <string>
@@ -11,6 +12,7 @@ namespace assay::cli {
 
 struct ListOptions {
   conformance::BackendSpec backend;  ///< Without a name, the specification is listed.
+  std::string expect;
   std::string json;
   std::string markdown;
 };
@@ -24,9 +26,16 @@ struct MergeOptions {
 };
 int merge_command(const MergeOptions& options);
 
+struct BoardOptions {
+  std::vector<std::string> runs;
+  std::string html;
+};
+void board_command(const BoardOptions& options);
+
 struct ReproOptions {
   std::string id;
   conformance::BackendSpec backend;
+  std::string expect;
   std::string emit;
   std::string wrap;
   double timeout = 30;

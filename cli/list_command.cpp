@@ -1,4 +1,6 @@
 // `assay list`.
+#include <fmt/format.h>
+
 #include "assay/cli/conformance_options.h"
 #include "assay/cli/workers.h"
 #include "assay/conformance/report/json.h"
@@ -6,6 +8,7 @@
 #include "assay/conformance/worker/worker.h"
 #include "assay/opinfo/registry/plain_calls.h"
 #include "assay/platform/files.h"
+#include "assay/platform/terminal.h"
 
 namespace assay::cli {
 
@@ -17,7 +20,7 @@ int list_command(const ListOptions& options) {
       check_writable(path);
     }
   }
-  Worker worker(worker_settings(options.backend, WorkerSettings().timeout));
+  Worker worker(worker_settings(options.backend, WorkerSettings().timeout, options.expect));
   SupportTable taken;
   for (const Schema& schema : schemas()) {
     const std::vector<Dtype> specified = opinfo::specified_dtypes(schema);
@@ -27,7 +30,10 @@ int list_command(const ListOptions& options) {
     } else {
       SupportEntry& entry = taken.emplace_back(SupportEntry{worker.dtypes(schema)});
       entry.kernel = entry.dtypes.empty() ? std::nullopt : worker.kernel(schema);
-      fmt::print("{:<40} {}\n", schema.name, describe_support(specified, entry));
+      entry.limits = entry.dtypes.empty() ? Limits() : worker.lacks(schema).limits;
+      const std::string limits = fmt::format("; limits: {}", fmt::join(entry.limits, " "));
+      fmt::print("{:<40} {}{}\n", schema.name, describe_support(specified, entry),
+                 entry.limits.empty() ? "" : printable(limits));
     }
   }
   if (!options.json.empty()) {

@@ -3,7 +3,7 @@
 #include "assay/cli/workers.h"
 #include "assay/conformance/case/words.h"
 #include "assay/conformance/checks/checks.h"
-#include "assay/conformance/checks/limits.h"
+#include "assay/conformance/checks/footprint.h"
 #include "assay/conformance/report/python.h"
 #include "assay/conformance/report/report.h"
 #include "assay/conformance/worker/worker.h"
@@ -56,7 +56,7 @@ int repro_command(const ReproOptions& options) {
   if (options.backend.name.empty()) {
     throw UserError("--backend is required, unless --emit is given");
   }
-  WorkerSettings settings = worker_settings(options.backend, options.timeout);
+  WorkerSettings settings = worker_settings(options.backend, options.timeout, options.expect);
   settings.memory_limit = memory;
   if (!options.wrap.empty()) {
     settings.attached = true;

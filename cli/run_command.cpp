@@ -1,16 +1,19 @@
-// `assay run` and `assay merge`.
+// `assay run`, `assay merge` and `assay board`.
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "assay/cli/conformance_options.h"
 #include "assay/cli/workers.h"
+#include "assay/conformance/report/board.h"
+#include "assay/conformance/report/html.h"
 #include "assay/conformance/report/json.h"
 #include "assay/conformance/report/merge.h"
 #include "assay/conformance/report/text.h"
 #include "assay/conformance/run/replayer.h"
 #include "assay/conformance/trace/summary.h"
 #include "assay/platform/error.h"
+#include "assay/platform/files.h"
 #include "assay/platform/installation.h"
 #include "assay/platform/interrupt.h"
 #include "assay/platform/terminal.h"
@@ -24,12 +27,24 @@ int print_ids(const RunSettings& settings) {
   const auto print = [](const Case& item) {
     return std::puts(to_id(item).c_str()) >= 0 && !interrupted();
   };
+  Selection selection = settings.selection;
+  LimitTable limits = settings.worker.limits;
   for (const Schema* schema : settings.overloads_of_shard()) {
-    for (const CaseStream& stream : settings.streams(*schema, settings.selection)) {
+    selection.lacks.limits = limits[schema];
+    for (const CaseStream& stream : settings.streams(*schema, selection)) {
       stream.for_each(print);
     }
   }
   return 0;
+}
+
+std::vector<StoredReport> read_reports(const std::vector<std::string>& paths) {
+  std::vector<StoredReport> reports;
+  reports.reserve(paths.size());
+  for (const std::string& path : paths) {
+    reports.push_back({path, read_run_json(path)});
+  }
+  return reports;
 }
 
 /// The files come first, since the reader of our output may be gone.
@@ -107,14 +122,17 @@ int run_command(const RunOptions& options) {
 
 int merge_command(const MergeOptions& options) {
   options.files.check_writable();
-  std::vector<StoredReport> shards;
-  shards.reserve(options.shards.size());
-  for (const std::string& path : options.shards) {
-    shards.push_back({path, read_run_json(path)});
-  }
-  const RunReport report = merge(std::move(shards));
+  const RunReport report = merge(read_reports(options.shards));
   publish(report, options.files);
   return has_failed(report) ? 1 : 0;
+}
+
+void board_command(const BoardOptions& options) {
+  const std::vector<StoredReport> runs = read_reports(options.runs);
+  if (!options.html.empty()) {
+    write_file(options.html, board_html(runs));
+  }
+  fmt::print("{}", board_text(runs));
 }
 
 }  // namespace assay::cli

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "assay/conformance/expectations/expectations.h"
 #include "assay/conformance/worker/executor.h"
 #include "assay/conformance/worker/kernel_file.h"
 
@@ -16,13 +17,17 @@ inline std::vector<const Schema*> kernels_of(const conformance::BackendSpec& bac
                          : std::vector<const Schema*>();
 }
 
-/// From the command's own installation, with their notices on the standard error.
+/// From the command's own installation, with their notices on the standard error. Of a file of
+/// expectations, only the limits count.
 inline conformance::WorkerSettings worker_settings(const conformance::BackendSpec& backend,
-                                                   double timeout) {
+                                                   double timeout,
+                                                   const std::string& expectations = "") {
   return {.installation = own_installation(),
           .backend = backend,
           .timeout = timeout,
-          .on_notice = print_notice};
+          .on_notice = print_notice,
+          .limits = expectations.empty() ? conformance::LimitTable()
+                                         : conformance::read_expectations(expectations).limits};
 }
 
 }  // namespace assay::cli

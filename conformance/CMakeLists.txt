@@ -4,7 +4,8 @@ assay_part(conformance/case
   PRECOMPILE <algorithm> <filesystem> <map> <set> <fmt/core.h> <assay/opinfo/registry/specification.h>)
 assay_part(conformance/plugin USES assay_conformance_case ${CMAKE_DL_LIBS})
 assay_part(conformance/model USES assay_conformance_plugin)
-assay_part(conformance/judge USES assay_conformance_model)
+assay_part(conformance/terms USES assay_conformance_model)
+assay_part(conformance/judge USES assay_conformance_terms)
 assay_part(conformance/checks USES assay_conformance_judge)
 file(GLOB worker_sources CONFIGURE_DEPENDS worker/*.cpp)
 list(FILTER worker_sources EXCLUDE REGEX /worker_main.cpp$)
@@ -20,18 +21,20 @@ assay_part(conformance/options USES assay_conformance_run)
 target_compile_definitions(assay_conformance_options PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
 
 if(ASSAY_PRECOMPILE)
-  foreach(layer plugin model judge checks worker findings expectations trace report run)
+  foreach(layer plugin model terms judge checks worker findings expectations trace report run)
     target_precompile_headers(assay_conformance_${layer} REUSE_FROM assay_conformance_case)
   endforeach()
 endif()
 
-# The HTML report's page is compiled in as a string literal.
-foreach(part html css js)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page/page.${part})
-  file(READ report/page/page.${part} ${part})
+# The pages are compiled in as string literals. @page.css@ in one stands for that file.
+foreach(part page.html board.html page.css elements.js ranking.js page.js board.js)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page/${part})
+  file(READ report/page/${part} ${part})
 endforeach()
-string(CONFIGURE "${html}" page @ONLY)
-file(CONFIGURE OUTPUT generated/page.inc CONTENT "R\"page(@page@)page\"\n" @ONLY)
+foreach(name page board)
+  string(CONFIGURE "${${name}.html}" page @ONLY)
+  file(CONFIGURE OUTPUT generated/${name}.inc CONTENT "R\"page(@page@)page\"\n" @ONLY)
+endforeach()
 set_source_files_properties(report/html.cpp PROPERTIES
                             INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 

@@ -13,6 +13,7 @@
 
 #include "assay/platform/error.h"
 #include "assay/platform/interrupt.h"
+#include "assay/platform/numbers.h"
 
 namespace assay {
 namespace {
@@ -47,13 +48,24 @@ Descriptor high_copy(int descriptor) {
 
 }  // namespace
 
+// glibc has these names only from version 2.32 on.
+std::string signal_name(int number) {
+  static const std::map<int, std::string_view> names = {
+      {SIGHUP, "HUP"},   {SIGINT, "INT"},       {SIGQUIT, "QUIT"}, {SIGILL, "ILL"},
+      {SIGTRAP, "TRAP"}, {SIGABRT, "ABRT"},     {SIGBUS, "BUS"},   {SIGFPE, "FPE"},
+      {SIGKILL, "KILL"}, {SIGUSR1, "USR1"},     {SIGSEGV, "SEGV"}, {SIGUSR2, "USR2"},
+      {SIGPIPE, "PIPE"}, {SIGALRM, "ALRM"},     {SIGTERM, "TERM"}, {SIGSTKFLT, "STKFLT"},
+      {SIGCHLD, "CHLD"}, {SIGCONT, "CONT"},     {SIGSTOP, "STOP"}, {SIGTSTP, "TSTP"},
+      {SIGTTIN, "TTIN"}, {SIGTTOU, "TTOU"},     {SIGURG, "URG"},   {SIGXCPU, "XCPU"},
+      {SIGXFSZ, "XFSZ"}, {SIGVTALRM, "VTALRM"}, {SIGPROF, "PROF"}, {SIGWINCH, "WINCH"},
+      {SIGPOLL, "POLL"}, {SIGPWR, "PWR"},       {SIGSYS, "SYS"}};
+  const auto found = names.find(number);
+  return found == names.end() ? fmt::format("SIG{}", number) : fmt::format("SIG{}", found->second);
+}
+
 std::string ExitStatus::describe() const {
-  if (signal == 0) {
-    return fmt::format("exit status {}", code);
-  }
-  const char* const name = ::sigabbrev_np(signal);
-  return name == nullptr ? fmt::format("signal {}", signal)
-                         : fmt::format("SIG{} ({})", name, ::sigdescr_np(signal));
+  return signal == 0 ? fmt::format("exit status {}", code)
+                     : fmt::format("{} ({})", signal_name(signal), ::strsignal(signal));
 }
 
 // posix_spawn cannot ask for a signal on the parent's death, hence fork and exec. The child makes
@@ -134,6 +146,22 @@ double resident_bytes(pid_t process) {
   double resident_pages = 0;
   std::ifstream(fmt::format("/proc/{}/statm", process)) >> mapped_pages >> resident_pages;
   return resident_pages * ::getpagesize();
+}
+
+double seconds_of_neighbours(pid_t process) {
+  const pid_t group = ::getpgid(process);
+  double seconds = 0;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
+    const pid_t other = read_number<pid_t>(entry.path().filename().native()).value_or(process);
+    clockid_t clock = 0;
+    timespec used = {};
+    if (other != process && ::getpgid(other) == group &&
+        ::clock_getcpuclockid(other, &clock) == 0 && ::clock_gettime(clock, &used) == 0) {
+      seconds += static_cast<double>(used.tv_sec) + 1e-9 * static_cast<double>(used.tv_nsec);
+    }
+  }
+  return seconds;
 }
 
 Pipe make_pipe() {

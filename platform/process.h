@@ -30,6 +30,9 @@ struct ExitStatus {
   std::string describe() const;
 };
 
+/// "SIGSEGV", or "SIG34" for one that has no name.
+std::string signal_name(int number);
+
 /// A child process. It is killed when this object is destroyed, with its descendants unless it is
 /// in the foreground, and also when the thread that started it dies.
 class Process {
@@ -55,6 +58,9 @@ class Process {
 
 /// The bytes of memory that a process holds, or 0 if it is gone.
 double resident_bytes(pid_t process);
+
+/// The processor time so far of the other living processes in this one's group.
+double seconds_of_neighbours(pid_t process);
 
 struct Pipe {
   Descriptor read_end;

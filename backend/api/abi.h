@@ -84,7 +84,11 @@ enum {
   /* `manual_seed` works. */
   ASSAY_CAN_SEED = 1 << 9,
   /* Convolutions may use Winograd's or Fourier's transform, which spreads each element's error. */
-  ASSAY_TRANSFORMED_CONVOLUTION = 1 << 10
+  ASSAY_TRANSFORMED_CONVOLUTION = 1 << 10,
+  /* Each new shape, layout or option costs a compilation. It gets few, each with many values. */
+  ASSAY_EXPENSIVE_SHAPES = 1 << 11,
+  /* Tensors have no elements. `upload` may ignore its bytes, and nothing is ever read. */
+  ASSAY_SHAPES_ONLY = 1 << 12
 };
 
 /* Whose code a call of an overload reaches. */
@@ -275,6 +279,14 @@ typedef struct AssayPlugin {
   /* Restarts the default generator, from which a call draws if it is given none. After the same
    * seed, the same calls draw the same values. May be NULL without ASSAY_CAN_SEED. */
   AssayStatus (*manual_seed)(AssayBackend* backend, uint64_t seed);
+
+  /* The terms that a call of the overload must meet, such as "rank=2 self[-1]%8=0", or NULL for
+   * none. The plug-in owns the text, which is valid until its next function call. May be NULL. */
+  const char* (*limits)(AssayBackend* backend, const AssayOperator* op);
+
+  /* Where a backend has several ways to run a call, the name of the one that the latest `call`
+   * took, or NULL. The plug-in owns the text, as for `limits`. May be NULL. */
+  const char* (*served_by)(AssayBackend* backend);
 } AssayPlugin;
 
 /* The one exported symbol. The table stays valid for as long as the library is loaded. */

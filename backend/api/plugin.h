@@ -23,6 +23,8 @@
 //     void upload_batch(std::span<const AssayCopy>);  // See buffer_of and tensor_of.
 //     void download_batch(std::span<const AssayCopy>);
 //     void manual_seed(uint64_t seed);
+//     const char* limits(const Operator&);
+//     const char* served_by();
 //     void require_grad(Tensor&);
 //     std::vector<std::optional<Tensor>> grad(std::vector<Tensor> outputs,
 //         std::vector<Tensor> cotangents, std::vector<Tensor> inputs, bool create_graph);
@@ -332,6 +334,20 @@ struct Entries {
     if constexpr (requires { &Backend::manual_seed; }) {
       plugin.manual_seed = [](AssayBackend* backend, uint64_t seed) {
         return guarded([&] { self(backend).manual_seed(seed); });
+      };
+    }
+    if constexpr (requires { &Backend::limits; }) {
+      plugin.limits = [](AssayBackend* backend, const AssayOperator* op) {
+        const char* terms = nullptr;
+        guarded([&] { terms = self(backend).limits(get(op)); });
+        return terms;
+      };
+    }
+    if constexpr (requires { &Backend::served_by; }) {
+      plugin.served_by = [](AssayBackend* backend) {
+        const char* server = nullptr;
+        guarded([&] { server = self(backend).served_by(); });
+        return server;
       };
     }
     return plugin;

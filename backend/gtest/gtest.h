@@ -52,6 +52,9 @@ inline Ending run_assay(const Suite& suite, std::vector<std::string> words,
                         const std::string& redirections) {
   words.insert(words.begin(), suite.command);
   words.insert(words.end(), {"--backend", suite.backend});
+  if (!suite.expectations.empty()) {
+    words.insert(words.end(), {"--expect", suite.expectations});
+  }
   for (const std::string& option : suite.options) {
     words.push_back("--option=" + option);
   }
@@ -105,9 +108,6 @@ inline std::vector<Listed> read_list(const std::string& json) {
 
 inline Ending run_cases(const Suite& suite, std::vector<std::string> words) {
   words.insert(words.begin(), {"run", "--level", suite.level});
-  if (!suite.expectations.empty()) {
-    words.insert(words.end(), {"--expect", suite.expectations});
-  }
   words.insert(words.end(), suite.arguments.begin(), suite.arguments.end());
   return run_assay(suite, words, "2>&1");
 }

@@ -26,10 +26,6 @@ bool should_allow_numbers_as_tensors(const std::string& name);
 namespace assay::pytorch {
 namespace {
 
-constexpr uint64_t capabilities = ASSAY_CAN_STRIDED | ASSAY_CAN_VIEWS | ASSAY_CAN_MUTATE |
-                                  ASSAY_CAN_RESIZE | ASSAY_CAN_VALIDATE | ASSAY_CAN_AUTOGRAD |
-                                  ASSAY_CAN_VERSIONS;
-
 /// An out-of-tree device need not have registered one.
 bool has_default_generator(c10::Device device) try {
   return at::globalContext().defaultGenerator(device).defined();
@@ -58,7 +54,7 @@ Settings parse(const Options& options) {
     } else if (key != "import") {
       throw Refusal(
           ASSAY_INVALID_ARGUMENT,
-          "unknown option '" + key + "': torch takes device, import, threads and workers");
+          "unknown option '" + key + "': torch takes compile, device, import, threads and workers");
     }
   }
   return settings;
@@ -84,15 +80,28 @@ bool multiplies_in_tf32(c10::Device device) {
              at::Float32Precision::TF32;
 }
 
+uint64_t capabilities_of(c10::Device device) {
+  constexpr uint64_t everywhere = ASSAY_CAN_STRIDED | ASSAY_CAN_VIEWS | ASSAY_CAN_MUTATE |
+                                  ASSAY_CAN_RESIZE | ASSAY_CAN_VALIDATE | ASSAY_CAN_VERSIONS;
+  if (device.is_meta()) {
+    return everywhere | ASSAY_SHAPES_ONLY;
+  }
+  return everywhere | ASSAY_CAN_AUTOGRAD | (multiplies_in_tf32(device) ? ASSAY_REDUCED_MATMUL : 0) |
+         (has_default_generator(device) ? ASSAY_CAN_SEED : 0);
+}
+
 /// Python takes a number for a Tensor in a few operators only, so a dispatch mode that is handed
 /// one for any other cannot pass the call on.
+bool takes_numbers_from_python(const c10::OperatorHandle& op) {
+  constexpr size_t prefix = std::string_view("aten::").size();
+  return torch::should_allow_numbers_as_tensors(op.operator_name().name.substr(prefix));
+}
+
 bool python_can_call(const c10::OperatorHandle& op, const torch::jit::Stack& arguments) {
   const auto is_number = [](const c10::IValue& value) {
     return value.isTensor() && value.toTensor().unsafeGetTensorImpl()->is_wrapped_number();
   };
-  constexpr size_t prefix = std::string_view("aten::").size();
-  return std::ranges::none_of(arguments, is_number) ||
-         torch::should_allow_numbers_as_tensors(op.operator_name().name.substr(prefix));
+  return std::ranges::none_of(arguments, is_number) || takes_numbers_from_python(op);
 }
 
 /// Samples provoke warnings on purpose, by the thousand.
@@ -191,6 +200,17 @@ class Adapter {
 
   AssayKernel kernel(const Operator& op) const { return kernel_of(op, device_); }
 
+  /// Many meta kernels are written in Python, and so need not take what Python cannot pass.
+  const char* limits(const Operator& op) const {
+    const auto is_operand = [](const c10::Argument& argument) {
+      return argument.type()->kind() == c10::TypeKind::TensorType && !argument.is_out();
+    };
+    const bool may_get_number = op.hasTag(at::Tag::pointwise) &&
+                                std::ranges::count_if(op.schema().arguments(), is_operand) > 1;
+    return device_.is_meta() && may_get_number && !takes_numbers_from_python(op) ? "!*:number"
+                                                                                 : nullptr;
+  }
+
   void call(const Operator& op, std::span<const AssayValue> arguments,
             Results<Tensor>& results) const {
     const std::vector<c10::Argument>& parameters = op.schema().arguments();
@@ -264,7 +284,8 @@ class Adapter {
     if (settings.threads) {
       at::set_num_threads(*settings.threads);
     }
-    info_.max_workers = settings.workers.value_or(device_.is_cpu() ? 0 : accelerator_workers);
+    const bool is_accelerator = !device_.is_cpu() && !device_.is_meta();
+    info_.max_workers = settings.workers.value_or(is_accelerator ? accelerator_workers : 0);
   }
 
   IgnoredWarnings ignored_warnings_;
@@ -280,8 +301,7 @@ class Adapter {
       .name = "torch",
       .version = ASSAY_TORCH_VERSION,
       .device = device_name_.c_str(),
-      .capabilities = capabilities | (multiplies_in_tf32(device_) ? ASSAY_REDUCED_MATMUL : 0) |
-                      (has_default_generator(device_) ? ASSAY_CAN_SEED : 0),
+      .capabilities = capabilities_of(device_),
   };
 };
 

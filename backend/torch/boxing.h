@@ -133,7 +133,8 @@ class Boxer {
   }
 
   at::Generator generator(int64_t seed) const {
-    at::Generator fresh = at::globalContext().defaultGenerator(device_).clone();
+    const c10::Device owner = device_.is_meta() ? c10::Device(at::kCPU) : device_;
+    at::Generator fresh = at::globalContext().defaultGenerator(owner).clone();
     fresh.set_current_seed(seed);
     return fresh;
   }

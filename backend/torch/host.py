@@ -4,7 +4,8 @@
     host.py CACHE_DIR LIBRARY ENTRY [ARG]... calls LIBRARY's `int ENTRY(int argc, char** argv)`
 
 The program gets the ARGs followed by `--plugin ADAPTER`. Among them, `--option import=MODULE`
-imports a module first.
+imports a module first. A compiler, an exporter and a device without storage need no adapter: their
+plug-in is one of python/assay/_routes.
 """
 
 from __future__ import annotations
@@ -21,6 +22,7 @@ import sys
 import sysconfig
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "python"))
 from assay._bridge.hosting import HostError, call_program, host, options_of, say
@@ -28,6 +30,8 @@ from assay._bridge.hosting import HostError, call_program, host, options_of, say
 OLDEST_PYTORCH = (2, 11)
 SOURCE_DIR = Path(__file__).resolve().parent
 INCLUDE_DIR = SOURCE_DIR.parent / "include"
+SOURCES = [SOURCE_DIR / "adapter.cpp", SOURCE_DIR / "errors.cpp"]
+BUILT_IN_DEVICES = ("cpu", "cuda", "meta")
 
 
 def import_pytorch() -> ModuleType:
@@ -48,6 +52,20 @@ def use_full_precision(torch: ModuleType) -> None:
     torch.backends.cuda.matmul.allow_tf32 = False
     torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
     torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = False
+
+
+def turn_off_hf32(torch: ModuleType) -> None:
+    """Ascend's TF32. The settings exist only once torch_npu has been imported."""
+    torch.npu.conv.allow_hf32 = False
+    torch.npu.matmul.allow_hf32 = False
+
+
+def import_user_modules(torch: ModuleType, names: list[str]) -> None:
+    has_npu = False
+    for name in ["torch", *names]:
+        import_user_module(name)
+        if not has_npu and (has_npu := "torch_npu" in sys.modules):
+            turn_off_hf32(torch)
 
 
 def import_user_module(name: str) -> None:
@@ -83,18 +101,17 @@ def compile_flags(torch: ModuleType) -> list[str]:
     ]
 
 
-def find_compiler() -> tuple[list[str], bytes]:
-    """The compiler's command, and what it says its version is."""
+def find_compiler() -> list[str]:
     name = os.environ.get("CXX", "").strip() or "c++"
     try:
         command = shlex.split(name)
-        answer = subprocess.run([*command, "--version"], capture_output=True, check=True)
+        subprocess.run([*command, "--version"], capture_output=True, check=True)
     except (OSError, ValueError, subprocess.CalledProcessError) as error:
         raise HostError(
             f"the PyTorch adapter needs a C++20 compiler, and '{name}' does not run: "
             "install g++ or set CXX"
         ) from error
-    return command, answer.stdout
+    return command
 
 
 def compile_adapter(command: list[str], adapter: Path) -> None:
@@ -126,31 +143,41 @@ def with_own_headers(sources: list[Path]) -> list[Path]:
     return files
 
 
-def prepare_adapter(torch: ModuleType, cache: Path) -> Path:
-    """The adapter for this PyTorch, compiler and source, compiled now unless it is in the cache."""
-    compiler, compiler_version = find_compiler()
-    sources = sorted(SOURCE_DIR.glob("*.cpp"))
-    libraries = Path(torch.__path__[0], "lib")
-    command = [*compiler, *compile_flags(torch), "-shared", "-fPIC", "-fvisibility=hidden"]
-    command += [*map(str, sources), f"-L{libraries}", "-lc10", "-ltorch_cpu", "-ltorch_python"]
-
-    # A PyTorch built from source keeps its version from one build to the next.
-    build = (libraries / "libtorch_cpu.so").stat()
-    identity = shlex.join(command).replace(str(SOURCE_DIR.parent), "")
-    key = hashlib.sha256(f"{identity} {build.st_size} {build.st_mtime_ns}".encode())
-    key.update(compiler_version)
-    for path in with_own_headers(sources):
+def cache_key(torch: ModuleType) -> str:
+    """Of the PyTorch build and our sources. It has no time stamp, which an image might change."""
+    key = hashlib.sha256(str(torch.version.git_version).encode())
+    # A PyTorch built from source keeps its version from one build to the next. The start of its
+    # library has the build's id and the size of each segment.
+    with Path(torch.__path__[0], "lib/libtorch_cpu.so").open("rb") as library:
+        key.update(library.read(1 << 16))
+    for path in with_own_headers(SOURCES):
         key.update(path.read_bytes())
+    return key.hexdigest()[:16]
 
-    adapter = cache.resolve() / f"torch-{torch.__version__}-{key.hexdigest()[:16]}.so"
-    if not adapter.exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        with adapter.with_suffix(".lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if not adapter.exists():
-                say(f"compiling the adapter for PyTorch {torch.__version__} (once; about a minute)")
-                compile_adapter(command, adapter)
+
+def prepare_adapter(torch: ModuleType, cache: Path) -> Path:
+    """The adapter for this PyTorch, compiled now unless it is in the cache."""
+    adapter = cache.resolve() / f"torch-{torch.__version__}-{cache_key(torch)}.so"
+    if adapter.exists():
+        return adapter
+    command = [*find_compiler(), *compile_flags(torch), "-shared", "-fPIC", "-fvisibility=hidden"]
+    command += [*map(str, SOURCES), f"-L{Path(torch.__path__[0], 'lib')}"]
+    command += ["-lc10", "-ltorch_cpu", "-ltorch_python"]
+    cache.mkdir(parents=True, exist_ok=True)
+    with adapter.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not adapter.exists():
+            say(f"compiling the adapter for PyTorch {torch.__version__} (once; about a minute)")
+            compile_adapter(command, adapter)
     return adapter
+
+
+def route_for(options: dict[str, str]) -> Any:
+    """None if the adapter can serve."""
+    device = options.get("device", "cpu")
+    if options.keys() & {"compile", "exporter"} or device.partition(":")[0] not in BUILT_IN_DEVICES:
+        return importlib.import_module("assay._routes.choice").route_for(options)
+    return None
 
 
 def main(arguments: list[str]) -> int:
@@ -161,10 +188,14 @@ def main(arguments: list[str]) -> int:
     use_full_precision(torch)
     sys.path.insert(0, os.getcwd())
     options = options_of(program)
-    for module in [value for key, value in options if key == "import"]:
-        import_user_module(module)
+    import_user_modules(torch, [value for key, value in options if key == "import"])
     for device in [value for key, value in options if key == "device"]:
         start_device(torch, device)
+    if torch._C._len_torch_dispatch_stack() or ("device", "meta") in options:
+        # The first call into Python imports this, which each forked worker would then do anew.
+        importlib.import_module("torch._dynamo")
+    if route := route_for(dict(options)):
+        return int(importlib.import_module("assay._routes.backend").serve(route, program))
     adapter = prepare_adapter(torch, Path(cache))
     if not program:
         print(adapter)

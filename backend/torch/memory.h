@@ -70,7 +70,7 @@ inline void write_bytes(const c10::Storage& storage, size_t offset,
   check_range(storage, offset, source.size());
   if (storage.device().is_cpu()) {
     std::ranges::copy(source, static_cast<std::byte*>(storage.mutable_data()) + offset);
-  } else if (!source.empty()) {
+  } else if (!source.empty() && !storage.device().is_meta()) {
     const HiddenFromModes hidden;
     bytes_of(storage, offset, source.size()).copy_(bytes_of(source), wait == Wait::later);
   }
@@ -82,7 +82,7 @@ inline void read_bytes(const c10::Storage& storage, size_t offset, std::span<std
   if (storage.device().is_cpu()) {
     std::copy_n(static_cast<const std::byte*>(storage.data()) + offset, target.size(),
                 target.data());
-  } else if (!target.empty()) {
+  } else if (!target.empty() && !storage.device().is_meta()) {
     const HiddenFromModes hidden;
     bytes_of(target).copy_(bytes_of(storage, offset, target.size()), wait == Wait::later);
   }
@@ -175,7 +175,8 @@ inline at::Tensor materialized(at::Tensor tensor) {
     const HiddenFromModes hidden;
     tensor = tensor.clone();
   }
-  if (!tensor.has_storage() || (tensor.numel() > 0 && tensor.storage().data() == nullptr)) {
+  const bool needs_memory = tensor.numel() > 0 && !tensor.is_meta();
+  if (!tensor.has_storage() || (needs_memory && tensor.storage().data() == nullptr)) {
     throw Refusal(ASSAY_FAILED, "the result is a tensor without memory");
   }
   return tensor;

@@ -29,11 +29,13 @@ enum class Check : std::uint8_t {
   gradgrad,
   programs,
   repeat,
+  limits,
 };
 
-inline constexpr std::array<std::string_view, 16> check_names = {
-    "values",  "out",    "inplace", "alias",  "layout", "promotion", "strides",  "zero-sign",
-    "overlap", "bounds", "foreach", "errors", "grad",   "gradgrad",  "programs", "repeat"};
+inline constexpr std::array<std::string_view, 17> check_names = {
+    "values",  "out",       "inplace",  "alias",  "layout",  "promotion",
+    "strides", "zero-sign", "overlap",  "bounds", "foreach", "errors",
+    "grad",    "gradgrad",  "programs", "repeat", "limits"};
 
 constexpr std::string_view name(Check check) {
   return check_names[static_cast<std::size_t>(check)];

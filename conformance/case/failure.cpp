@@ -56,11 +56,6 @@ std::string wording_of(const Defect& defect) { return std::visit(Wording{defect}
 
 std::string_view first_line(std::string_view text) { return text.substr(0, text.find('\n')); }
 
-std::string signal_name(int number) {
-  const char* const name = ::sigabbrev_np(number);
-  return name == nullptr ? fmt::format("SIG{}", number) : fmt::format("SIG{}", name);
-}
-
 std::string Defect::headline() const { return std::string(first_line(wording_of(*this))); }
 
 Defect broken_rule(Symptom symptom, std::string text) {

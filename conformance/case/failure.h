@@ -120,9 +120,6 @@ inline constexpr std::string_view memory_limit = "memory-limit";
 inline constexpr std::string_view connection = "connection";  ///< It was closed or garbled.
 }  // namespace no_signal
 
-/// "SIGSEGV", or "SIG34" for one that has no name.
-std::string signal_name(int number);
-
 struct LostProcess {
   std::string signal;  ///< "SIGSEGV", or one of `no_signal`. Empty for a time-out.
   std::string cause;

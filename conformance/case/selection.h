@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <set>
+#include <vector>
 
 #include "assay/conformance/case/case.h"
 
@@ -16,10 +17,16 @@ bool allows(const std::set<T>& filter, T item) {
   return filter.empty() || filter.contains(item);
 }
 
+/// The terms that every call of an overload must meet. docs/expectations.md lists them.
+using Limits = std::vector<std::string>;
+
 /// What a backend declares that it lacks for one overload.
 struct Lacks {
   std::set<Dtype> dtypes;
   std::uint64_t capabilities = 0;  ///< The ABI's bits.
+  Limits limits;
+  bool cheap_shapes = false;  ///< Each new shape costs it a compilation.
+  bool elements = false;      ///< Its tensors have only shapes.
 };
 
 struct Selection {

@@ -42,6 +42,7 @@ struct Verdict {
   ElementCount elements;
   Failure failure;         ///< It has defects only if the case failed.
   std::string undeclared;  ///< What an unsupported case needs, or why there is no reference.
+  std::string served_by;   ///< Which of its ways the backend took, if it says.
 
   /// What went wrong, or is missing. Empty if neither.
   std::string message() const {

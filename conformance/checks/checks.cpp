@@ -42,6 +42,8 @@ const CheckRecord& check_record(Check check) {
       return checks::programs;
     case Check::repeat:
       return checks::repeat;
+    case Check::limits:
+      return checks::limits;
   }
   throw std::logic_error("no check has this number");
 }
@@ -64,6 +66,9 @@ bool admits(const Case& item) {
 Verdict judge(Subject& subject, const Case& item, double further_ulps) {
   const auto check = [&](Evidence& evidence) {
     const CheckRecord& record = check_record(item.check, *item.call.schema);
+    if (record.needs_elements && !subject.backend.info().has_elements()) {
+      throw Undeclared{"tensors with elements"};
+    }
     record.judge(subject, item, evidence);
     // A user's reference has its own test for an error that all elements share.
     if (description_of(*item.call.schema) == nullptr &&

@@ -43,14 +43,17 @@ void judge_refusal(Subject& subject, const Case& item, Evidence& evidence) {
   const Meta meta = meta_of(call);
   specified_if(meta.validity == Validity::invalid);
   subject.support.require(ASSAY_CAN_VALIDATE, "input validation");
-  subject.support.require(call, {});
+  subject.support.require_apart_from_limits(call, {});
   const Aftermath aftermath(subject, call);
   WrongStatus ending = ending_of(subject.backend, call);
   const AssayStatus status = ending.status;
   if (status == ASSAY_UNSUPPORTED && !subject.support.takes(*call.schema, dtype_of(call))) {
     throw Undeclared{fmt::format("{} in {}", call.schema->name, name(dtype_of(call)))};
   }
-  if (status != ASSAY_INVALID_ARGUMENT) {
+  const bool refused =
+      is_refusal(status, subject.backend.info()) ||
+      (status == ASSAY_UNSUPPORTED && !is_within(subject.support.limits(*call.schema), call));
+  if (!refused) {
     ending.broken_rule = meta.reason;
     evidence.add(Defect{.symptom = Symptom::accepted, .detail = std::move(ending)});
   }

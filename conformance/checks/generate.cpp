@@ -1,10 +1,13 @@
 #include "assay/conformance/checks/generate.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "assay/conformance/case/properties.h"
 #include "assay/conformance/checks/checks.h"
-#include "assay/conformance/checks/limits.h"
+#include "assay/conformance/checks/few_shapes.h"
+#include "assay/conformance/checks/footprint.h"
+#include "assay/conformance/terms/fitting.h"
 #include "assay/opinfo/registry/plain_calls.h"
 #include "assay/opinfo/samples/draw.h"
 #include "assay/opinfo/samples/effort.h"
@@ -33,6 +36,7 @@ struct Exploration {
       return effort == 0 || spent <= effort || pairs.lacks_essential();
     };
     scout(pairs, random);
+    std::unordered_set<std::string> steered;
     for (int left = rows; left > 0 && can_afford_more() && attempts-- > 0 && pairs.start_row();) {
       std::optional<Call> call = Draw(*schema, opinfo_of(*schema), plan, &pairs, random).finish();
       if (!call) {
@@ -43,11 +47,15 @@ struct Exploration {
         continue;
       }
       Case item{check, std::move(*call)};
-      if (!admits(item)) {
+      if (!admits(item) || !steer(item, steered.size())) {
         pairs.reject_row();
         continue;
       }
       pairs.accept_row();
+      // Limits bring many draws to the same call.
+      if (!selection.lacks.limits.empty() && !steered.insert(to_id(item)).second) {
+        continue;
+      }
       --left;
       spent += plan.growth != Growth::none ? budget(item) : 0;
       attempts = most_idle_draws;
@@ -55,6 +63,24 @@ struct Exploration {
         return;
       }
     }
+  }
+
+  /// Moves a valid case to within the backend's limits, or for the check of those, to just outside
+  /// each of them in turn. False if it finds no way.
+  bool steer(Case& item, std::size_t turn) const {
+    const Limits& limits = selection.lacks.limits;
+    if (limits.empty() || procedure_of(check) == Procedure::invalid_call) {
+      return true;
+    }
+    std::optional<Call> moved;
+    if (check != Check::limits) {
+      moved = fitted(item.call, limits);
+    }
+    for (std::size_t i = 0; check == Check::limits && !moved && i < limits.size(); ++i) {
+      moved = just_outside(item.call, limits, (turn + i) % limits.size());
+    }
+    item.call = moved.value_or(item.call);
+    return moved && admits(item);
   }
 
   /// Which dimensions can be long depends on the rest of a draw. A few draws that are not kept show
@@ -109,6 +135,12 @@ struct Exploration {
   std::uint64_t seed = 0;
 };
 
+bool can_take_check(const Exploration& exploration) {
+  const Lacks& lacks = exploration.selection.lacks;
+  const CheckRecord& record = check_record(exploration.check, *exploration.schema);
+  return (lacks.capabilities & record.needs) == 0 && !(lacks.elements && record.needs_elements);
+}
+
 /// The same within what the backend declares.
 Exploration declared_part(Exploration whole) {
   const Lacks& lacks = whole.selection.lacks;
@@ -128,8 +160,7 @@ Exploration declared_part(Exploration whole) {
     whole.plan.other_dtypes = whole.plan.other_dtypes.without(dtype);
   }
   whole.plan.layouts = whole.plan.layouts && (lacks.capabilities & ASSAY_CAN_STRIDED) == 0;
-  whole.rows =
-      (lacks.capabilities & check_record(whole.check, *whole.schema).needs) == 0 ? whole.rows : 0;
+  whole.rows = can_take_check(whole) ? whole.rows : 0;
   return whole;
 }
 
@@ -137,7 +168,7 @@ Exploration declared_part(Exploration whole) {
 /// ends as unsupported, and so does each dtype of a check that it cannot take.
 Exploration undeclared_part(Exploration whole) {
   const Lacks& lacks = whole.selection.lacks;
-  if ((lacks.capabilities & check_record(whole.check, *whole.schema).needs) == 0) {
+  if (can_take_check(whole)) {
     std::erase_if(whole.plan.dtypes, [&](Dtype dtype) { return !lacks.dtypes.contains(dtype); });
   }
   whole.rows = std::min(whole.rows, static_cast<int>(whole.plan.dtypes.size()));
@@ -175,12 +206,16 @@ void add_streams(std::vector<CaseStream>& streams, Exploration next, const check
 }  // namespace
 
 std::vector<CaseStream> case_streams(const Schema& schema, const Selection& selection) {
+  if (selection.lacks.cheap_shapes) {
+    return {{.for_each = std::bind_front(for_each_of_few_shapes, std::cref(schema), selection)}};
+  }
   const bool deep = selection.level == Level::deep;
   std::vector<CaseStream> streams;
   for (std::size_t number = 0; number < check_names.size(); ++number) {
     const auto check = static_cast<Check>(number);
     const CheckRecord& record = check_record(check, schema);
-    if (!record.applies(schema) || !allows(selection.checks, check)) {
+    if (!record.applies(schema) || !allows(selection.checks, check) ||
+        (check == Check::limits && selection.lacks.limits.empty())) {
       continue;
     }
     const checks::Recipes recipes = record.recipes(schema);
@@ -209,9 +244,11 @@ void for_each_case(const Schema& schema, const Selection& selection,
   }
 }
 
-std::vector<Call> smoke_calls(const Schema& schema) {
+std::vector<Call> smoke_calls(const Schema& schema, const Limits& limits) {
+  Selection selection = {.level = Level::smoke, .checks = {Check::values}};
+  selection.lacks.limits = limits;
   std::vector<Call> calls;
-  for_each_case(schema, {.level = Level::smoke, .checks = {Check::values}}, [&](Case item) {
+  for_each_case(schema, selection, [&](Case item) {
     calls.push_back(std::move(item.call));
     return true;
   });

@@ -18,11 +18,12 @@ struct CaseStream {
 std::vector<CaseStream> case_streams(const Schema& schema, const Selection& selection);
 
 /// Visits an overload's cases until `visit` returns false. They depend on the overload, the seed
-/// and what the backend lacks; narrowing the selection, or the level, only leaves some out.
+/// and what the backend lacks; narrowing the selection, or the level, only leaves some out, unless
+/// shapes are expensive.
 void for_each_case(const Schema& schema, const Selection& selection,
                    const std::function<bool(Case)>& visit);
 
 /// The calls of the overload's `values` cases at the level `smoke`.
-std::vector<opinfo::Call> smoke_calls(const Schema& schema);
+std::vector<opinfo::Call> smoke_calls(const Schema& schema, const Limits& limits = {});
 
 }  // namespace assay::conformance

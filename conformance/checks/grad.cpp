@@ -53,6 +53,7 @@ const CheckRecord grad = {
     .recipes = recipes,
     .judge = judge_gradient,
     .needs = ASSAY_CAN_AUTOGRAD,
+    .needs_elements = true,
 };
 
 }  // namespace assay::conformance::checks

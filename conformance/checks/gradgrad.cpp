@@ -21,6 +21,7 @@ const CheckRecord gradgrad = {
     .recipes = recipes,
     .judge = judge_gradient,
     .needs = ASSAY_CAN_AUTOGRAD,
+    .needs_elements = true,
 };
 
 }  // namespace assay::conformance::checks

@@ -17,7 +17,6 @@
 #include "assay/conformance/model/differentiable.h"
 #include "assay/conformance/model/gradient.h"
 #include "assay/opinfo/registry/helper_calls.h"
-#include "assay/opinfo/registry/plain_calls.h"
 #include "assay/opinfo/samples/draw.h"
 
 namespace assay::conformance::checks {
@@ -263,12 +262,14 @@ bool has_derivative(Subject& subject, const Schema& schema, Dtype dtype, Check o
   if (!fresh) {
     return found;
   }
-  if (const std::optional<Call> plain = plain_call(schema, dtype)) {
+  if (const std::optional<Call> plain = subject.support.plain_call(schema, dtype)) {
     const Case item{order, *plain};
     found = admits(item) && gives_gradient(subject, item);
   }
   int trials = 0;
-  for_each_case(schema, {.checks = {order}, .dtypes = {dtype}}, [&](const Case& item) {
+  Selection selection = {.checks = {order}, .dtypes = {dtype}};
+  selection.lacks.limits = subject.support.limits(schema);
+  for_each_case(schema, selection, [&](const Case& item) {
     if (!found && is_ordinary(item.call) && dtypes_used(item.call).size() == 1) {
       found = gives_gradient(subject, item);
       ++trials;

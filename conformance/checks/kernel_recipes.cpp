@@ -144,10 +144,10 @@ Recipes kernel_repeat_recipes(const Schema& schema) {
 
 Recipes kernel_limit_recipes(const Schema& schema) {
   const Maker make(schema);
-  const int limits = 3 * make.free() + static_cast<int>(make.kernel().relations.size() +
-                                                        make.kernel().parameters.size());
+  const int outside = 3 * make.free() + static_cast<int>(make.kernel().relations.size() +
+                                                         make.kernel().parameters.size());
   return {
-      {"limits", make.together(), {.sizes = {small, long_16}, .flawed = true}, 200, 2 * limits}};
+      {"limits", make.together(), {.sizes = {small, long_16}, .flawed = true}, 200, 2 * outside}};
 }
 
 }  // namespace assay::conformance::checks

@@ -32,6 +32,7 @@ const CheckRecord overlap = {
     .admits = admits,
     .recipes = recipes,
     .judge = judge_call,
+    .needs_elements = true,
 };
 
 }  // namespace assay::conformance::checks

@@ -240,6 +240,7 @@ const CheckRecord programs = {
     .recipes = recipes,
     .judge = judge_program,
     .needs = ASSAY_CAN_STRIDED | ASSAY_CAN_VIEWS | ASSAY_CAN_MUTATE,
+    .needs_elements = true,
 };
 
 }  // namespace assay::conformance::checks

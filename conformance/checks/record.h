@@ -28,7 +28,8 @@ struct CheckRecord {
   /// May end early, as `verdict_of` allows.
   void (&judge)(Subject&, const Case&, Evidence&);
 
-  std::uint64_t needs = 0;  ///< The ABI's capabilities, without which it has nothing to judge.
+  std::uint64_t needs = 0;      ///< The ABI's capabilities, without which it has nothing to judge.
+  bool needs_elements = false;  ///< It has nothing to judge where tensors have only shapes.
   /// Further recipes, if any, for the level `deep` and for huge cases.
   checks::Recipes (*sweeps)(const Schema&) = nullptr;
   checks::Recipes (*huge_recipes)(const Schema&) = nullptr;
@@ -55,6 +56,7 @@ extern const CheckRecord grad;
 extern const CheckRecord gradgrad;
 extern const CheckRecord programs;
 extern const CheckRecord repeat;
+extern const CheckRecord limits;
 
 }  // namespace checks
 }  // namespace assay::conformance

@@ -59,6 +59,7 @@ const CheckRecord repeat = {
     .admits = every_call,
     .recipes = recipes,
     .judge = judge_sequence,
+    .needs_elements = true,
 };
 
 }  // namespace assay::conformance::checks

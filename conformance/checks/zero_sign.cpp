@@ -61,6 +61,7 @@ const CheckRecord zero_sign = {
     .admits = admits,
     .recipes = recipes,
     .judge = judge_signs,
+    .needs_elements = true,
 };
 
 }  // namespace assay::conformance::checks

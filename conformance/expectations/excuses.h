@@ -2,12 +2,15 @@
 #pragma once
 
 #include "assay/conformance/expectations/expectations.h"
+#include "assay/conformance/findings/baseline.h"
 #include "assay/conformance/findings/findings.h"
 
 namespace assay::conformance {
 
 /// The defects of a failure, by the entries that excuse them.
 using Excuses = std::map<const Expectation*, std::vector<Defect>>;
+
+enum class Owner : std::uint8_t { backend, baseline };
 
 class Excuser {
  public:
@@ -19,9 +22,12 @@ class Excuser {
 
   /// Empty unless every defect is excused. `failed` is then left with those that are not.
   Excuses excuse(Failed& failed);
-  /// The same for `Findings`. It refers to this object.
-  IsKnown recognizer() {
-    return [this](Failed& failed) { return !excuse(failed).empty(); };
+  /// For the `Findings` of the backend's own faults, or of those that it shares with its baseline.
+  /// The other kind counts as known too. It refers to this object.
+  IsKnown recognizer(Owner owner = Owner::backend) {
+    return [this, owner](Failed& failed) {
+      return !excuse(failed).empty() || is_shared(worker_, failed) != (owner == Owner::baseline);
+    };
   }
   IsForbidden forbidder() const {
     return [this](const Case& item) { return forbidding(entries(), item) != nullptr; };

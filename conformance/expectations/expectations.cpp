@@ -4,7 +4,7 @@
 
 #include "assay/conformance/case/variations.h"
 #include "assay/conformance/checks/checks.h"
-#include "assay/conformance/expectations/terms.h"
+#include "assay/conformance/terms/terms.h"
 #include "assay/opinfo/registry/specification.h"
 #include "assay/platform/names.h"
 

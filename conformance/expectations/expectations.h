@@ -63,6 +63,8 @@ struct Expectations {
   std::vector<Expectation> entries;
   /// The entries of kernels that this process does not know, as they were written.
   std::string foreign_entries;
+  LimitTable limits;
+  std::string limits_text;       ///< The section [limits], as it was written.
   std::string support_comments;  ///< Those above [supported].
   Declarations declarations;
   std::map<const Schema*, SupportRow<Offer>> supported;

@@ -5,14 +5,15 @@
 #include <csignal>
 #include <utility>
 
-#include "assay/conformance/checks/limits.h"
+#include "assay/conformance/checks/footprint.h"
 #include "assay/conformance/expectations/expectations.h"
-#include "assay/conformance/expectations/terms.h"
+#include "assay/conformance/terms/terms.h"
 #include "assay/opinfo/kernels/description.h"
 #include "assay/platform/error.h"
 #include "assay/platform/files.h"
 #include "assay/platform/names.h"
 #include "assay/platform/numbers.h"
+#include "assay/platform/process.h"
 
 namespace assay::conformance {
 namespace {
@@ -193,6 +194,8 @@ class Reader {
     }
     if (section_ == Section::foreign_entry) {
       result_.foreign_entries += std::exchange(comments_, {}) + line.text + "\n";
+    } else if (section_ == Section::limits) {
+      result_.limits_text += std::exchange(comments_, {}) + line.text + "\n";
     } else if (section_ == Section::entry) {
       const bool is_count = line.text.starts_with("excused");
       result_.entries.back().text +=
@@ -206,7 +209,7 @@ class Reader {
   }
 
  private:
-  enum class Section : std::uint8_t { none, entry, foreign_entry, supported };
+  enum class Section : std::uint8_t { none, entry, foreign_entry, limits, supported };
 
   void start_section(const Line& line) {
     const std::size_t close = line.text.find(']');
@@ -215,6 +218,10 @@ class Reader {
           "a heading is the names of overloads in brackets, such as [add.Tensor add.out]");
     }
     const std::string heading(trim(line.text.substr(1, close - 1)));
+    if (heading == "limits") {
+      section_ = Section::limits;
+      return;
+    }
     if (heading == "supported") {
       section_ = Section::supported;
       result_.support_comments += std::exchange(comments_, {}) + comment_at_end(line);
@@ -248,6 +255,8 @@ class Reader {
     const std::string_view value = trim(std::string_view(line.text).substr(equals + 1));
     if (section_ == Section::entry) {
       set_field(result_.entries.back(), key, value);
+    } else if (section_ == Section::limits) {
+      read_limits(key, value);
     } else if (section_ == Section::supported) {
       read_support(line, key, value);
     } else if (key != "format") {
@@ -257,6 +266,26 @@ class Reader {
                       expectations_format);
     } else {
       result_.preamble += std::exchange(comments_, {}) + comment_at_end(line);
+    }
+  }
+
+  void read_limits(std::string_view key, std::string_view value) {
+    if (key.starts_with(opinfo::kernel_prefix)) {
+      throw UserError("the limits of a kernel are its `dims` and `where`");
+    }
+    std::set<const Schema*> overloads;
+    for (const std::string& glob : words_of(key)) {
+      std::ranges::copy(overloads_named(glob), std::inserter(overloads, overloads.end()));
+    }
+    std::erase_if(overloads, [](const Schema* schema) { return schema->added; });
+    if (overloads.empty() || words_of(value).empty()) {
+      throw UserError("a limit is an overload and its terms, such as mm = K%16=0");
+    }
+    for (const std::string& term : words_of(value)) {
+      check_term(term, overloads);
+      for (const Schema* schema : overloads) {
+        add_limits(result_.limits[schema], term, *schema);
+      }
     }
   }
 
@@ -280,7 +309,7 @@ class Reader {
     for (const Schema* schema : overloads_named(key)) {
       Offer& offer = start_row(result_.supported[schema], line);
       for (const std::string& word : words_of(value)) {
-        offer.add(word);
+        offer.add(word, *schema);
       }
     }
   }

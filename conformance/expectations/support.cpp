@@ -6,7 +6,7 @@
 
 #include "assay/conformance/checks/checks.h"
 #include "assay/conformance/plugin/capabilities.h"
-#include "assay/opinfo/registry/plain_calls.h"
+#include "assay/conformance/terms/fitting.h"
 #include "assay/opinfo/samples/draw.h"
 #include "assay/platform/names.h"
 #include "assay/platform/numbers.h"
@@ -15,6 +15,7 @@ namespace assay::conformance {
 namespace {
 
 constexpr std::string_view none = "none";
+constexpr std::string_view limit_prefix = "limit:";
 
 struct Declaration {
   std::string_view key;
@@ -42,8 +43,7 @@ std::uint64_t parse_limit(std::string_view key, std::span<const std::string> wor
   return *limit;
 }
 
-bool has_derivative(const Schema& schema, Check order, Dtype dtype, Worker& worker) {
-  const Case item{order, opinfo::plain_call(schema, dtype).value()};
+bool has_derivative(const Case& item, Worker& worker) {
   if (!admits(item)) {
     return false;
   }
@@ -73,10 +73,18 @@ std::string Offer::words() const {
       (text += dtype == *its_dtypes.begin() ? ':' : '+') += name(dtype);
     }
   }
+  for (const std::string& term : limits) {
+    text += fmt::format("{}{}{}", text.empty() ? "" : " ", limit_prefix, term);
+  }
   return text;
 }
 
-void Offer::add(std::string_view word) {
+void Offer::add(std::string_view word, const Schema& overload) {
+  if (word.starts_with(limit_prefix)) {
+    check_term(word.substr(limit_prefix.size()), {&overload});
+    limits.emplace_back(word.substr(limit_prefix.size()));
+    return;
+  }
   const std::string_view start = word.substr(0, word.find(':'));
   if (start != name(Check::grad) && start != name(Check::gradgrad)) {
     dtypes.insert(parse_dtype(word));
@@ -91,10 +99,13 @@ void Offer::add(std::string_view word) {
 
 Offer offer_of(const Schema& schema, Worker& worker) {
   Offer offer;
+  const Limits limits = worker.lacks(schema).limits;
   for (const Dtype dtype : worker.dtypes(schema)) {
     offer.dtypes.insert(dtype);
+    offer.limits = limits;
+    const std::optional<opinfo::Call> plain = plain_call_within(schema, dtype, limits);
     for (const Check order : {Check::grad, Check::gradgrad}) {
-      if (has_derivative(schema, order, dtype, worker)) {
+      if (plain && has_derivative({order, *plain}, worker)) {
         offer.derivatives[order].insert(dtype);
       }
     }
@@ -104,6 +115,7 @@ Offer offer_of(const Schema& schema, Worker& worker) {
 
 Offer lost_support(const Offer& promised, const Offer& offered, const Selection& selection) {
   Offer lost;
+  lost.limits = narrowing(promised.limits, offered.limits);
   lost.dtypes = lost_dtypes(promised.dtypes, offered.dtypes, selection);
   for (const auto& [order, dtypes] : promised.derivatives) {
     if (!allows(selection.checks, order)) {

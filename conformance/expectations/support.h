@@ -17,18 +17,20 @@ struct Offer {
   std::set<Dtype> dtypes;
   /// The dtypes of `grad` and `gradgrad`. A file may name none, and so ask only for any one.
   std::map<Check, std::set<Dtype>> derivatives;
+  Limits limits;
 
-  bool empty() const { return dtypes.empty() && derivatives.empty(); }
-  /// "float32 int8 grad:float32"
+  bool empty() const { return dtypes.empty() && derivatives.empty() && limits.empty(); }
+  /// "float32 int8 grad:float32 limit:K%16=0"
   std::string words() const;
   /// Adds one such word. Throws UserError.
-  void add(std::string_view word);
+  void add(std::string_view word, const Schema& overload);
 };
 
 /// It depends on no seed and no level.
 Offer offer_of(const Schema& schema, Worker& worker);
 
-/// What `promised` has and `offered` lacks, as far as it is selected.
+/// What `promised` has and `offered` lacks, as far as it is selected. Its limits are those that
+/// are narrower than was promised.
 Offer lost_support(const Offer& promised, const Offer& offered, const Selection& selection);
 
 template <class Value>

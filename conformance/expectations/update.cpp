@@ -27,6 +27,9 @@ void carry_over(const Expectations& base, Expectations& file) {
       file.entries.push_back(entry);
     }
   }
+  if (file.limits_text.empty()) {
+    file.limits_text = base.limits_text;
+  }
   file.supported.insert(base.supported.begin(), base.supported.end());
 }
 

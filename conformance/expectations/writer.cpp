@@ -267,6 +267,7 @@ std::string to_text(const Expectations& expectations) {
     text += "\n" + to_text(*entry);
   }
   text += expectations.foreign_entries;
+  text += expectations.limits_text.empty() ? "" : "\n" + expectations.limits_text;
 
   text += fmt::format("\n{}[supported]\n", expectations.support_comments);
   text += expectations.declarations.text();

@@ -4,9 +4,7 @@
 
 #include <algorithm>
 
-#include "assay/opinfo/oracle/dimensions.h"
-#include "assay/opinfo/registry/plain_calls.h"
-#include "assay/opinfo/registry/specification.h"
+#include "assay/conformance/terms/terms.h"
 
 namespace assay::conformance {
 namespace {
@@ -23,23 +21,6 @@ Features shown_features(const Condition& condition) {
 }
 
 }  // namespace
-
-std::int64_t size_of_dimension(const Call& call, std::string_view name) {
-  const OpInfo& info = opinfo_of(*call.schema);
-  if (!info.dimensions || !meta_of(call).is_valid()) {
-    return 1;
-  }
-  const std::vector<NamedDimension> dimensions = named_dimensions(info, call);
-  const auto found = std::ranges::find(dimensions, name, &NamedDimension::name);
-  return found == dimensions.end() ? 1 : found->size;
-}
-
-std::set<std::string_view> dimension_names(const Schema& schema) {
-  const OpInfo& info = opinfo_of(schema);
-  const std::optional<Call> plain =
-      info.dimensions ? plain_call(schema, usual_dtype(schema)) : std::nullopt;
-  return plain ? dimension_names(info, *plain) : std::set<std::string_view>();
-}
 
 bool Condition::holds_for(const Call& call, const Features& found) const {
   return found.satisfy(shown_features(*this)) && std::ranges::all_of(sizes, [&](const auto& rule) {

@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "assay/conformance/findings/features.h"
 #include "assay/conformance/findings/size_rule.h"
+#include "assay/conformance/terms/features.h"
 
 namespace assay::conformance {
 
@@ -29,11 +29,5 @@ struct Condition {
   /// In words, such as "only when `out` is not contiguous". Empty if it says nothing.
   std::string explain() const;
 };
-
-/// Of a dimension that the call lacks, and of any in an invalid call, it is 1.
-std::int64_t size_of_dimension(const opinfo::Call& call, std::string_view name);
-
-/// Those that calls of the overload can have.
-std::set<std::string_view> dimension_names(const Schema& schema);
 
 }  // namespace assay::conformance

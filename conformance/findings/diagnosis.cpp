@@ -5,10 +5,11 @@
 #include <algorithm>
 
 #include "assay/conformance/case/cost.h"
+#include "assay/conformance/case/properties.h"
 #include "assay/conformance/case/variations.h"
 #include "assay/conformance/checks/checks.h"
+#include "assay/conformance/checks/footprint.h"
 #include "assay/conformance/checks/generate.h"
-#include "assay/conformance/checks/limits.h"
 #include "assay/opinfo/kernels/description.h"
 #include "assay/opinfo/oracle/dimensions.h"
 
@@ -24,8 +25,12 @@ constexpr std::int64_t least_telling_limit = 8;
 
 class Diagnosis {
  public:
-  Diagnosis(const Case& smallest, const Probe& probe)
-      : smallest_(smallest), call_(smallest.call), info_(opinfo_of(*call_.schema)), probe_(probe) {}
+  Diagnosis(const Case& smallest, const Probe& probe, const Limits& limits)
+      : smallest_(smallest),
+        call_(smallest.call),
+        info_(opinfo_of(*call_.schema)),
+        probe_(probe),
+        limits_(limits) {}
 
   Condition run() && {
     drop_what_every_call_has();
@@ -44,7 +49,7 @@ class Diagnosis {
       return std::nullopt;
     }
     Case item{smallest_.check, refit_outs(*changed, call_)};
-    if (!admits(item) || footprint_of(item).elements > limit_) {
+    if (!admits(item) || footprint_of(item).elements > limit_ || !is_within(limits_, item.call)) {
       return std::nullopt;
     }
     item.sampled = smallest_.sampled && is_expensive(item.call);
@@ -53,7 +58,7 @@ class Diagnosis {
 
   /// Such as a flag that has one valid value, or the rank of an image.
   void drop_what_every_call_has() {
-    std::vector<Call> samples = smoke_calls(*call_.schema);
+    std::vector<Call> samples = smoke_calls(*call_.schema, limits_);
     const auto has_other_dtype = [&](const Call& sample) {
       return dtype_of(sample) != dtype_of(call_);
     };
@@ -71,6 +76,12 @@ class Diagnosis {
     Features& features = condition_.features;
     std::erase_if(features.tags, [&](const std::string& tag) { return common.tags.contains(tag); });
     features.rank = features.rank > common.rank ? features.rank : 0;
+    const auto is_smaller = [&](const Call& sample) {
+      return largest_count(sample) < features.elements && is_ordinary(sample);
+    };
+    if (!limits_.empty() && std::ranges::none_of(samples, is_smaller)) {
+      features.elements = 0;
+    }
   }
 
   void drop_flags_that_do_not_matter() {
@@ -110,9 +121,9 @@ class Diagnosis {
       if (dimension.size == 0) {
         continue;
       }
-      SizeRule rule = fit_size_rule(dimension.size, dimension.step, [&](std::int64_t size) {
-        return fails(with_size(info_, call_, dimension, size));
-      });
+      SizeRule rule = fit_size_rule(
+          dimension.size, step_within_limits(dimension),
+          [&](std::int64_t size) { return fails(with_size(info_, call_, dimension, size)); });
       // A few elements are needed to tell most faults at all, but a batch is needed by some only.
       const bool says_little = rule.least < notable_size && dimension.tiling != Tiling::batch;
       if (rule.least > 0 && (says_little || trades_with_another(dimension))) {
@@ -126,6 +137,19 @@ class Diagnosis {
         condition_.sizes.emplace(dimension.name, rule);
       }
     }
+  }
+
+  /// The distance to the next larger size that the limits allow, if one is near.
+  std::int64_t step_within_limits(const NamedDimension& dimension) const {
+    constexpr std::int64_t farthest = 256;
+    for (std::int64_t step = dimension.step; !limits_.empty() && step <= farthest;
+         step += dimension.step) {
+      const std::optional<Call> larger = with_size(info_, call_, dimension, dimension.size + step);
+      if (larger && is_within(limits_, refit_outs(*larger, call_))) {
+        return step;
+      }
+    }
+    return dimension.step;
   }
 
   /// Whether it fails at half the size too, once another dimension makes up for that. The threshold
@@ -145,6 +169,7 @@ class Diagnosis {
   const Call& call_;
   const OpInfo& info_;
   const Probe& probe_;
+  const Limits& limits_;
   double limit_ =
       std::clamp(2 * footprint_of(smallest_).elements, affordable_elements, most_elements);
   Condition condition_ = {features_of(smallest_)};
@@ -152,8 +177,8 @@ class Diagnosis {
 
 }  // namespace
 
-Condition diagnose(const Case& smallest, const Probe& probe) {
-  return Diagnosis(smallest, probe).run();
+Condition diagnose(const Case& smallest, const Probe& probe, const Limits& limits) {
+  return Diagnosis(smallest, probe, limits).run();
 }
 
 }  // namespace assay::conformance

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "assay/conformance/case/variations.h"
+#include "assay/conformance/checks/few_shapes.h"
 #include "assay/conformance/findings/diagnosis.h"
 #include "assay/opinfo/registry/specification.h"
 
@@ -12,6 +13,10 @@ namespace {
 /// Bounds the work on an overload that is wrong in every way at once.
 constexpr int max_investigations = 24;
 
+/// Where each new shape costs a compilation: the investigations, and the shapes that each may try.
+constexpr int max_expensive_investigations = 3;
+constexpr std::size_t max_expensive_shapes = 10;
+
 /// A failure must come back this often before it is shrunk, or chance would steer the shrinking.
 constexpr int reruns = 3;
 
@@ -20,6 +25,13 @@ constexpr int random_draws = 12;
 /// The failing probes that shrinking may spend. A crash costs a restart, and a hang a wait too.
 int shrinking_budget(Symptom symptom) {
   return symptom == Symptom::timeout ? 2 : symptom == Symptom::crash ? 24 : 1000;
+}
+
+/// Whether the case has one of these shapes, or there is room for one more.
+bool admit_shape(std::set<std::string>& shapes, const Case& item) {
+  const std::string key = shape_key(item);
+  return shapes.contains(key) ||
+         (shapes.size() <= max_expensive_shapes && shapes.insert(key).second);
 }
 
 Dtype dtype_of(const Failed& failed) { return opinfo::dtype_of(culprit_of(failed).call); }
@@ -104,6 +116,15 @@ Verdict judge_thoroughly(Worker& worker, const Case& item) {
   return verdict;
 }
 
+std::string rule_broken_by(const Case& item) {
+  TextPatterns rule;
+  if (const opinfo::Meta meta = opinfo::meta_of(item.call); !meta.is_valid()) {
+    rule.include(meta.reason, TextPatterns::Figures::vary);
+    return rule.globs().front();
+  }
+  return "";
+}
+
 Finding generalised(Finding finding, std::span<const Finding> all) {
   const Case smallest = culprit_of(finding.smallest);
   for (const Finding& other : all) {
@@ -147,9 +168,15 @@ bool Findings::fails_alone(const Failed& failed) {
   return fails_alike(failed.item, failed.failure).has_value();
 }
 
+bool Findings::has_expensive_shapes() {
+  return worker_.greeting().info.has(ASSAY_EXPENSIVE_SHAPES);
+}
+
 Finding* Findings::find_like(const Failed& failed, const Features& features) {
   const Symptom symptom = failed.failure.symptom();
-  const bool exhausted = investigated_ >= (symptom == Symptom::timeout ? 1 : max_investigations);
+  const bool exhausted = investigated_ >= (symptom == Symptom::timeout ? 1
+                                           : has_expensive_shapes() ? max_expensive_investigations
+                                                                    : max_investigations);
   const opinfo::Call call = culprit_of(failed).call;
   const Dtype dtype = opinfo::dtype_of(call);
   Finding* fallback = nullptr;
@@ -214,24 +241,49 @@ Finding& Findings::add_unrepeatable(const Failed& failed, Recurrence recurrence)
 Finding Findings::shrink_and_diagnose(const Failed& failed) {
   const Symptom symptom = failed.failure.symptom();
   Failure like = failed.failure;
-  const Probe worsening = [&](const Case& item) {
+  const Limits limits = failed.item.check == Check::limits
+                            ? Limits()
+                            : worker_.lacks(*failed.item.call.schema).limits;
+  std::set<std::string> shapes = {shape_key(failed.item)};
+  const Probe worsening = [&](const Case& item) -> std::optional<Failure> {
+    if (has_expensive_shapes() && !admit_shape(shapes, item)) {
+      return std::nullopt;
+    }
     std::optional<Failure> found = fails_alike(item, like, /*or_worse=*/true);
     like = found.value_or(like);
     return found;
   };
-  Finding fresh{shrink(failed, worsening, shrinking_budget(symptom))};
+  Finding fresh{shrink(failed, worsening, shrinking_budget(symptom), limits)};
   fresh.also_slight = is_slight(failed.failure) && !is_slight(like);
   const Case culprit = culprit_of(fresh.smallest);
   // Each trial of a hang costs a time-out, and the call amid others may need those.
-  if (symptom == Symptom::timeout || !like.culprit.empty()) {
+  if (symptom == Symptom::timeout || !like.culprit.empty() || has_expensive_shapes()) {
     fresh.condition = {features_of(culprit)};
     return fresh;
   }
   // At a larger size the same fault may be diluted.
-  fresh.condition = diagnose(culprit, [&](const Case& item) -> std::optional<Failure> {
+  const Probe same_symptom = [&](const Case& item) -> std::optional<Failure> {
     Verdict verdict = probe(item);
     return verdict.failure.has(symptom) ? std::optional(std::move(verdict.failure)) : std::nullopt;
+  };
+  fresh.condition = diagnose(culprit, same_symptom, limits);
+  return fresh;
+}
+
+/// Each trial would cost a new start of the device, so the case stands as it is.
+Finding& Findings::add_lost_device(const Failed& failed, const Features& features) {
+  const auto earlier = std::ranges::find_if(findings_, [&](const Finding& other) {
+    return is_explained_by(failed.failure, other) &&
+           rule_broken_by(other.smallest.item) == rule_broken_by(failed.item);
   });
+  if (earlier != findings_.end()) {
+    return *earlier;
+  }
+  Finding& fresh = findings_.emplace_back();
+  fresh.smallest = failed;
+  fresh.first_id = to_id(failed.item);
+  // The cases that are skipped for it could not widen a narrower condition.
+  fresh.condition = {rule_broken_by(failed.item).empty() ? features : Features()};
   return fresh;
 }
 
@@ -250,8 +302,10 @@ Finding& Findings::investigate(const Failed& failed, const Features& features) {
     same->also_slight = same->also_slight || fresh.also_slight;
     return *same;
   }
-  // The repro line must hold by itself. After a hang, every probe had a new process anyway.
-  if (symptom != Symptom::timeout && !fails_alone(fresh.smallest)) {
+  // The repro line must hold by itself. After a hang, every probe had a new process anyway, and
+  // what a backend calls unsupported does not depend on earlier calls.
+  if (symptom != Symptom::timeout && status_of(failed.failure) != ASSAY_UNSUPPORTED &&
+      !fails_alone(fresh.smallest)) {
     // Shrinking may have leant on what the first case left behind, which that case does not need.
     if (!fails_alone(failed)) {
       return add_unrepeatable(failed, Recurrence::after_other_calls);
@@ -272,7 +326,8 @@ Finding& Findings::investigate(const Failed& failed, const Features& features) {
 const Finding& Findings::add(const Failed& failed) {
   const Case culprit = culprit_of(failed);
   const Features features = features_of(culprit);
-  Finding* finding = find_like(failed, features);
+  Finding* finding = failed.failure.has(Symptom::device) ? &add_lost_device(failed, features)
+                                                         : find_like(failed, features);
   if (finding == nullptr) {
     finding = &investigate(failed, features);
   }

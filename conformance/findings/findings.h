@@ -56,6 +56,9 @@ std::set<Check> checks_like(const std::set<Check>& seen);
 /// several.
 Verdict judge_thoroughly(Worker& worker, const Case& item);
 
+/// Why a call is invalid, without its sizes and dtypes. Empty for a valid one.
+std::string rule_broken_by(const Case& item);
+
 /// Where terms cancel or values are extreme, a fault of rounding leaves a gross error, in calls
 /// that have nothing else in common. So for its entry, a gross finding that lies within a more
 /// frequent one of rounding takes that one's condition.
@@ -88,6 +91,8 @@ class Findings {
   Finding& investigate(const Failed& failed, const Features& features);
   Finding* find_same_cause(const Finding& fresh);
   Finding& add_unrepeatable(const Failed& failed, Recurrence recurrence);
+  Finding& add_lost_device(const Failed& failed, const Features& features);
+  bool has_expensive_shapes();
   /// A forbidden case is taken to pass.
   Verdict probe(const Case& item);
   /// With `or_worse`, a gross error is like one of rounding too.

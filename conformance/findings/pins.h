@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "assay/conformance/case/failure.h"
-#include "assay/conformance/findings/features.h"
 #include "assay/conformance/findings/text_patterns.h"
+#include "assay/conformance/terms/features.h"
 
 namespace assay::conformance {
 

@@ -8,9 +8,10 @@
 #include "assay/conformance/case/properties.h"
 #include "assay/conformance/case/variations.h"
 #include "assay/conformance/checks/checks.h"
-#include "assay/conformance/checks/limits.h"
-#include "assay/conformance/findings/reshaping.h"
+#include "assay/conformance/checks/footprint.h"
 #include "assay/conformance/model/gradient.h"
+#include "assay/conformance/terms/fitting.h"
+#include "assay/conformance/terms/reshaping.h"
 #include "assay/opinfo/call/call_text.h"
 #include "assay/opinfo/call/fill.h"
 #include "assay/opinfo/oracle/dimensions.h"
@@ -31,6 +32,14 @@ constexpr std::uint32_t seeds_for_cotangents = 100;
 bool holds_data(const Call& call, const Slot<const TensorSpec>& slot) {
   return is_data(*call.schema, *slot.parameter) && slot.spec->fill.kind != Values::poison &&
          slot.spec->geometry.count() > 0;
+}
+
+std::int64_t elements_of(const Call& call) {
+  std::int64_t count = 0;
+  for (const auto& slot : call.tensors()) {
+    count += slot.spec->geometry.count();
+  }
+  return count;
 }
 
 /// The least multiple of `unit` that bisection finds to fail, above one that passes.
@@ -66,8 +75,8 @@ bool find_least_size(std::int64_t start, const std::function<bool(std::int64_t)>
 /// Each move only goes one way, from the less plain to the plainer, so shrinking ends.
 class Shrinker {
  public:
-  Shrinker(Failed start, const Probe& probe, int max_failures)
-      : best_(std::move(start)), probe_(probe), failures_left_(max_failures) {
+  Shrinker(Failed start, const Probe& probe, int max_failures, const Limits& limits)
+      : best_(std::move(start)), probe_(probe), limits_(limits), failures_left_(max_failures) {
     tried_.insert(to_id({best_.item.check, call()}));
   }
 
@@ -93,8 +102,18 @@ class Shrinker {
   std::size_t tensor_count() const { return call().tensors().size(); }
   TensorSpec tensor(std::size_t index) const { return *call().tensors()[index].spec; }
 
+  /// A size that the limits forbid becomes the nearest that they allow. False unless the call then
+  /// has fewer elements than the best so far, for it might have moved back.
+  bool fit(Call& candidate) const {
+    if (is_within(limits_, candidate) || !meta_of(candidate).is_valid()) {
+      return true;
+    }
+    candidate = fitted(candidate, limits_).value_or(call());
+    return elements_of(candidate) < elements_of(call());
+  }
+
   bool attempt(Case candidate) {
-    if (failures_left_ <= 0 || tried_.size() > max_probes ||
+    if (failures_left_ <= 0 || tried_.size() > max_probes || !fit(candidate.call) ||
         probed_elements_ > max_probed_elements || !tried_.insert(to_id(candidate)).second ||
         !admits(candidate) || is_advisory(candidate.call) != is_advisory(call())) {
       return false;
@@ -362,6 +381,7 @@ class Shrinker {
 
   Failed best_;
   const Probe& probe_;
+  const Limits& limits_;
   int failures_left_;
   int accepted_ = 0;
   double probed_elements_ = 0;
@@ -370,8 +390,8 @@ class Shrinker {
 
 }  // namespace
 
-Failed shrink(Failed start, const Probe& probe, int max_failures) {
-  return Shrinker(std::move(start), probe, max_failures).run();
+Failed shrink(Failed start, const Probe& probe, int max_failures, const Limits& limits) {
+  return Shrinker(std::move(start), probe, max_failures, limits).run();
 }
 
 }  // namespace assay::conformance

@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "assay/conformance/case/case.h"
+#include "assay/conformance/case/selection.h"
 #include "assay/conformance/case/verdict.h"
 
 namespace assay::conformance {
@@ -23,7 +23,7 @@ using Probe = std::function<std::optional<Failure>(const Case&)>;
 
 /// The simplest case that can be found to fail too: plain layouts and arguments, float32, few and
 /// ordinary values. Whatever is left in it is what matters to the fault. Stops early once
-/// `max_failures` probes have failed, since each may cost a worker.
-Failed shrink(Failed start, const Probe& probe, int max_failures);
+/// `max_failures` probes have failed, since each may cost a worker. It stays within the limits.
+Failed shrink(Failed start, const Probe& probe, int max_failures, const Limits& limits = {});
 
 }  // namespace assay::conformance

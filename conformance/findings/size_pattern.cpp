@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "assay/conformance/findings/features.h"
+#include "assay/conformance/terms/features.h"
 
 namespace assay::conformance {
 namespace {

@@ -6,7 +6,6 @@
 
 #include "assay/conformance/judge/call.h"
 #include "assay/conformance/judge/preflight.h"
-#include "assay/opinfo/registry/plain_calls.h"
 #include "assay/opinfo/samples/draw.h"
 
 namespace assay::conformance {
@@ -18,7 +17,7 @@ constexpr std::string_view lost = "the backend no longer works after this error"
 
 Aftermath::Aftermath(Subject& subject, const opinfo::Call& call) : subject_(subject) {
   const Dtype dtype = opinfo::dtype_of(call);
-  std::optional<opinfo::Call> plain = opinfo::plain_call(*call.schema, dtype);
+  std::optional<opinfo::Call> plain = subject.support.plain_call(*call.schema, dtype);
   if (!plain) {
     return;
   }

@@ -5,6 +5,11 @@
 
 namespace assay::conformance {
 
+/// Whether a call that ends so was refused. Where nothing is computed, no error can be a breakdown.
+inline bool is_refusal(AssayStatus status, const BackendInfo& backend) {
+  return status == ASSAY_INVALID_ARGUMENT || (status == ASSAY_FAILED && !backend.has_elements());
+}
+
 /// Compares a plain call of the overload before and after a call that may end in an error.
 class Aftermath {
  public:

@@ -36,7 +36,11 @@ class CallJudge {
   }
 
  private:
-  void check_memory() { evidence_.add(find_stray_writes(backend_, memory_, staged_, targets_)); }
+  void check_memory() {
+    if (backend_.info().has_elements()) {
+      evidence_.add(find_stray_writes(backend_, memory_, staged_, targets_));
+    }
+  }
 
   void check_memory_after_error() {
     try {
@@ -56,8 +60,11 @@ class CallJudge {
   void check_results() {
     const Handles results = trial_.results();
     const std::vector<Tensor>& returned = trial_.returned();
-    read_ahead(results);
-    const Expected expected = trial_.prediction().eval(results);
+    std::optional<Expected> expected;
+    if (backend_.info().has_elements()) {
+      read_ahead(results);
+      expected = trial_.prediction().eval(results);
+    }
     for (std::size_t i = 0; i < results.size(); ++i) {
       AssayTensor* const came_back = i < returned.size() ? returned[i].get() : nullptr;
       if (!meta_.results[i].opaque) {
@@ -68,8 +75,8 @@ class CallJudge {
     const auto is_about_place = [](const Defect& defect) {
       return defect.symptom == Symptom::alias;
     };
-    if (std::ranges::all_of(evidence_.failure.defects, is_about_place)) {
-      check_together(backend_, meta_, expected, results);
+    if (expected && std::ranges::all_of(evidence_.failure.defects, is_about_place)) {
+      check_together(backend_, meta_, *expected, results);
     }
   }
 
@@ -80,14 +87,16 @@ class CallJudge {
     backend_.read_ahead(results, staged_.guarded());
   }
 
-  void check_result(const Expected& expected, std::size_t place, AssayTensor* tensor,
+  void check_result(const std::optional<Expected>& expected, std::size_t place, AssayTensor* tensor,
                     AssayTensor* came_back) {
     const std::string name = trial_.name_of(place);
     const Result& result = meta_.results[place];
     const Description got = backend_.describe(tensor);
     compare_metadata(name, result, got);
     evidence_.attempt([&] { check_placement(name, result, got); });
-    trial_.prediction().compare(evidence_, name, expected, place, backend_.read(tensor, got));
+    if (expected) {
+      trial_.prediction().compare(evidence_, name, *expected, place, backend_.read(tensor, got));
+    }
     if (result.target && came_back != nullptr) {
       const Description same = backend_.describe(came_back);
       if (same.geometry != got.geometry ||

@@ -69,7 +69,11 @@ Prediction::Prediction(Subject& subject, const Case& item)
       memory_(item.call),
       oracle_(item.call, operands_for(memory_, backend_.info())) {
   specified_if(meta().is_valid());
-  subject.support.require(item.call, meta());
+  if (item.check == Check::limits) {
+    subject.support.require_apart_from_limits(item.call, meta());
+  } else {
+    subject.support.require(item.call, meta());
+  }
 }
 
 Expected Prediction::eval(const Handles& results) {

@@ -59,7 +59,7 @@ const char* try_copies(Backend& backend) {
 
 std::string preflight(Backend& backend) {
   try {
-    return try_copies(backend);
+    return backend.info().has_elements() ? try_copies(backend) : "";
   } catch (const BackendError& error) {
     return std::string("copying a buffer in and out failed: ") + error.what();
   }

@@ -9,8 +9,8 @@ namespace assay::conformance {
 
 /// A backend, and what is known of it.
 struct Subject {
-  explicit Subject(Backend& under_test, OtherCalls other_calls = nullptr)
-      : backend(under_test), support(under_test, other_calls) {}
+  explicit Subject(Backend& under_test, OtherCalls other_calls = nullptr, LimitTable limits = {})
+      : backend(under_test), support(under_test, other_calls, std::move(limits)) {}
 
   Backend& backend;
   Support support;

@@ -8,12 +8,52 @@
 #include "assay/conformance/case/properties.h"
 #include "assay/conformance/model/precision.h"
 #include "assay/conformance/plugin/staging.h"
+#include "assay/conformance/terms/fitting.h"
 #include "assay/opinfo/registry/plain_calls.h"
 #include "assay/opinfo/samples/draw.h"
 
 namespace assay::conformance {
 
 using namespace opinfo;
+
+namespace {
+
+/// Whether the tensors' elements decide the shape of a result, as a mask's do, or make the call
+/// invalid, as an index out of range does.
+bool needs_elements(const Call& call) {
+  const auto is_mask = [&](const Slot<const TensorSpec>& slot) {
+    return role_of(*call.schema, *slot.parameter) == Role::index &&
+           element_size(slot.spec->dtype) == 1;
+  };
+  const Meta meta = meta_of(call);
+  return std::ranges::any_of(call.tensors(), is_mask) ||
+         std::ranges::any_of(std::array{0L, 1L}, [&](std::int64_t value) {
+           Call changed = call;
+           for (const auto& slot : changed.tensors()) {
+             slot.spec->fill = {Values::listed, {value}};
+           }
+           const Meta other = meta_of(changed);
+           return meta.is_valid()
+                      ? other.is_valid() && !std::ranges::equal(meta.results, other.results, {},
+                                                                &Result::sizes, &Result::sizes)
+                      : other.reason != meta.reason;
+         });
+}
+
+}  // namespace
+
+const Limits& Support::limits(const Schema& schema) {
+  std::optional<Limits>& known = answers_[&schema].limits;
+  if (!known) {
+    known = given_limits_[&schema];
+    add_limits(*known, backend_.limits(schema), schema);
+  }
+  return *known;
+}
+
+std::optional<Call> Support::plain_call(const Schema& schema, Dtype dtype) {
+  return plain_call_within(schema, dtype, limits(schema));
+}
 
 std::optional<std::string> Support::refusal(const Call& call) {
   try {
@@ -29,19 +69,20 @@ std::optional<std::string> Support::refusal(const Call& call) {
 }
 
 Support::Answer Support::ask(const Schema& schema, Dtype dtype) {
-  const std::optional<Call> example = plain_call(schema, dtype);
-  if (!example) {
+  if (!opinfo::plain_call(schema, dtype)) {
     return Answer::unspecified;
   }
   const AssayOperator* const op = backend_.lookup(schema);
   const bool writes = schema.form == Form::out || schema.form == Form::inplace;
-  if (op == nullptr || (writes && !backend_.info().has(ASSAY_CAN_MUTATE))) {
+  if (op == nullptr || (writes && !backend_.info().has(ASSAY_CAN_MUTATE)) ||
+      (returns_number(schema) && !backend_.info().has_elements())) {
     return Answer::no;
   }
   if (const std::optional<bool> declared = backend_.declares(op, dtype)) {
     return *declared ? Answer::yes : Answer::no;
   }
-  const std::optional<std::string> refused = refusal(*example);
+  const std::optional<Call> example = plain_call(schema, dtype);
+  const std::optional<std::string> refused = example ? refusal(*example) : std::nullopt;
   if (refused) {
     answers_[&schema].refusals[static_cast<std::size_t>(dtype)] =
         fmt::format(", since a plain call ends in {}", first_line(*refused));
@@ -66,7 +107,7 @@ void Support::try_other_calls(const Schema& schema) {
     return;
   }
   Answers& answers = answers_[&schema];
-  for (const Call& call : other_calls_(schema)) {
+  for (const Call& call : other_calls_(schema, limits(schema))) {
     const auto place = static_cast<std::size_t>(dtype_of(call));
     if (answers.by_dtype[place] == Answer::no && is_ordinary(call) && !refusal(call)) {
       answers.by_dtype[place] = Answer::yes;
@@ -125,6 +166,13 @@ void Support::require_geometry(Dtype dtype, const Geometry& geometry) const {
 }
 
 void Support::require(const Call& call, const Meta& meta) {
+  if (const std::string* const term = broken_limit(limits(*call.schema), call)) {
+    throw Undeclared{fmt::format("calls outside its limit {}", *term)};
+  }
+  require_apart_from_limits(call, meta);
+}
+
+void Support::require_apart_from_limits(const Call& call, const Meta& meta) {
   const Schema& schema = *call.schema;
   // An operand may have a dtype that is only specified beside another, like an integer divisor.
   const auto require_dtype = [&](Dtype dtype) {
@@ -134,6 +182,9 @@ void Support::require(const Call& call, const Meta& meta) {
   };
   if (backend_.info().has(ASSAY_FLUSHES_SUBNORMALS) && has_subnormal_number(call)) {
     throw Undeclared{"subnormal numbers"};
+  }
+  if (!backend_.info().has_elements() && needs_elements(call)) {
+    throw Undeclared{"tensors with elements"};
   }
   bool anchored = false;
   for (const auto& slot : call.tensors()) {

@@ -60,6 +60,38 @@ std::vector<const Schema*> overloads_of(const RunOptions& options,
   return {selected.begin(), selected.end()};
 }
 
+std::set<Check> checks_of(const RunOptions& options) {
+  std::set<Check> checks;
+  std::ranges::transform(options.checks, std::inserter(checks, checks.end()), parse_check);
+  if (options.skipped_checks.empty()) {
+    return checks;
+  }
+  if (checks.empty()) {
+    std::ranges::transform(check_names, std::inserter(checks, checks.end()), parse_check);
+  }
+  for (const std::string& skipped : options.skipped_checks) {
+    checks.erase(parse_check(skipped));
+  }
+  if (checks.empty()) {
+    throw UserError("--skip-check leaves no check to run");
+  }
+  return checks;
+}
+
+BackendSpec baseline_of(const RunOptions& options) {
+  if (options.backend.kernels) {
+    throw UserError("--baseline is for the catalogue; a kernel has its own reference");
+  }
+  std::error_code ignored;
+  const BackendSpec& ours = options.backend;
+  const BackendSpec& theirs = options.baseline;
+  if (ours.options == theirs.options &&
+      (ours.name == theirs.name || std::filesystem::equivalent(ours.name, theirs.name, ignored))) {
+    throw UserError("the baseline is the backend itself, and so would excuse every failure");
+  }
+  return theirs;
+}
+
 std::string sorted_words(const std::vector<std::string>& words) {
   return printable(fmt::format("{}", fmt::join(std::set(words.begin(), words.end()), " ")));
 }
@@ -86,9 +118,7 @@ RunSettings settings_of(const RunOptions& options, const Installation& installat
       parse_name<Level>("level", options.level, std::array{"smoke", "standard", "deep"});
   settings.selection.seed = options.seed;
   settings.selection.advisory = options.advisory;
-  for (const std::string& check : options.checks) {
-    settings.selection.checks.insert(parse_check(check));
-  }
+  settings.selection.checks = checks_of(options);
   for (const std::string& dtype : options.dtypes) {
     settings.selection.dtypes.insert(parse_dtype(dtype));
   }
@@ -99,6 +129,10 @@ RunSettings settings_of(const RunOptions& options, const Installation& installat
                                                               : settings.default_memory_limit();
   if (const std::string path = expectations_path(options); !path.empty()) {
     settings.expectations = read_expectations(path);
+    settings.worker.limits = settings.expectations.limits;
+  }
+  if (!options.baseline.name.empty()) {
+    settings.worker.baseline = baseline_of(options);
   }
   return settings;
 }
@@ -114,6 +148,9 @@ std::map<std::string, std::string> summary_of(const RunOptions& options,
       {"--op", sorted_words(options.ops)},
       {"--dtype", sorted_words(options.dtypes)},
       {"--check", sorted_words(options.checks)},
+      {"--skip-check", sorted_words(options.skipped_checks)},
+      {"--baseline", printable(options.baseline.name)},
+      {"--baseline-option", sorted_words(options.baseline.recorded_options())},
       {"--level", options.level},
       {"--seed", std::to_string(options.seed)},
       {"--require", settings.required == Required::none ? "" : options.require},
@@ -137,6 +174,7 @@ void require_distinct_files(const RunOptions& options, const Installation& insta
   outputs.emplace_back("--write-expect", options.write_expect);
   assay::require_distinct_files(outputs, {{options.backend.kernels ? "--kernels" : "--backend",
                                            options.backend.files(installation)},
+                                          {"--baseline", options.baseline.files(installation)},
                                           {"--trace", options.traces}});
 }
 

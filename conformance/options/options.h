@@ -9,9 +9,11 @@ namespace assay::conformance {
 
 struct RunOptions {
   BackendSpec backend;
+  BackendSpec baseline;  ///< Without a name, there is none.
   std::vector<std::string> ops;
   std::vector<std::string> dtypes;
   std::vector<std::string> checks;
+  std::vector<std::string> skipped_checks;
   std::vector<std::string> traces;
   std::string level = "standard";
   std::uint64_t seed = 0;

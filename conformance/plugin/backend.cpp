@@ -313,6 +313,15 @@ Kernel Backend::kernel(const AssayOperator* op) {
                                                           : Kernel::fallback;
 }
 
+std::string Backend::limits(const Schema& schema) {
+  const AssayOperator* const op = table_.limits == nullptr ? nullptr : lookup(schema);
+  return op == nullptr ? "" : text_of(table_.limits(backend_, op));
+}
+
+std::string Backend::served_by() {
+  return table_.served_by == nullptr ? "" : text_of(table_.served_by(backend_));
+}
+
 std::vector<Tensor> Backend::call(const AssayOperator* op, std::span<const AssayValue> arguments) {
   std::vector<Tensor> tensors = enqueue(op, arguments);
   sync();

@@ -43,6 +43,7 @@ struct BackendInfo {
   std::int32_t max_workers = 0;
 
   bool has(std::uint64_t wanted) const { return (capabilities & wanted) == wanted; }
+  bool has_elements() const { return !has(ASSAY_SHAPES_ONLY); }
   bool takes_any_layout() const { return has(ASSAY_CAN_STRIDED) && alignment == 0; }
   /// As in "mine 0.1 on cpu". A backend need not have a version.
   std::string title() const;
@@ -117,6 +118,9 @@ class Backend {
   /// Empty if the plug-in leaves it to be found out by trying.
   std::optional<bool> declares(const AssayOperator* op, Dtype dtype);
   Kernel kernel(const AssayOperator* op);
+  /// Empty if it declares none, or lacks the overload.
+  std::string limits(const Schema& schema);
+  std::string served_by();
   /// Calls and waits for the device. Returns the tensors among the results, lists flattened.
   /// A None in a tuple is null.
   std::vector<Tensor> call(const AssayOperator* op, std::span<const AssayValue> arguments);

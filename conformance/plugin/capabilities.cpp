@@ -8,7 +8,7 @@ namespace assay::conformance {
 namespace {
 
 /// From the lowest bit up.
-constexpr std::array<std::string_view, 11> names = {"strided",
+constexpr std::array<std::string_view, 13> names = {"strided",
                                                     "views",
                                                     "mutation",
                                                     "resizing",
@@ -18,8 +18,10 @@ constexpr std::array<std::string_view, 11> names = {"strided",
                                                     "flushed-subnormals",
                                                     "reduced-matmul",
                                                     "seeding",
-                                                    "transformed-convolution"};
-static_assert(ASSAY_TRANSFORMED_CONVOLUTION == 1 << (names.size() - 1));
+                                                    "transformed-convolution",
+                                                    "expensive-shapes",
+                                                    "shapes-only"};
+static_assert(ASSAY_SHAPES_ONLY == 1 << (names.size() - 1));
 
 }  // namespace
 

@@ -9,11 +9,12 @@
 
 namespace assay::conformance {
 
-inline constexpr std::uint64_t known_capabilities = 2 * ASSAY_TRANSFORMED_CONVOLUTION - 1;
+inline constexpr std::uint64_t known_capabilities = 2 * ASSAY_SHAPES_ONLY - 1;
 
 /// The bits that excuse a backend rather than promise something, so that to drop one is no loss.
-inline constexpr std::uint64_t concessions =
-    ASSAY_FLUSHES_SUBNORMALS | ASSAY_REDUCED_MATMUL | ASSAY_TRANSFORMED_CONVOLUTION;
+inline constexpr std::uint64_t concessions = ASSAY_FLUSHES_SUBNORMALS | ASSAY_REDUCED_MATMUL |
+                                             ASSAY_TRANSFORMED_CONVOLUTION |
+                                             ASSAY_EXPENSIVE_SHAPES | ASSAY_SHAPES_ONLY;
 
 std::vector<std::string_view> capability_names(std::uint64_t capabilities);
 

@@ -1,10 +1,13 @@
+// Pages that need no other file: JSON, and a script from page/ that shows it.
 #pragma once
 
-#include "assay/conformance/report/report.h"
+#include <span>
+
+#include "assay/conformance/report/merge.h"
 
 namespace assay::conformance {
 
-/// One page that needs no other file: the run's JSON, and the script in page/ that shows it.
 std::string run_html(const RunReport& report);
+std::string board_html(std::span<const StoredReport> runs);
 
 }  // namespace assay::conformance

@@ -6,6 +6,7 @@
 #include "assay/conformance/plugin/capabilities.h"
 #include "assay/conformance/report/causes.h"
 #include "assay/conformance/report/defect_json.h"
+#include "assay/conformance/report/text.h"
 #include "assay/conformance/trace/json.h"
 
 namespace assay::conformance {
@@ -66,6 +67,12 @@ Json to_json(const OverloadReport& report) {
   entry["elements"] = by_name(report.elements, [](const ElementCount& count) {
     return Json{{"all", count.all}, {"judged", count.judged}};
   });
+  if (!report.limits.empty()) {
+    entry["limits"] = report.limits;
+  }
+  if (!report.served_by.empty()) {
+    entry["served_by"] = report.served_by;
+  }
   return entry;
 }
 
@@ -110,10 +117,21 @@ Json backend_json(const RunReport& report) {
           {"version", backend.version},
           {"device", backend.device},
           {"capabilities", capability_names(backend.capabilities)},
+          {"not_judged", unjudged_aspects(backend)},
           {"max_rank", backend.max_rank},
           {"alignment", backend.alignment},
           {"max_workers", backend.max_workers},
           {"flags", report.backend_flags}};
+}
+
+Json baseline_json(const RunReport& report) {
+  Json findings = Json::array();
+  for (const OverloadReport& overload : report.overloads) {
+    for (const FindingRecord& finding : overload.shared) {
+      findings.push_back(to_json(finding, overload.schema->name));
+    }
+  }
+  return {{"title", report.baseline}, {"findings", std::move(findings)}};
 }
 
 Json summary_json(const RunReport& report) {
@@ -164,6 +182,9 @@ std::string run_json(const RunReport& report) {
                    {"findings", std::move(findings)},
                    {"expectations", {{"file", report.expectations_file}, {"entries", entries}}},
                    {"seconds", std::move(seconds)}};
+  if (!report.baseline.empty()) {
+    document["baseline"] = baseline_json(report);
+  }
   if (!report.trace.empty()) {
     document["trace"] = trace::to_json(report.trace);
   }
@@ -176,7 +197,8 @@ std::string list_json(const SupportTable& taken) {
     const SupportEntry& entry = taken[overloads.size()];
     Json checks = Json::array();
     for (std::size_t check = 0; check < check_names.size(); ++check) {
-      if (applies(static_cast<Check>(check), schema)) {
+      if (applies(static_cast<Check>(check), schema) &&
+          (static_cast<Check>(check) != Check::limits || !entry.limits.empty())) {
         checks.push_back(check_names[check]);
       }
     }
@@ -188,6 +210,9 @@ std::string list_json(const SupportTable& taken) {
                          {"dtypes", names_of(entry.dtypes)}});
     if (entry.kernel) {
       overloads.back()["kernel"] = name(*entry.kernel);
+    }
+    if (!entry.limits.empty()) {
+      overloads.back()["limits"] = entry.limits;
     }
   }
   return dump({{"format", report_format}, {"overloads", overloads}});

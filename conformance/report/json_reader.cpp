@@ -96,6 +96,12 @@ OverloadReport to_overload(const JsonField& field) {
     const std::int64_t all = elements["all"].count(max_elements);
     report.elements[parse_dtype(dtype)] = {all, elements["judged"].count(static_cast<double>(all))};
   }
+  for (const JsonField& term : items_of(field, "limits")) {
+    report.limits.push_back(printable(term.text()));
+  }
+  for (const auto& [server, count] : members_of(field, "served_by")) {
+    report.served_by[printable(server)] = count.count(max_count);
+  }
   return report;
 }
 
@@ -163,6 +169,15 @@ void read_overloads(const JsonField& root, RunReport& report) {
                               "one of the report's overloads");
     (overload.empty() ? report.general : report.overloads[places[overload]].findings)
         .push_back(to_finding(field));
+  }
+  if (!root.has("baseline")) {
+    return;
+  }
+  report.baseline = text_of(root["baseline"], "title");
+  for (const JsonField& field : root["baseline"]["findings"].items()) {
+    const auto place = places.find(field["overload"].text());
+    field["overload"].require(place != places.end(), "one of the report's overloads");
+    report.overloads[place->second].shared.push_back(to_finding(field));
   }
 }
 

@@ -6,10 +6,11 @@
 
 #include "assay/conformance/case/variations.h"
 #include "assay/conformance/checks/checks.h"
-#include "assay/conformance/checks/limits.h"
+#include "assay/conformance/checks/footprint.h"
 #include "assay/conformance/judge/compare.h"
 #include "assay/conformance/model/differentiable.h"
 #include "assay/conformance/model/program.h"
+#include "assay/conformance/report/python_lowering.h"
 #include "assay/conformance/report/python_text.h"
 #include "assay/platform/error.h"
 #include "assay/platform/names.h"
@@ -342,9 +343,8 @@ std::string python_script(const Case& item, const BackendSpec& backend) {
       imports += import_statement(option.substr(option.find('=') + 1));
     }
   }
-  const bool other_device = backend.name.starts_with("torch:");
-  return prelude(other_device ? backend.name.substr(backend.name.find(':') + 1) : "cpu") + imports +
-         body_of(item);
+  return prelude(backend.is_torch() ? backend.torch_device() : "cpu") + imports +
+         lowered(body_of(item), backend);
 }
 
 }  // namespace assay::conformance

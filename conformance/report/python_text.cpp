@@ -188,10 +188,16 @@ std::string define_tensors(const Memory& memory, const std::vector<std::string>&
       text += fmt::format("{}_storage = storage(torch.{}, {}, {})\n", names[i], name(dtype),
                           values.size(), list_of(shortened(values)));
     }
-    // Detached, it is a tensor of its own rather than a view, as far as autograd knows.
-    text += fmt::format("{} = {}_storage.as_strided({}, {}, {}).detach()\n", names[i],
-                        names[memory.owner(i)], show(geometry.sizes), show(geometry.strides),
-                        geometry.offset);
+    // Detached, it is a tensor of its own rather than a view, as far as autograd knows.    // Not
+    // every device has as_strided.
+    const bool is_whole = geometry == Geometry::contiguous(geometry.sizes) &&
+                          geometry.count() > 0 &&
+                          static_cast<std::size_t>(geometry.count()) * element_size(dtype) ==
+                              memory.storage_bytes(memory.owner(i));
+    const std::string view = is_whole ? fmt::format("view({})", show(geometry.sizes))
+                                      : fmt::format("as_strided({}, {}, {})", show(geometry.sizes),
+                                                    show(geometry.strides), geometry.offset);
+    text += fmt::format("{} = {}_storage.{}.detach()\n", names[i], names[memory.owner(i)], view);
   }
   return text;
 }

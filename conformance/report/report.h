@@ -69,7 +69,10 @@ struct OverloadReport {
   std::map<Dtype, double> worst_share;   ///< The same, as a share of the element's bound.
   std::map<Dtype, ElementCount> elements;  ///< By the dtype of the case.
   double seconds = 0;
+  std::vector<std::string> limits;
+  std::map<std::string, std::int64_t> served_by;  ///< Cases, by the way that the backend took.
   std::vector<FindingRecord> findings;
+  std::vector<FindingRecord> shared;  ///< With the baseline. Their cases count as expected.
 
   ElementCount all_elements() const;
 };
@@ -98,6 +101,7 @@ struct Shard {
 struct RunReport {
   BackendInfo backend;
   std::string backend_flags;  ///< What names it in a repro line.
+  std::string baseline;       ///< Its title, if there is one.
   /// If a program has asked for the run, the command that starts it again. It is not stored.
   std::string program;
   /// All that decides which cases run and how they count, and so must agree between shards.

@@ -12,6 +12,7 @@ namespace assay::conformance {
 struct SupportEntry {
   std::vector<Dtype> dtypes;
   std::optional<Kernel> kernel;  ///< Empty without a backend, or if that lacks the overload.
+  std::vector<std::string> limits;
 };
 
 /// In the order of `schemas()`.

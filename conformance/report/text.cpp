@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "assay/conformance/plugin/capabilities.h"
 #include "assay/conformance/report/causes.h"
@@ -68,6 +69,51 @@ void print_finding(std::FILE* stream, const PlacedFinding& placed, const Cause& 
              indented(details));
 }
 
+void print_shared(std::FILE* stream, const RunReport& report) {
+  bool any = false;
+  for (const OverloadReport& overload : report.overloads) {
+    for (const FindingRecord& finding : overload.shared) {
+      if (!std::exchange(any, true)) {
+        fmt::print(stream, "The baseline, {}, has these too. They count as expected.\n",
+                   report.baseline);
+      }
+      fmt::print(stream, "  {}: {} in {}: {}\n    {}\n", overload.schema->name, finding.outcome(),
+                 counted(finding.cases, "case"), first_line(finding.message),
+                 report.repro_line(finding));
+    }
+  }
+  fmt::print(stream, "{}", any ? "\n" : "");
+}
+
+void print_limits(std::FILE* stream, const RunReport& report) {
+  constexpr std::size_t most_named = 4;
+  std::map<std::vector<std::string>, std::vector<std::string_view>> limited;
+  for (const OverloadReport& overload : report.overloads) {
+    if (!overload.limits.empty()) {
+      limited[overload.limits].push_back(overload.schema->name);
+    }
+  }
+  for (const auto& [terms, names] : limited) {
+    const std::span named = std::span(names).first(std::min(names.size(), most_named));
+    fmt::print(
+        stream, "Limits of {}{}: {}\n", fmt::join(named, ", "),
+        named.size() < names.size() ? fmt::format(" and {} more", names.size() - named.size()) : "",
+        fmt::join(terms, " "));
+  }
+}
+
+void print_servers(std::FILE* stream, const RunReport& report) {
+  std::map<std::string_view, std::int64_t> cases;
+  for (const OverloadReport& overload : report.overloads) {
+    for (const auto& [server, count] : overload.served_by) {
+      cases[server] += count;
+    }
+  }
+  for (const auto& [server, count] : cases) {
+    fmt::print(stream, "Served by {}: {}.\n", server, counted(count, "case"));
+  }
+}
+
 void print_entries(std::FILE* stream, const RunReport& report) {
   for (const EntryRecord& entry : report.entries) {
     if (entry.cases > 0) {
@@ -120,6 +166,11 @@ void print_elements(std::FILE* stream, const RunReport& report) {
   }
 }
 
+/// A user's kernel has no capabilities to declare.
+bool is_of_kernels(const RunReport& report) {
+  return !report.program.empty() || report.backend_flags.starts_with("--kernels");
+}
+
 void print_summary(std::FILE* stream, const RunReport& report) {
   const auto capabilities = capability_names(report.backend.capabilities);
   fmt::print(stream, "{}{}\n", report.backend.title(),
@@ -133,7 +184,13 @@ void print_summary(std::FILE* stream, const RunReport& report) {
              ran, counted(report.overloads.size(), "overload"), report.seconds,
              describe(report.total()));
   print_kernels(stream, report);
+  print_servers(stream, report);
+  print_limits(stream, report);
   print_elements(stream, report);
+  if (const std::vector aspects = unjudged_aspects(report.backend);
+      !aspects.empty() && !is_of_kernels(report)) {
+    fmt::print(stream, "Not judged, for want of a capability: {}.\n", fmt::join(aspects, ", "));
+  }
   if (!report.complete) {
     fmt::print(stream, "The run is incomplete: {}.\n", report.stopped_because);
   }
@@ -178,6 +235,27 @@ std::string details_of(const FindingRecord& finding, const RunReport& report) {
                      report.repro_line(finding));
 }
 
+std::vector<std::string_view> unjudged_aspects(const BackendInfo& backend) {
+  const auto aspects = std::to_array<std::pair<bool, std::string_view>>({
+      {backend.has_elements(), "values"},
+      {backend.has(ASSAY_CAN_STRIDED), "the checks `layout` and `strides`"},
+      {backend.has(ASSAY_CAN_VIEWS), "what views alias"},
+      {backend.has(ASSAY_CAN_MUTATE), "in-place and out= overloads"},
+      {backend.has(ASSAY_CAN_STRIDED | ASSAY_CAN_VIEWS | ASSAY_CAN_MUTATE), "the check `programs`"},
+      {backend.has(ASSAY_CAN_RESIZE), "resizing"},
+      {backend.has(ASSAY_CAN_VALIDATE), "the check `errors`"},
+      {backend.has(ASSAY_CAN_AUTOGRAD), "gradients"},
+      {backend.has(ASSAY_CAN_VERSIONS), "version counters"},
+  });
+  std::vector<std::string_view> unjudged;
+  for (const auto& [judged, aspect] : aspects) {
+    if (!judged) {
+      unjudged.push_back(aspect);
+    }
+  }
+  return unjudged;
+}
+
 std::string describe_stale(const EntryRecord& entry, const RunReport& report) {
   return fmt::format("{}:{}: [{}] no longer fails; remove the entry, or run --write-expect ({})",
                      report.expectations_file, entry.line, entry.heading, entry.reason);
@@ -220,6 +298,7 @@ void print_report(std::FILE* stream, const RunReport& report) {
     }
   }
   fmt::print(stream, "\n");
+  print_shared(stream, report);
   print_entries(stream, report);
   if (!report.trace.empty()) {
     fmt::print(stream, "{}\n", trace::summary_of(trace::coverage_of(report.trace)));

@@ -33,6 +33,9 @@ std::string describe(const Tally& tally);
 /// The lines under a finding's title: its message, its condition and its repro line.
 std::string details_of(const FindingRecord& finding, const RunReport& report);
 
+/// What the backend is not judged on, for want of a capability: "views", "gradients".
+std::vector<std::string_view> unjudged_aspects(const BackendInfo& backend);
+
 /// What to do about a stale entry.
 std::string describe_stale(const EntryRecord& entry, const RunReport& report);
 

@@ -5,8 +5,12 @@
 
 #include "assay/opinfo/registry/plain_calls.h"
 #include "assay/opinfo/registry/specification.h"
+#include "assay/platform/terminal.h"
 
 namespace assay::conformance {
+
+/// A backend that names a new one for each call must not fill the report.
+constexpr std::size_t most_servers = 64;
 
 void CaseCounter::add(const CaseResult& result) {
   if (result.ending) {
@@ -14,6 +18,9 @@ void CaseCounter::add(const CaseResult& result) {
   }
   const Verdict& verdict = result.verdict;
   hangs_ += result.ending == Ending::failed && verdict.shows(Symptom::timeout) ? 1 : 0;
+  if (!verdict.served_by.empty() && report_.served_by.size() < most_servers) {
+    ++report_.served_by[printable(verdict.served_by)];
+  }
   if (verdict.elements.all > 0) {
     report_.elements[opinfo::dtype_of(result.item.call)] += verdict.elements;
   }

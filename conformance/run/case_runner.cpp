@@ -6,6 +6,7 @@
 
 #include "assay/conformance/case/properties.h"
 #include "assay/conformance/case/words.h"
+#include "assay/conformance/findings/baseline.h"
 #include "assay/conformance/report/text.h"
 #include "assay/opinfo/registry/kernels.h"
 #include "assay/opinfo/registry/specification.h"
@@ -93,6 +94,9 @@ bool CaseRunner::leave_out(CaseResult& result) {
     if (hang->entry != nullptr) {
       result.excuses.try_emplace(hang->entry);
     }
+  } else if (const Losses::LostDevice* lost = losses_.lost_device(result.item)) {
+    result.verdict.failure = lost->failure;
+    result.excuses = lost->excuses;
   } else if (losses_.gives_up(result.item)) {
     ++given_up_;
   } else if (!shared_.should_stop()) {
@@ -128,7 +132,8 @@ void CaseRunner::finish(CaseResult& result, Verdict verdict) {
   if (verdict.outcome == Outcome::failed) {
     Failed failed{result.item, verdict.failure};
     result.excuses = excuser_.excuse(failed);
-    if (result.excuses.empty()) {
+    result.shared = result.excuses.empty() && is_shared(worker_, failed);
+    if (result.excuses.empty() && !result.shared) {
       losses_.note_unexcused(failed, findings_.add(failed));
       result.ending = Ending::failed;
     } else {

@@ -10,8 +10,9 @@ struct CaseResult {
   Case item;
   std::string id;
   std::optional<Ending> ending;  ///< Empty if the case was not one for its check to judge.
-  Verdict verdict;               ///< Only if it ran.
+  Verdict verdict;               ///< Only if it ran, or has the failure that it was skipped for.
   Excuses excuses;               ///< The entries that excused it or left it out.
+  bool shared = false;           ///< It is expected because the baseline fails it too.
 };
 
 class CaseRunner {

@@ -17,9 +17,12 @@ constexpr int reruns_per_crash = 16;
 constexpr std::size_t most_passes_rerun = 2048;
 
 /// Whether a hang is met or skipped depends on the cases before it, so hangs are not counted.
+/// A case that is skipped lest it lose the device counts as if it had, for the same reason.
 bool is_counted(const CaseResult& result) {
-  return result.ending && result.ending != Ending::unsupported &&
-         result.ending != Ending::not_run && !result.verdict.shows(Symptom::timeout);
+  const bool skipped =
+      result.ending == Ending::not_run && !result.verdict.failure.has(Symptom::device);
+  return result.ending && result.ending != Ending::unsupported && !skipped &&
+         !result.verdict.shows(Symptom::timeout);
 }
 
 /// Whether the failure adds to the entry's count. One that comes and goes would break an exact
@@ -107,7 +110,7 @@ void ExcusedCases::add_excused(const Expectation& entry, const Cell& cell, std::
     tally.sample.emplace(result.item, result.verdict.failure);
     tally.sample_is_new = is_new;
   }
-  if (account.rerun_cost < most_reruns) {
+  if (account.rerun_cost < most_reruns && !result.verdict.failure.has(Symptom::device)) {
     account.failed.push_back(result.id);
     account.rerun_cost += result.verdict.shows(Symptom::crash) ? reruns_per_crash : 1;
   }

@@ -27,9 +27,14 @@ void Losses::note_pass(const Case& item) {
   passed_.emplace(item.check, opinfo::dtype_of(item.call));
 }
 
-void Losses::count(const Failed& failed, bool expected) {
+void Losses::count(const Failed& failed, bool expected, const Excuses& excuses) {
   const bool hung = failed.failure.symptom() == Symptom::timeout;
-  const bool crashed = failed.failure.symptom() == Symptom::crash;
+  const bool lost = failed.failure.has(Symptom::device);
+  const std::string rule = lost ? rule_broken_by(failed.item) : "";
+  if (!rule.empty()) {
+    lost_devices_.try_emplace(rule, failed.failure, excuses);
+  }
+  const bool crashed = failed.failure.symptom() == Symptom::crash || (lost && rule.empty());
   hangs_ += hung ? 1 : 0;
   crashes_ += crashed ? 1 : 0;
   if (expected) {
@@ -42,7 +47,7 @@ void Losses::count(const Failed& failed, bool expected) {
 }
 
 void Losses::note_excused(const Failed& failed, const Excuses& excuses) {
-  count(failed, true);
+  count(failed, true, excuses);
   for (const auto& [entry, defects] : excuses) {
     if (failed.failure.symptom() == Symptom::timeout && !entry->flaky) {
       KnownHang& hang = known_hangs_[entry];
@@ -90,6 +95,11 @@ const Losses::KnownHang* Losses::known_hang(const Case& item) const {
     }
   }
   return nullptr;
+}
+
+const Losses::LostDevice* Losses::lost_device(const Case& item) const {
+  const auto found = lost_devices_.find(lost_devices_.empty() ? "" : rule_broken_by(item));
+  return found == lost_devices_.end() ? nullptr : &found->second;
 }
 
 bool Losses::gives_up(const Case& item) const {

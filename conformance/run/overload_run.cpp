@@ -34,6 +34,7 @@ class OverloadRun {
         audit_(settings_, worker, schema_),
         excuser_(settings_.expectations.entries_of(schema_), worker),
         findings_(worker, excuser_.recognizer(), excuser_.forbidder()),
+        shared_findings_(worker, excuser_.recognizer(Owner::baseline), excuser_.forbidder()),
         excused_(counted_entries(settings_, schema_), settings_.source(),
                  settings_.expectations.file) {}
 
@@ -78,6 +79,7 @@ class OverloadRun {
       counter_.add_lacking();
       return;
     }
+    report_.limits = worker_.lacks(schema_).limits;
     CaseRunner runner(shared_, worker_, excuser_, findings_);
     runner.run(schema_, settings_.selection, [&](const CaseResult& result) { note(result); });
     result_.shortfall = runner.shortfall(schema_);
@@ -88,6 +90,9 @@ class OverloadRun {
     for (const auto& [entry, defects] : result.excuses) {
       ++result_.excused[entry];
     }
+    if (result.shared) {
+      shared_findings_.add({result.item, result.verdict.failure});
+    }
     if (settings_.pinning) {
       result_.notes.witness(result);
     }
@@ -97,6 +102,7 @@ class OverloadRun {
 
   void report_findings() {
     std::ranges::transform(findings_.all(), std::back_inserter(report_.findings), record_of);
+    std::ranges::transform(shared_findings_.all(), std::back_inserter(report_.shared), record_of);
   }
 
   void report_finding(const Finding& finding) {
@@ -162,6 +168,7 @@ class OverloadRun {
   KernelAudit kernel_audit_;
   Excuser excuser_;
   Findings findings_;
+  Findings shared_findings_;
   ExcusedCases excused_;
 };
 

@@ -34,7 +34,8 @@ class Recorder {
 
   void run(int quiet_seeds) && {
     quiet_seeds = std::max(quiet_seeds, quiet_seeds_for_pins());
-    if (quiet_seeds > 0 && settings_.selection.level != Level::deep) {
+    if (quiet_seeds > 0 && settings_.selection.level != Level::deep &&
+        !worker_.greeting().info.has(ASSAY_EXPENSIVE_SHAPES)) {
       try_further_seeds(quiet_seeds);
     }
     for (Finding& finding : notes_.findings) {

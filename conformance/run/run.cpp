@@ -10,6 +10,7 @@
 #include "assay/conformance/run/recording.h"
 #include "assay/conformance/run/staleness.h"
 #include "assay/platform/interrupt.h"
+#include "assay/platform/names.h"
 #include "assay/platform/terminal.h"
 
 namespace assay::conformance {
@@ -31,6 +32,7 @@ class Run {
     const auto asked = std::chrono::steady_clock::now();
     try {
       greet(first.greeting());
+      greet_baseline(first.baseline());
     } catch (const Interrupted&) {
       shared_.stopping = true;
     }
@@ -82,6 +84,21 @@ class Run {
       finding.message = printable(
           fmt::format("lost support for {}, which {}:{} lists", what, expectations.file, line));
     }
+  }
+
+  void greet_baseline(Worker* baseline) try {
+    if (baseline == nullptr) {
+      return;
+    }
+    const Greeting& greeting = baseline->greeting();
+    if (!greeting.preflight_failure.empty()) {
+      throw UserError("{}", greeting.preflight_failure);
+    }
+    report_.baseline = printable(greeting.info.title());
+  } catch (const Interrupted&) {
+    throw;
+  } catch (const UserError& error) {
+    throw UserError("the baseline: {}", error.what());
   }
 
   /// The first reason stands.
@@ -167,6 +184,9 @@ class Run {
 
   void gather() {
     report_.backend_flags = printable(settings_.worker.backend.flags());
+    if (!settings_.worker.limits.empty()) {
+      report_.backend_flags += printable(" --expect " + shell_quote(settings_.expectations.file));
+    }
     report_.shard = settings_.shard;
     report_.expectations_file = printable(settings_.expectations.file);
     for (const Expectation& entry : settings_.expectations.entries) {

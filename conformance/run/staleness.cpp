@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "assay/conformance/checks/checks.h"
-#include "assay/conformance/checks/limits.h"
+#include "assay/conformance/checks/footprint.h"
 #include "assay/conformance/findings/findings.h"
 
 namespace assay::conformance {

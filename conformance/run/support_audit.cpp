@@ -1,7 +1,8 @@
 #include "assay/conformance/run/support_audit.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "assay/conformance/checks/generate.h"
 #include "assay/opinfo/registry/plain_calls.h"
 #include "assay/platform/terminal.h"
 
@@ -11,6 +12,11 @@ std::optional<Kernel> SupportAudit::find_kernel() {
   const std::optional<Kernel> kernel = worker_.kernel(schema_);
   if (!kernel) {
     return std::nullopt;
+  }
+  if (const Limits limits = worker_.lacks(schema_).limits;
+      !limits.empty() && smoke_calls(schema_, limits).empty()) {
+    throw UserError("no call of {} was found within its limits, {}", schema_.name,
+                    printable(fmt::format("{}", fmt::join(limits, " "))));
   }
   if (settings_.worker.lists_its_overloads() && worker_.dtypes(schema_).empty()) {
     throw UserError("OPERATORS has {}, but it works in no dtype: {}", schema_.name,
@@ -45,12 +51,18 @@ std::optional<Finding> SupportAudit::find_lost_support() {
   if (row == expectations.supported.end()) {
     return std::nullopt;
   }
-  const Offer lost = lost_support(row->second.value, offer(), settings_.selection);
+  Offer lost = lost_support(row->second.value, offer(), settings_.selection);
   if (lost.empty()) {
     return std::nullopt;
   }
-  return missing(fmt::format("lost support for {}, which {}:{} lists", lost.words(),
-                             expectations.file, row->second.line),
+  const Limits narrower = std::exchange(lost.limits, {});
+  std::string what = lost.words();
+  if (!narrower.empty()) {
+    what +=
+        fmt::format("{}calls outside {}", what.empty() ? "" : " and ", fmt::join(narrower, " "));
+  }
+  return missing(fmt::format("lost support for {}, which {}:{} lists", what, expectations.file,
+                             row->second.line),
                  lost.dtypes);
 }
 

@@ -5,7 +5,7 @@
 #include "assay/conformance/case/cost.h"
 #include "assay/conformance/case/properties.h"
 #include "assay/conformance/case/variations.h"
-#include "assay/conformance/findings/reshaping.h"
+#include "assay/conformance/terms/reshaping.h"
 #include "assay/conformance/trace/filling.h"
 #include "assay/conformance/trace/inputs.h"
 #include "assay/opinfo/oracle/dimensions.h"

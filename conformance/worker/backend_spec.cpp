@@ -36,7 +36,7 @@ fs::path plugin_path(const Installation& installation, const std::string& name) 
     throw UserError("the plug-in {} {}", name,
                     fs::exists(name, ignored) ? "is not a file" : "does not exist");
   }
-  throw UserError("{}", unknown_name("backend", name, {{"cpu", "cuda", "torch"}}));
+  throw UserError("{}", unknown_name("backend", name, {{"cpu", "cuda", "torch", "executorch"}}));
 }
 
 std::string python() {
@@ -47,7 +47,22 @@ std::string python() {
 }  // namespace
 
 bool BackendSpec::is_torch() const {
-  return !kernels && (name == "torch" || name.starts_with("torch:"));
+  return !kernels && (name == "torch" || name.starts_with("torch:") || name == "executorch");
+}
+
+std::optional<std::string> BackendSpec::option(std::string_view key) const {
+  std::optional<std::string> value;
+  for (const std::string& given : options) {
+    if (given.starts_with(std::string(key) + "=")) {
+      value = given.substr(key.size() + 1);
+    }
+  }
+  return value;
+}
+
+std::string BackendSpec::torch_device() const {
+  return name.starts_with("torch:") ? name.substr(name.find(':') + 1)
+                                    : option("device").value_or("cpu");
 }
 
 bool BackendSpec::runs_in_python() const { return kernels || is_torch() || name.ends_with(".py"); }
@@ -93,8 +108,10 @@ Command host_command(const Installation& installation, const BackendSpec& spec,
   std::vector<std::string> words;
   if (spec.is_torch()) {
     words = {python(), installation.share() / "torch/host.py", cache_directory()};
-    if (spec.name != "torch") {
-      options.push_back("device=" + spec.name.substr(spec.name.find(':') + 1));
+    if (spec.name == "executorch") {
+      options.emplace_back("exporter=executorch");
+    } else if (spec.name != "torch") {
+      options.push_back("device=" + spec.torch_device());
     }
   } else if (spec.kernels) {
     words = {python(), installation.share() / "python/host_kernels.py", spec.name};

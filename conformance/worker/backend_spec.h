@@ -1,6 +1,7 @@
 // Turns the B of `--backend B` into the command that starts a process with that plug-in in reach.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,11 +11,16 @@
 namespace assay::conformance {
 
 struct BackendSpec {
-  std::string name;                  ///< cpu, cuda, torch, torch:DEVICE, or a .so or .py file.
+  std::string name;  ///< cpu, cuda, torch[:DEVICE], executorch, or a .so or .py file.
   std::vector<std::string> options;  ///< KEY=VALUE
   bool kernels = false;              ///< The name is that of a file with `assay.Kernel`s.
 
+  /// Whether it is PyTorch, or is reached through it.
   bool is_torch() const;
+  /// The last value that the key is given.
+  std::optional<std::string> option(std::string_view key) const;
+  /// The device that the name or an option gives, or "cpu".
+  std::string torch_device() const;
   /// Whether its host is the user's Python, which is then the first word of `host_command`.
   bool runs_in_python() const;
 

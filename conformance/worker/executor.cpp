@@ -11,7 +11,7 @@ class InProcess final : public Executor {
  public:
   explicit InProcess(const WorkerSettings& settings)
       : backend_(settings.in_process, settings.backend.options),
-        server_(backend_, settings.lists_its_overloads()) {}
+        server_(backend_, settings.lists_its_overloads(), settings.limits) {}
 
   Greeting greeting(double /*timeout*/) override { return server_.greeting(); }
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 
+#include "assay/conformance/terms/limits.h"
 #include "assay/conformance/worker/backend_spec.h"
 #include "assay/conformance/worker/protocol.h"
 #include "assay/platform/error.h"
@@ -20,6 +21,9 @@ struct WorkerSettings {
   double memory_limit = 0;        ///< The bytes that the process may hold; 0 for no limit.
   /// Told what a starting worker says of a long wait, such as for a compiler.
   std::function<void(std::string_view)> on_notice;
+  LimitTable limits;  ///< They hold besides those that the backend declares.
+  /// A second backend, on which the failures of the first are tried.
+  std::optional<BackendSpec> baseline;
 
   /// If set, this plug-in stands in for `backend.name`, and is called in this process. Then nothing
   /// limits time or memory, and a crash is the end.

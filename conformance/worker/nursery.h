@@ -9,8 +9,9 @@ namespace assay::conformance {
 /// Where the nursery writes an ExitStatus, and then waits for a byte before it forks again.
 inline constexpr int nursery_descriptor = 6;
 
-/// Returns in each new child. If this process has threads, which a child would lack, it returns at
-/// once instead, and writes nothing.
+/// Returns in each new child. It returns at once instead, and writes nothing, if this process has
+/// threads, which a child would lack, or has opened a device or a connection, which all would
+/// share.
 void fork_workers();
 
 }  // namespace assay::conformance

@@ -26,11 +26,13 @@ void fields(auto& wire, Defect& x) { wire(x.symptom, x.subject, x.detail, x.exce
 void fields(auto& wire, Failure& x) { wire(x.defects, x.context, x.culprit); }
 void fields(auto& wire, Verdict& x) {
   wire(x.outcome, x.error.dtype, x.error.ulps, x.error.share, x.elements.all, x.elements.judged,
-       x.failure, x.undeclared);
+       x.failure, x.undeclared, x.served_by);
 }
 void fields(auto& wire, Greeting& x) { wire(x.error, x.preflight_failure, x.info); }
 void fields(auto& wire, Request& x) { wire(x.kind, x.items, x.calls, x.ulps); }
-void fields(auto& wire, Reply& x) { wire(x.verdicts, x.kernels, x.lacking, x.seconds, x.spent); }
+void fields(auto& wire, Reply& x) {
+  wire(x.verdicts, x.kernels, x.lacking, x.limits, x.seconds, x.spent);
+}
 
 // A plug-in can scribble over a worker's heap, so no enumerator is taken on trust.
 constexpr std::size_t enumerators(Outcome) { return 5; }

@@ -20,6 +20,9 @@ inline constexpr int request_descriptor = 3;
 inline constexpr int reply_descriptor = 4;
 inline constexpr int progress_descriptor = 5;
 
+/// Starts a word of the worker's command line that has an overload and then its limits.
+inline constexpr std::string_view limit_flag = "--limit=";
+
 /// Shared memory, from which the harness sees what a worker was at when it died or stopped moving.
 struct Progress {
   std::atomic<std::uint32_t> finished;  ///< Items of the request.
@@ -37,7 +40,8 @@ struct Request {
     judge,    ///< A verdict on each case id.
     takes,    ///< A verdict on each OVERLOAD/DTYPE, which is `unsupported` if it is not declared.
     kernels,  ///< What serves each overload. Its verdict is `unsupported` if nothing does.
-    lacks,    ///< The dtypes that the backend declares it lacks for one overload. It makes no call.
+    lacks,    ///< The dtypes that the backend lacks for one overload, and its limits. It makes no
+              ///< call.
     time,     ///< The seconds for `calls` calls of one case.
   };
   Kind kind = Kind::judge;
@@ -50,6 +54,7 @@ struct Reply {
   std::vector<Verdict> verdicts;
   std::vector<Kernel> kernels;
   std::vector<Dtype> lacking;
+  std::vector<std::string> limits;
   double seconds = 0;
   bool spent = false;  ///< The last case left the backend unusable, so later ones did not run.
 };

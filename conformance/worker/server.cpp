@@ -4,6 +4,7 @@
 #include "assay/conformance/checks/generate.h"
 #include "assay/conformance/judge/aftermath.h"
 #include "assay/conformance/judge/preflight.h"
+#include "assay/platform/error.h"
 #include "assay/platform/names.h"
 
 namespace assay::conformance {
@@ -22,11 +23,44 @@ void check_device(Backend& backend, const Case& item, Verdict& verdict) {
   }
 }
 
+void note_server(Backend& backend, Verdict& verdict) {
+  if (verdict.outcome == Outcome::passed || verdict.outcome == Outcome::failed) {
+    verdict.served_by = first_line(backend.served_by());
+  }
+  if (verdict.outcome == Outcome::failed && !verdict.served_by.empty()) {
+    verdict.failure.context += "\nserved by " + verdict.served_by;
+  }
+}
+
+/// A misspelt term would otherwise be passed over in every overload.
+std::string fault_in_limits(Backend& backend) {
+  std::map<std::string, std::set<const Schema*>> declarers;
+  try {
+    for (const Schema& schema : schemas()) {
+      for (const std::string& term : terms_in(backend.limits(schema))) {
+        declarers[term].insert(&schema);
+      }
+    }
+  } catch (const BackendError& error) {
+    return fmt::format("asking for the backend's limits failed: {}", error.what());
+  }
+  for (const auto& [term, overloads] : declarers) {
+    try {
+      check_term(term, overloads);
+    } catch (const UserError& error) {
+      return fmt::format("the backend's limits of {}: {}", (*overloads.begin())->name,
+                         error.what());
+    }
+  }
+  return "";
+}
+
 Reply judge_all(Subject& subject, const Request& request, Progress& progress) {
   Reply reply;
   for (auto id = request.items.begin(); id != request.items.end() && !reply.spent; ++id) {
     const Case item = parse_id(*id);
     Verdict& verdict = reply.verdicts.emplace_back(judge(subject, item, request.ulps));
+    note_server(subject.backend, verdict);
     check_device(subject.backend, item, verdict);
     reply.spent = verdict.failure.has(Symptom::device);
     ++progress.finished;
@@ -64,18 +98,22 @@ Reply list_kernels(Subject& subject, const Request& request, Progress& progress)
 Reply list_lacks(Subject& subject, const Request& request) {
   Reply reply;
   reply.verdicts.push_back(verdict_of([&](Evidence&) {
-    reply.lacking = subject.support.undeclared_dtypes(*find_schema(request.items.front()));
+    const Schema& schema = *find_schema(request.items.front());
+    reply.lacking = subject.support.undeclared_dtypes(schema);
+    reply.limits = subject.support.limits(schema);
   }));
   return reply;
 }
 
 }  // namespace
 
-Server::Server(Backend& backend, bool lists_its_overloads)
-    : subject_(backend, lists_its_overloads ? nullptr : smoke_calls) {}
+Server::Server(Backend& backend, bool lists_its_overloads, LimitTable limits)
+    : subject_(backend, lists_its_overloads ? nullptr : smoke_calls, std::move(limits)) {}
 
 Greeting Server::greeting() {
-  return {.preflight_failure = preflight(subject_.backend), .info = subject_.backend.info()};
+  return {.error = fault_in_limits(subject_.backend),
+          .preflight_failure = preflight(subject_.backend),
+          .info = subject_.backend.info()};
 }
 
 Reply Server::answer(const Request& request, Progress& progress) {

@@ -9,8 +9,8 @@ namespace assay::conformance {
 
 class Server {
  public:
-  /// See WorkerSettings for `lists_its_overloads`.
-  Server(Backend& backend, bool lists_its_overloads);
+  /// See WorkerSettings for the last two.
+  Server(Backend& backend, bool lists_its_overloads, LimitTable limits);
 
   /// Runs the preflight.
   Greeting greeting();

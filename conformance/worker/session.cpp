@@ -1,6 +1,7 @@
 #include "assay/conformance/worker/session.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -41,14 +42,40 @@ bool answers(const Reply& reply, const Request& request) {
          std::ranges::all_of(reply.verdicts, is_whole);
 }
 
-/// Importing PyTorch is slow and touches no device. A user's module may, and so does the host for
-/// any device but the CPU and CUDA.
+/// Importing PyTorch is slow and touches no device. The host starts any device but these, and the
+/// nursery looks for one that a user's module has started.
 bool can_fork(const WorkerSettings& settings) {
-  const auto imports = [](const std::string& option) { return option.starts_with("import="); };
-  const std::string& name = settings.backend.name;
-  return (name == "torch" || name.starts_with("torch:cuda")) && !settings.attached &&
-         std::ranges::none_of(settings.backend.options, imports);
+  const std::string device = settings.backend.torch_device();
+  return settings.backend.is_torch() && !settings.attached &&
+         (device == "cpu" || device == "meta" || device.starts_with("cuda"));
 }
+
+/// The time of one case, without that in which a program that the backend has started is at work,
+/// such as a compiler.
+class CaseTimer {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  double seconds(pid_t worker) {
+    const Clock::time_point now = Clock::now();
+    if (worker > 0 && now - sampled_ > sampling_period && excused_ < most_excused) {
+      const double busy = seconds_of_neighbours(worker);
+      excused_ += busy_ >= 0 && busy != busy_ ? now - sampled_ : Clock::duration();
+      busy_ = busy;
+      sampled_ = now;
+    }
+    return std::chrono::duration<double>(now - start_ - excused_).count();
+  }
+
+ private:
+  static constexpr auto sampling_period = std::chrono::milliseconds(100);
+  static constexpr auto most_excused = std::chrono::minutes(2);
+
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point sampled_ = start_;
+  Clock::duration excused_ = {};
+  double busy_ = -1;  ///< Negative before the first sample.
+};
 
 }  // namespace
 
@@ -72,6 +99,9 @@ Session::Session(const WorkerSettings& settings)
   }
   if (settings.lists_its_overloads()) {
     flags.emplace_back("--listed");
+  }
+  for (const auto& [schema, terms] : settings.limits) {
+    flags.push_back(fmt::format("{}{} {}", limit_flag, schema->name, fmt::join(terms, " ")));
   }
   // A worker for kernels must be the very library in which Python has registered them.
   const char* const library =
@@ -139,7 +169,7 @@ Reply Session::ask(const Request& request, double timeout) {
 template <class Message>
 Message Session::await(double timeout) {
   std::uint32_t finished = 0;
-  for (Clock::time_point since = Clock::now(); !interrupted();) {
+  for (CaseTimer timer; !interrupted();) {
     const bool alive = listen();
     watch_memory();
     try {
@@ -156,9 +186,8 @@ Message Session::await(double timeout) {
       timeout = slow_start_seconds;
     }
     if (const std::uint32_t now = progress_->finished; std::exchange(finished, now) != now) {
-      since = Clock::now();
-    } else if (!attached_ &&
-               std::chrono::duration<double>(Clock::now() - since).count() > timeout) {
+      timer = {};
+    } else if (!attached_ && timer.seconds(progress_->process) > timeout) {
       const LostProcess how{.cause = fmt::format("no answer within {:g} seconds", timeout)};
       throw Lost{Symptom::timeout, how, progress_->finished};
     }

@@ -25,6 +25,7 @@ void mask_secrets(Verdict& verdict, const BackendSpec& backend) {
     text = text.empty() ? "" : backend.masked(std::move(text));
   };
   mask(verdict.undeclared);
+  mask(verdict.served_by);
   for (Defect& defect : verdict.failure.defects) {
     if (auto* const ending = std::get_if<WrongStatus>(&defect.detail)) {
       mask(ending->error);
@@ -39,6 +40,17 @@ void mask_secrets(Verdict& verdict, const BackendSpec& backend) {
 }  // namespace
 
 Worker::Worker(WorkerSettings settings) : settings_(std::move(settings)) {}
+
+Worker* Worker::baseline() {
+  if (settings_.baseline && !baseline_) {
+    WorkerSettings other = settings_;
+    other.backend = *std::exchange(other.baseline, std::nullopt);
+    other.in_process = nullptr;
+    other.limits.clear();
+    baseline_ = std::make_unique<Worker>(std::move(other));
+  }
+  return baseline_.get();
+}
 
 void Worker::restart() {
   suspect_ = false;
@@ -150,8 +162,13 @@ std::vector<Dtype> Worker::dtypes(const Schema& schema) {
 }
 
 Lacks Worker::lacks(const Schema& schema) {
-  const std::vector<Dtype> dtypes = ask({Request::Kind::lacks, {schema.name}}).lacking;
-  return {{dtypes.begin(), dtypes.end()}, ~greeting().info.capabilities};
+  Reply reply = ask({Request::Kind::lacks, {schema.name}});
+  const BackendInfo& info = greeting().info;
+  return {.dtypes = {reply.lacking.begin(), reply.lacking.end()},
+          .capabilities = ~info.capabilities,
+          .limits = std::move(reply.limits),
+          .cheap_shapes = info.has(ASSAY_EXPENSIVE_SHAPES),
+          .elements = !info.has_elements()};
 }
 
 std::string Worker::why_not(const Schema& schema, Dtype dtype) {

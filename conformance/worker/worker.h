@@ -45,6 +45,9 @@ class Worker {
   /// Empty if the backend lacks the overload.
   std::optional<Kernel> kernel(const Schema& schema);
 
+  /// The worker for the settings' baseline, or null if there is none.
+  Worker* baseline();
+
   /// Whether its executor has started, and has no reason to be restarted.
   bool is_ready() const { return executor_ && !suspect_; }
   /// The next case runs in a process that has seen no other.
@@ -59,6 +62,7 @@ class Worker {
 
   WorkerSettings settings_;
   std::unique_ptr<Executor> executor_;
+  std::unique_ptr<Worker> baseline_;
   Greeting greeting_;
   int hangs_in_a_row_ = 0;
   bool suspect_ = false;  ///< The heap of this process may be damaged.

@@ -14,6 +14,18 @@
 namespace assay::conformance {
 namespace {
 
+/// Each is a word such as "--limit=mm K%16=0".
+LimitTable limits_in(const HostArguments& arguments) {
+  LimitTable table;
+  for (const std::string_view word : arguments.rest) {
+    if (word.starts_with(limit_flag)) {
+      const Limits words = terms_in(word.substr(limit_flag.size()));
+      table[find_schema(words.front())] = {words.begin() + 1, words.end()};
+    }
+  }
+  return table;
+}
+
 void serve(const HostArguments& arguments) {
   for (const int number : {request_descriptor, reply_descriptor, progress_descriptor}) {
     ::fcntl(number, F_SETFD, FD_CLOEXEC);
@@ -37,7 +49,7 @@ void serve(const HostArguments& arguments) {
     replies.write_all(frame(Greeting{.error = error.what()}));
     return;
   }
-  Server server(*backend, std::ranges::count(arguments.rest, "--listed") > 0);
+  Server server(*backend, std::ranges::count(arguments.rest, "--listed") > 0, limits_in(arguments));
   replies.write_all(frame(server.greeting()));
   for (std::string received; requests.read_into(received);) {
     if (const std::optional<Request> request = unframe<Request>(received)) {

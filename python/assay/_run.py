@@ -46,9 +46,12 @@ def run(
     *,
     dtype: object = None,
     check: str | Iterable[str] | None = None,
+    skip_check: str | Iterable[str] | None = None,
     level: str = "standard",
     seed: int = 0,
     options: Mapping[str, object] | None = None,
+    baseline: Path | None = None,
+    baseline_options: Mapping[str, object] | None = None,
     trace: Iterable[Path] = (),
     expect: Path | None = None,
     write_expect: Path | None = None,
@@ -72,7 +75,9 @@ def run(
     fields = dict(locals())
     if jobs < 0:
         raise Error(f"jobs must not be negative, as {jobs} is")
-    fields |= {key: words_of(fields[key]) for key in ("op", "dtype", "check", "trace")}
-    fields["options"] = [f"{key}={value}" for key, value in (options or {}).items()]
+    for name in ("op", "dtype", "check", "skip_check", "trace"):
+        fields[name] = words_of(fields[name])
+    for name in ("options", "baseline_options"):
+        fields[name] = [f"{key}={value}" for key, value in (fields[name] or {}).items()]
     with python_of_workers():
         return request_run(fields)

@@ -2,7 +2,7 @@
 
 #include "assay/conformance/case/words.h"
 #include "assay/conformance/checks/checks.h"
-#include "assay/conformance/checks/limits.h"
+#include "assay/conformance/checks/footprint.h"
 #include "assay/conformance/options/options.h"
 #include "assay/conformance/report/json.h"
 #include "assay/conformance/report/text.h"
@@ -28,6 +28,9 @@ RunOptions options_from(const Json& json) {
   read("op", options.ops);
   read("dtype", options.dtypes);
   read("check", options.checks);
+  read("skip_check", options.skipped_checks);
+  read("baseline", options.baseline.name);
+  read("baseline_options", options.baseline.options);
   read("trace", options.traces);
   read("level", options.level);
   read("seed", options.seed);

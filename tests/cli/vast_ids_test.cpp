@@ -5,7 +5,7 @@
 #include <regex>
 
 #include "assay/conformance/checks/checks.h"
-#include "assay/conformance/checks/limits.h"
+#include "assay/conformance/checks/footprint.h"
 #include "assay/opinfo/registry/plain_calls.h"
 #include "assay/platform/error.h"
 #include "cli/shell.h"

@@ -94,7 +94,7 @@ TEST(Catalogue, TheReferencePassesEachCheckOnEveryOverloadThatItAppliesTo) {
   for (const auto& [dtype, count] : elements) {
     EXPECT_GT(count.judged, 0.9 * count.all) << dtype;
   }
-  EXPECT_EQ(checks.size(), check_names.size());
+  EXPECT_EQ(checks.size(), check_names.size() - 1) << "all but `limits`, of which it has none";
   EXPECT_THAT(missing, IsEmpty()) << fmt::format("{}", fmt::join(missing, "\n"));
 }
 

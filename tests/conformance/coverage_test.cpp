@@ -4,7 +4,7 @@
 
 #include "assay/conformance/checks/checks.h"
 #include "assay/conformance/checks/generate.h"
-#include "assay/conformance/findings/features.h"
+#include "assay/conformance/terms/features.h"
 #include "assay/opinfo/registry/plain_calls.h"
 #include "assay/opinfo/samples/draw.h"
 
@@ -112,7 +112,8 @@ void need_checks(Survey& survey, const Schema& schema) {
         check == Check::grad || check == Check::gradgrad || check == Check::programs;
     const bool depends_on_family = check == Check::errors || check == Check::overlap ||
                                    check == Check::strides || check == Check::zero_sign;
-    if (applies(check, schema) && !depends_on_family && (differentiable || !needs_gradient)) {
+    if (applies(check, schema) && !depends_on_family && check != Check::limits &&
+        (differentiable || !needs_gradient)) {
       survey.need({fmt::format("check {}", name(check))});
     }
   }

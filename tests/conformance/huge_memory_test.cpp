@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "assay/conformance/checks/footprint.h"
 #include "assay/conformance/checks/generate.h"
-#include "assay/conformance/checks/limits.h"
 #include "assay/platform/error.h"
 
 namespace assay::conformance {

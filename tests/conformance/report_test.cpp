@@ -119,6 +119,31 @@ TEST_F(Page, ShowsAPluginsMessageAsTextAndNeedsNoOtherFile) {
   EXPECT_THAT(seen["repro"], HasSubstr("assay repro neg/values/0/self=float32:1:v1"));
 }
 
+TEST_F(Page, TheBoardHasEachRunsFiguresFaultsAndFamiliesAsText) {
+  const TemporaryDirectory folder;
+  const std::string loud = folder.path() / "loud.json";
+  const std::string sound = folder.path() / "<i>sound.json";
+  const std::string page = folder.path() / "board.html";
+  write_file(loud, run_unruly("shouts", {"--op", "aten::neg", "--check", "values"}).json.dump());
+  capture({{ASSAY_COMMAND, "run", "--backend", "cpu", "--op", "aten::neg", "--op", "aten::abs",
+            "--level", "smoke", "--json", sound}});
+  const Captured board = capture({{ASSAY_COMMAND, "board", loud, sound, "--html", page}});
+  EXPECT_TRUE(board.status.ok()) << board.errors;
+  EXPECT_THAT(
+      board.output,
+      HasSubstr(R"(| \<i\>sound | reference 0.1.0 on cpu | smoke | 2 of 2 | 2 of 2 | 2 |)"));
+  const nlohmann::json seen = evaluate(read_file(page, 1 << 24), R"(return {
+    names: texts("#figures tbody th"),
+    foreign: all("img, i, b, link, [src]").length,
+    faults: texts("#worst pre")[0],
+    cells: texts("#matrix tbody td")})");
+  EXPECT_EQ(seen["names"], nlohmann::json::array({"loud", "<i>sound"}));
+  EXPECT_EQ(seen["foreign"], 0);
+  EXPECT_THAT(seen["faults"], HasSubstr(hostile));
+  EXPECT_EQ(seen["cells"], nlohmann::json::array({"", "✓ 1 of 1", "✗ 0 of 1", "✓ 1 of 1"}));
+  EXPECT_EQ(capture({{ASSAY_COMMAND, "board", loud, "--html", loud}}).status.code, 2);
+}
+
 /// Every overload, each with five findings; `mm` crashes too, and `exp` is the least precise.
 RunReport large_report() {
   RunReport report{.backend = {"large", "1", "cpu"}};

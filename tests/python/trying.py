@@ -28,6 +28,12 @@ def findings_of(kernel, reference=softmax, **description):
     return raised.value.report.findings
 
 
+def run_in(folder, source, **settings):
+    """Judges a Python backend with this text."""
+    (folder / "backend.py").write_text(source)
+    return assay.run(folder / "backend.py", **{"level": "smoke"} | settings)
+
+
 def python(folder, *words, **keywords):
     command = [sys.executable, *words]
     return subprocess.run(

@@ -1,24 +1,10 @@
-// Shows a run's JSON. Text from the report is only ever added as text, never as markup.
-"use strict";
+// Shows a run's JSON.
 
-const byId = (id) => document.getElementById(id);
 const report = JSON.parse(byId("report").textContent);
 const overloadsByName = new Map(report.overloads.map((overload) => [overload.name, overload]));
 
 const DTYPES = ["bool", "uint8", "int8", "int16", "int32", "int64", "float16", "bfloat16",
                 "float32", "float64", "complex64", "complex128"];
-// A cell shows the first of these that any of its cases had.
-const MARKS = {failed: "✗", expected: "!", passed: "✓", not_run: "?", unsupported: "–"};
-// From what does the most harm to what does the least.
-const SYMPTOMS = ["crash", "timeout", "memory", "values", "shape", "dtype", "alias", "gradient",
-                  "refused", "missing", "version", "accepted", "strides", "zero-sign"];
-// What a model's calls seldom have.
-const UNUSUAL_PROPERTIES = ["gaps", "long-stride", "expanded", "self-overlap", "unit-stride", "empty",
-                            "0-dim", "other-dtype", "shared", "nan", "inf", "negative-zero",
-                            "subnormal", "minimum", "large", "tiny", "bool", "integer", "real",
-                            "complex"];
-const UNUSUAL_CHECKS = ["errors", "overlap", "gradgrad", "strides", "zero-sign"];
-const USUAL_DTYPES = ["float32", "float16", "bfloat16", "int64", "bool"];
 const CELL_CLASSES = {".": "passed", "+": "expected", "#": "wrong"};
 const TRACE_LISTS = {failing: "Failing", missing: "Missing from the backend", not_run: "Not run",
                      skipped: "Skipped", sampled: "Judged on a seeded sample of elements",
@@ -27,26 +13,6 @@ const TRACE_LISTS = {failing: "Failing", missing: "Missing from the backend", no
 const FIRST_GROUPS = 10;
 const CHART_BARS = 20;
 const FINDINGS_PER_PAGE = 50;
-
-function element(name, className, ...children) {
-  const node = document.createElement(name);
-  if (className) node.className = className;
-  node.append(...children);
-  return node;
-}
-
-const tag = (kind, text) => element("span", `tag ${kind}`, text);
-const number = (value) => value.toLocaleString("en");
-const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
-const words = (ending) => ending.replace("_", " ");
-const firstLine = (finding) => finding.message.split("\n", 1)[0];
-const statusOf = (tally) => Object.keys(MARKS).find((ending) => tally?.[ending] > 0);
-const headings = (...titles) =>
-  element("thead", "", element("tr", "", ...titles.map((title) => element("th", "", title))));
-
-function shellQuote(text) {
-  return /^[\w+=.,:/@%-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
-}
 
 function showHeader() {
   const {backend, summary, settings, shard, expectations} = report;
@@ -58,6 +24,7 @@ function showHeader() {
     Object.entries(settings).filter(([key]) => key !== "--expect").flat().join(" "),
     shard.count > 1 ? `shard ${shard.index}/${shard.count}` : "",
     `${summary.seconds.toFixed(1)} s`,
+    backend.not_judged.length > 0 ? `not judged: ${backend.not_judged.join(", ")}` : "",
   ].filter(Boolean).join(" · ");
 
   const failing = report.overloads.filter((overload) => overload.failed > 0).length;
@@ -87,33 +54,7 @@ function showHeader() {
   }
 }
 
-function meetsOrdinaryCalls({when, check, dtypes, flaky}) {
-  return !flaky && !UNUSUAL_CHECKS.includes(check) &&
-    dtypes.some((dtype) => USUAL_DTYPES.includes(dtype)) &&
-    !when.some((term) => UNUSUAL_PROPERTIES.includes(term.split(":")[1]));
-}
-
-// Each cause's findings, with the cause that most needs fixing first.
-function rankedGroups() {
-  const groups = new Map();
-  for (const finding of report.findings.filter(({overload}) => overload !== "")) {
-    const {family, core} = overloadsByName.get(finding.overload);
-    const key = finding.cause;
-    if (!groups.has(key)) groups.set(key, {family, core: false, cases: 0, findings: []});
-    const group = groups.get(key);
-    group.core ||= core;
-    group.cases += finding.cases;
-    group.findings.push(finding);
-  }
-  const rank = ({findings: [first], core, cases}) =>
-    [!meetsOrdinaryCalls(first), first.symptoms[0]?.wrong === "rounding",
-     SYMPTOMS.indexOf(first.symptom), first.flaky, first.when.length,
-     !first.dtypes.includes("float32"), !core, -cases];
-  const ranked = [...groups.values()].map((group) => ({...group, rank: rank(group)}));
-  return ranked.sort((a, b) => a.rank.map((value, i) => value - b.rank[i]).find(Boolean) ?? 0);
-}
-
-const groups = rankedGroups();
+const groups = rankedGroups(report);
 const findings = groups.flatMap((group) => group.findings);
 
 // A link that narrows the page to some findings.
@@ -164,7 +105,9 @@ function currentFilter() {
 
 function matrixRow(overload) {
   const name = overload.failed > 0 ? linkTo(overload.name, overload.name) : overload.name;
-  const row = element("tr", "", element("th", "", name), element("td", "quiet", overload.kernel ?? ""));
+  const servers = Object.entries(overload.served_by ?? {}).map(([server, cases]) => `${server}: ${cases}`);
+  const kernel = servers.join(", ") || (overload.kernel ?? "");
+  const row = element("tr", "", element("th", "", name), element("td", "quiet", kernel));
   for (const dtype of DTYPES) {
     const tally = overload.dtypes[dtype] ?? {};
     const status = statusOf(tally);
@@ -229,9 +172,7 @@ function findingView(finding, open) {
       element("p", "quiet case", finding.worst.id));
   }
   if (finding.map) view.append(...mapView(finding.map));
-  if (finding.symptom !== "missing") {
-    view.append(element("pre", "repro", `assay repro ${shellQuote(finding.id)} ${report.backend.flags}`));
-  }
+  view.append(reproView(finding, report));
   view.open = open;
   return view;
 }
@@ -293,6 +234,20 @@ function showEntries() {
     element("tbody", "", ...used.map(row)));
 }
 
+function showLimits() {
+  const limited = report.overloads.filter((overload) => overload.limits);
+  const row = ({name, limits}) => element("tr", "",
+    ...[name, limits.join(" ")].map((text) => element("td", "", element("code", "", text))));
+  byId("limits-section").hidden = limited.length === 0;
+  byId("limits").append(headings("Overload", "Every call meets"), element("tbody", "", ...limited.map(row)));
+}
+
+function showShared({title, findings: shared}) {
+  byId("shared-about").textContent = `${title} has these too, so they count as expected.`;
+  byId("shared").append(...shared.map((finding) => findingView(finding, false)));
+  byId("shared-section").hidden = shared.length === 0;
+}
+
 byId("dtype").append(...DTYPES.map((dtype) => new Option(dtype)));
 byId("legend").append(
   ...Object.entries(MARKS).map(([ending, mark]) => tag(ending, `${mark} ${words(ending)}`)),
@@ -304,3 +259,5 @@ if (report.trace) showTrace(report.trace);
 showFirst();
 showFiltered();
 showEntries();
+showLimits();
+if (report.baseline) showShared(report.baseline);

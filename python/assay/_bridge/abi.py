@@ -89,7 +89,9 @@ CAPABILITIES = {
     "flushes_subnormals": 1 << 7,
     "reduced_matmul": 1 << 8,
     "transformed_convolution": 1 << 10,
+    "expensive_shapes": 1 << 11,
 }
+KERNELS = ("native", "composite", "fallback")
 CAN_AUTOGRAD = 1 << 5
 CAN_SEED = 1 << 9
 
@@ -182,6 +184,8 @@ ENTRIES = {
     "upload_batch": entry(c_int32, c_void_p, c_size_t),
     "download_batch": entry(c_int32, c_void_p, c_size_t),
     "manual_seed": entry(c_int32, c_uint64),
+    "limits": entry(c_void_p, Handle),
+    "served_by": entry(c_void_p),
 }
 
 

@@ -128,6 +128,9 @@ class FileBackend:
     def supports(self, operator: Operator, dtype: abi.Dtype) -> bool:
         return dtype.name in (operator.dtypes or ())
 
+    def limits(self, operator: Operator) -> str:
+        return operator.limits
+
     def named(self, tag: abi.Tag, name: str) -> str:
         if tag == abi.Tag.DTYPE:
             self.exchange.require(name)

@@ -28,6 +28,7 @@ class Operator:
     function: Function
     unnamed: set[str]  # The keywords with a default that the function does not list.
     dtypes: set[str] | None  # None leaves them to be found out by trying.
+    limits: str = ""
 
 
 @dataclass
@@ -127,6 +128,24 @@ def dtypes_by_overload(module: ModuleType, overloads: list[str]) -> dict[str, se
     return chosen
 
 
+def limits_by_overload(module: ModuleType, overloads: list[str]) -> dict[str, str]:
+    """The terms of every key that matches. The harness checks them."""
+    declared = getattr(module, "LIMITS", {})
+    if not isinstance(declared, Mapping):
+        raise BridgeError("LIMITS must be a dict, such as {'mm': 'K%16=0'}")
+    limits = dict.fromkeys(overloads, "")
+    for pattern, given in declared.items():
+        terms = given if isinstance(given, list | tuple) else [given]
+        if not all(isinstance(term, str) for term in terms):
+            raise BridgeError(f"LIMITS[{pattern!r}] must be a string of terms, such as 'K%16=0'")
+        matches = fnmatch.filter(overloads, str(pattern))
+        if not matches:
+            raise BridgeError(f"LIMITS: {pattern!r} matches nothing in OPERATORS")
+        for name in matches:
+            limits[name] = " ".join([limits[name], *terms])
+    return limits
+
+
 def operators_of(module: ModuleType) -> dict[str, Operator]:
     functions = getattr(module, "OPERATORS", None)
     if not isinstance(functions, Mapping) or not functions:
@@ -141,11 +160,12 @@ def operators_of(module: ModuleType) -> dict[str, Operator]:
         if not callable(function):
             raise BridgeError(f"OPERATORS[{name!r}] is {type(function).__name__}, not a function")
     dtypes = dtypes_by_overload(module, list(functions))
+    limits = limits_by_overload(module, list(functions))
     operators = {}
     for name, function in functions.items():
         schema = table[name]
         unnamed = unnamed_keywords(schema, function, f"OPERATORS[{name!r}]")
-        operators[name] = Operator(schema, function, unnamed, dtypes.get(name))
+        operators[name] = Operator(schema, function, unnamed, dtypes.get(name), limits[name])
     return operators
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+from collections.abc import Callable
 from ctypes import POINTER, Structure, c_char_p, c_int32, c_int64, c_uint32, c_uint64, c_void_p
 from typing import Any
 
@@ -12,6 +13,7 @@ from .memory import Elements, contiguous_strides
 
 CPU = (1, 0)
 VERSION = (1, 0)
+IS_COPIED = 1 << 1
 PLAIN_NAME = b"dltensor"
 VERSIONED_NAME = b"dltensor_versioned"
 
@@ -64,13 +66,14 @@ class Lender:
         self._deleter = ctypes.cast(plugin.assay_dlpack_delete, c_void_p)
         self._destructor = ctypes.cast(plugin.assay_dlpack_destroy_capsule, c_void_p)
 
-    def capsule(self, elements: Elements, versioned: bool) -> object:
+    def capsule(self, elements: Elements, versioned: bool, is_copy: bool = False) -> object:
         shape, strides = int64_array(elements.shape), int64_array(elements.strides)
         loan = Loan()
         loan.kept = (elements.owner, shape, strides)
         managed = loan.managed.versioned if versioned else loan.managed.plain
         if versioned:
             managed.version = VERSION
+            managed.flags = IS_COPIED if is_copy else 0
         managed.deleter = self._deleter
         managed.tensor = DLTensor(
             elements.address, CPU, len(shape), elements.dtype.code, shape, strides
@@ -84,8 +87,11 @@ class Lender:
 class HostArray:
     """What a backend's `from_dlpack` is given."""
 
-    def __init__(self, elements: Elements, lender: Lender) -> None:
+    def __init__(
+        self, elements: Elements, lender: Lender, copy_of: Callable[[Elements], Elements]
+    ) -> None:
         self._elements = elements
+        self._copy_of = copy_of
         self._lender = lender
         # Not `dtype`, by which libraries take an object for one of NumPy's.
         self.dtype_name = elements.dtype.name
@@ -103,9 +109,11 @@ class HostArray:
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> object:
-        if copy or tuple(dl_device or CPU) != CPU:
-            raise BufferError("Assay lends host memory as it is; copy it after the exchange")
-        return self._lender.capsule(self._elements, max_version is not None and max_version[0] >= 1)
+        if tuple(dl_device or CPU) != CPU:
+            raise BufferError("Assay lends host memory; move it to the device after the exchange")
+        elements = self._copy_of(self._elements) if copy else self._elements
+        versioned = max_version is not None and max_version[0] >= 1
+        return self._lender.capsule(elements, versioned, is_copy=bool(copy))
 
 
 def borrow(array: Any) -> Elements:
@@ -116,7 +124,12 @@ def borrow(array: Any) -> Elements:
         capsule = array.__dlpack__()
     name = capsule_name(capsule)
     layout = Versioned if name == VERSIONED_NAME else Plain
-    tensor = layout.from_address(capsule_pointer(capsule, name)).tensor
+    managed = layout.from_address(capsule_pointer(capsule, name))
+    if layout is Versioned and managed.version[0] != VERSION[0]:
+        raise BufferError(
+            f"its capsule has DLPack version {managed.version[0]}, and Assay reads {VERSION[0]}"
+        )
+    tensor = managed.tensor
     if tensor.device[0] != CPU[0]:
         raise BufferError(f"a result is on a device of DLPack's type {tensor.device[0]}")
     if tensor.dtype not in DTYPE_OF_CODE:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import sys
+
 from . import buffers, dlpack
 from .abi import DTYPES, Dtype, Status
 from .definition import Definition
 from .errors import BridgeError, message_of
-from .memory import Elements, Storage
+from .memory import Elements, Storage, may_overlap_itself
 from .tensor import Array, Tensor
 
 
@@ -41,20 +43,40 @@ class Exchange:
                     if backwards:
                         raise BridgeError("a result is a view with a negative stride")
                     return Tensor(elements, storage, array, storage.uploads)
-        if backwards or (not self._aliases_matter and elements.may_overlap_itself()):
+        overlaps = may_overlap_itself(elements.shape, elements.strides)
+        if backwards or (not self._aliases_matter and overlaps):
             elements = buffers.copy_of(elements)
         storage = Storage(elements.address, elements.extent, elements.owner)
         return Tensor(elements, storage, None if backwards else array)
 
     def _lend(self, elements: Elements) -> Array:
         if self._definition.from_dlpack:
-            return self._definition.from_dlpack(dlpack.HostArray(elements, self._lender))
+            return self._definition.from_dlpack(
+                dlpack.HostArray(elements, self._lender, buffers.copy_of)
+            )
+        if elements.dtype.name == "bfloat16" and self._lends_numpy_bfloat16():
+            bits = self._lend(elements._replace(dtype=DTYPES["int16"]))
+            return bits.view(sys.modules["ml_dtypes"].bfloat16)
         view = buffers.lend(elements)
         return self._definition.from_buffer(view) if self._definition.from_buffer else view
+
+    def _lends_numpy_bfloat16(self) -> bool:
+        """NumPy has that dtype from ml_dtypes, and passes it through neither protocol."""
+        operators = self._definition.operators.values()
+        return (
+            "ml_dtypes" in sys.modules
+            and self._definition.from_buffer is sys.modules["numpy"].asarray
+            and any("bfloat16" in (each.dtypes or ()) for each in operators)
+        )
 
     def _borrow(self, array: Array) -> Elements:
         if self._definition.to_host:
             array = self._definition.to_host(array)
+        if hasattr(array, "__array_interface__") and str(getattr(array, "dtype", "")) == "bfloat16":
+            return self._read(array.view("int16"))._replace(dtype=DTYPES["bfloat16"])
+        return self._read(array)
+
+    def _read(self, array: Array) -> Elements:
         obstacle = "it has neither `__dlpack__` nor the buffer protocol"
         if hasattr(array, "__dlpack__"):
             try:
@@ -63,7 +85,7 @@ class Exchange:
                 obstacle = str(error)
         try:
             view = memoryview(array)
-        except TypeError:
+        except (TypeError, ValueError):
             raise BridgeError(
                 f"cannot read a result of type {type(array).__name__}: {obstacle}; "
                 "return an array, or define `to_host`"

@@ -21,6 +21,15 @@ def contiguous_strides(shape: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(strides)
 
 
+def may_overlap_itself(shape: tuple[int, ...], strides: tuple[int, ...]) -> bool:
+    reach = 0
+    for stride, size in sorted(zip(strides, shape, strict=True)):
+        if size > 1 and stride <= reach:
+            return True
+        reach += (size - 1) * stride
+    return False
+
+
 class Elements(NamedTuple):
     """An array as it crosses the border. Its memory is valid for as long as `owner` lives."""
 
@@ -45,14 +54,6 @@ class Elements(NamedTuple):
             (size - 1) * stride for size, stride in zip(self.shape, self.strides, strict=True)
         )
         return 0 if self.empty else (last + 1) * self.dtype.size
-
-    def may_overlap_itself(self) -> bool:
-        reach = 0
-        for stride, size in sorted(zip(self.strides, self.shape, strict=True)):
-            if size > 1 and stride <= reach:
-                return True
-            reach += (size - 1) * stride
-        return False
 
 
 @dataclass(eq=False)

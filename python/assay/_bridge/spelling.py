@@ -49,6 +49,7 @@ KNOWN_NAMES: dict[str, Callable[[object], bool]] = {
     "OPERATORS": is_table,
     "DTYPES": is_names,
     "CAPABILITIES": is_names,
+    "LIMITS": is_table,
     "NAME": is_text,
     "VERSION": is_text,
     "DEVICE": is_text,

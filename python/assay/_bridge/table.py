@@ -13,6 +13,8 @@ from . import abi
 from .abi import Status, Tag
 from .errors import BridgeError, encode, message_of, status_of
 
+# The table has these only if the backend has a method of the name.
+OPTIONAL = {"kernel", "limits", "served_by"}
 WITHOUT_STATUS = {"close", "last_error", "info", "release_buffer", "release_tensor", "supports"}
 
 
@@ -82,20 +84,21 @@ class Table:
         self._objects: dict[int, Any] = {}
         self._handles = itertools.count(1)
         self._operator_handles: dict[str, int] = {}
-        self._message = ctypes.create_string_buffer(1)
+        self._message = self._text = ctypes.create_string_buffer(1)
         self._described: object = None
         self._results: list[object] = []
         self._on_interrupt = on_interrupt
         # The backend is made before the harness is loaded, so that its libraries are the first to
         # ask for a libstdc++. `open` reports how that went.
         self._failure: BaseException | None = None
-        left_out = {"sync", "supports", "kernel", "upload_batch", "download_batch"}
+        left_out = {"sync", "supports", "upload_batch", "download_batch", *OPTIONAL}
         plugin = ctypes.CDLL(str(library))
         try:
-            self._backend = make_backend(plugin)
+            self._backend: Any = make_backend(plugin)
             self._info = self._backend.declaration.info()
             if self._backend.declaration.declares_dtypes:
                 left_out.remove("supports")
+            left_out -= {name for name in OPTIONAL if hasattr(self._backend, name)}
         except BaseException as error:
             self._failure = error
 
@@ -104,7 +107,7 @@ class Table:
         self._table.abi_version = abi.VERSION
         for name in abi.ENTRIES.keys() - left_out:
             method = getattr(self, name)
-            function = method if name in WITHOUT_STATUS else self._guarded(method)
+            function = method if name in WITHOUT_STATUS | OPTIONAL else self._guarded(method)
             setattr(self._table, name, abi.ENTRIES[name](function))
 
     def open(self, _options: int, _count: int, backend: Any) -> None:
@@ -169,7 +172,16 @@ class Table:
         operator[0] = self._operator_handles[name]
 
     def supports(self, _: int, operator: int, code: int) -> bool:
-        return self._backend.supports(self._objects[operator], abi.DTYPE_OF_CODE[code])
+        return bool(self._backend.supports(self._objects[operator], abi.DTYPE_OF_CODE[code]))
+
+    def kernel(self, _: int, operator: int) -> int:
+        return abi.KERNELS.index(self._backend.kernel(self._objects[operator]))
+
+    def limits(self, _: int, operator: int) -> int:
+        return self._lend_text(self._backend.limits(self._objects[operator]))
+
+    def served_by(self, _: int) -> int:
+        return self._lend_text(self._backend.served_by())
 
     def call(
         self, _: int, operator: int, values: Any, count: int, out: Any, out_count: Any
@@ -218,6 +230,10 @@ class Table:
             return Status.OK
 
         return entry
+
+    def _lend_text(self, text: str) -> int:
+        self._text = ctypes.create_string_buffer(encode(text))
+        return ctypes.addressof(self._text)
 
     def _handle_for(self, thing: object) -> int:
         handle = next(self._handles)

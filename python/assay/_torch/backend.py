@@ -4,30 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import itertools
 import weakref
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import torch
 
 from .._bridge import abi
 from .._bridge.errors import BridgeError
-from .._bridge.table import Declaration, State
+from .._bridge.table import Declaration
 from . import wire
-from .memory import Block, Watch
+from .memory import Watch
 from .subject import Subject
-
-
-@dataclass(eq=False)
-class Held:
-    """A tensor for which the harness has a handle."""
-
-    tensor: torch.Tensor
-    start: int = 0  # The bytes of its storage that belong to a guard.
-    leaf: torch.Tensor | None = None
-    # Its storage as the kernel returned it, so that work which ends later does not count.
-    frozen: torch.Tensor | None = None
+from .tensors import Held, TorchTensors, operands_in, unwrapped
 
 
 class Writable(torch.autograd.Function):
@@ -43,7 +33,7 @@ class Writable(torch.autograd.Function):
         return gradient
 
 
-class TorchBackend:
+class TorchBackend(TorchTensors):
     """As _bridge/table.py has it. `observer` is a context for each call into a kernel."""
 
     def __init__(
@@ -52,13 +42,10 @@ class TorchBackend:
         device: torch.device,
         observer: Callable[[], contextlib.AbstractContextManager[object]] = contextlib.nullcontext,
     ) -> None:
+        super().__init__(device)
         self._subjects = subjects
-        self._device = device
         self._observer = observer
         self._called: Subject | None = None
-        self._tensors: weakref.WeakKeyDictionary[Block, weakref.WeakSet[Held]] = (
-            weakref.WeakKeyDictionary()
-        )
         self._frozen: weakref.WeakSet[Held] = weakref.WeakSet()
         self.declaration = Declaration(
             name="PyTorch",
@@ -71,68 +58,20 @@ class TorchBackend:
             declares_dtypes=True,
         )
 
-    def allocate(self, size: int, guard: int) -> Block:
-        block = Block(size, guard, self._device)
-        self._tensors[block] = weakref.WeakSet()
-        return block
-
-    def upload(self, block: Block, offset: int, source: int, size: int) -> None:
-        block.whole[offset : offset + size].copy_(wire.bytes_at(source, size))
-        # A cache that watches versions is sound, and must hear of the write.
-        torch.autograd.graph.increment_version([each.tensor for each in self._tensors[block]])
-
-    def download(self, block: Block, offset: int, target: int, size: int) -> None:
-        wire.bytes_at(target, size).copy_(block.whole[offset : offset + size])
-
-    def make_tensor(
-        self, block: Block, dtype: abi.Dtype, shape: list[int], strides: list[int], offset: int
-    ) -> Held:
-        held = Held(block.lay(getattr(torch, dtype.name), shape, strides, offset), block.start)
-        self._tensors[block].add(held)
-        return held
-
-    def describe(self, held: Held) -> State:
-        tensor, storage = held.tensor, held.tensor.untyped_storage()
-        return State(
-            abi.DTYPES[wire.name_of(tensor.dtype)],
-            tuple(tensor.shape),
-            tensor.stride(),
-            tensor.storage_offset() - held.start // tensor.element_size(),
-            storage._cdata,
-            storage.nbytes() - 2 * held.start,
-            tensor.requires_grad,
-        )
-
-    def read(self, held: Held, offset: int, target: int, size: int) -> None:
-        whole = wire.bytes_of(held.tensor.untyped_storage()) if held.frozen is None else held.frozen
-        wire.bytes_at(target, size).copy_(whole[held.start + offset :][:size])
-
     def lookup(self, name: str) -> Subject | None:
         return self._subjects.get(name)
 
     def supports(self, subject: Subject, dtype: abi.Dtype) -> bool:
         return getattr(torch, dtype.name) in subject.dtypes
 
-    def named(self, tag: abi.Tag, name: str) -> object:
-        if tag == abi.Tag.DEVICE:
-            return torch.device(name)
-        return getattr(torch, name)
-
-    def manual_seed(self, seed: int) -> None:
-        torch.manual_seed(seed)
-
-    def require_grad(self, held: Held) -> None:
-        held.leaf = held.tensor.requires_grad_()
-
     def call(self, subject: Subject, arguments: list[Any]) -> list[Any]:
-        operands = [it for each in arguments for it in listed(each) if type(it) is Held]
+        operands = operands_in(arguments)
         self._called = subject
         subject.objections = []
         with torch.set_grad_enabled(any(each.tensor.requires_grad for each in operands)):
-            for argument, is_written in zip(arguments, subject.written, strict=True):
-                for held in listed(argument) if is_written else []:
-                    if held is not None and held.tensor is held.leaf:
-                        held.tensor = Writable.apply(held.leaf)
+            for held in operands_in(list(itertools.compress(arguments, subject.written))):
+                if held.tensor is held.leaf:
+                    held.tensor = Writable.apply(held.leaf)
             with self._watched(subject) as (watch, hold):
                 return [hold(each, operands) for each in subject.call(unwrapped(arguments), watch)]
 
@@ -177,13 +116,3 @@ class TorchBackend:
         held = Held(result, frozen=wire.bytes_of(storage).clone())
         self._frozen.add(held)
         return held
-
-
-def listed(argument: Any) -> Sequence[Any]:
-    return argument if type(argument) is list else [argument]
-
-
-def unwrapped(value: Any) -> Any:
-    if type(value) is list:
-        return [unwrapped(item) for item in value]
-    return value.tensor if type(value) is Held else value

@@ -56,7 +56,7 @@ TEST_F(Adapter, DescribesItself) {
 TEST_F(Adapter, RefusesBadOptionsAndDevices) {
   EXPECT_THAT(opening("treads=1"), refuses(ASSAY_INVALID_ARGUMENT, "unknown option 'treads'"));
   EXPECT_THAT(opening("threads=0"), refuses(ASSAY_INVALID_ARGUMENT, "positive integer"));
-  for (const std::string device : {"cdua", "cuda:99", "meta", ""}) {
+  for (const std::string device : {"cdua", "cuda:99", ""}) {
     EXPECT_THAT(opening("device=" + device),
                 refuses(ASSAY_INVALID_ARGUMENT, "cannot use device '" + device + "'"));
   }

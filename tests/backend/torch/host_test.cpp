@@ -52,10 +52,10 @@ class TorchHost : public testing::Test {
     EXPECT_THAT(run.errors, AllOf(HasSubstr(words), testing::Not(HasSubstr("Traceback"))));
   }
 
-  /// Stands in for a compiler whose version is `version`, and that then runs `script`.
-  Environment compiler(const std::string& version, const std::string& script) const {
+  /// Stands in for a compiler that runs `script`.
+  Environment compiler(const std::string& script) const {
     const std::filesystem::path path = folder_.path() / "compiler";
-    write_file(path, "[ $1 = --version ] && exec echo " + version + "\n" + script);
+    write_file(path, "[ $1 = --version ] && exit\n" + script);
     return {{"CXX", "sh " + path.string()}};
   }
 
@@ -80,26 +80,26 @@ TEST_F(TorchHost, HandsOnArgumentsAndExitStatus) {
               AllOf(StartsWith(ADAPTER_TESTS "\ntwo words\n--plugin\n/"), EndsWith(".so\n")));
 }
 
-TEST_F(TorchHost, CompilesOnceForEachCompiler) {
+TEST_F(TorchHost, CompilesOnceAndThenNeedsNoCompiler) {
   const std::string script = "for output; do :; done; sleep 1; echo >\"$output\"";
-  const Environment old = compiler("1", script);
-  auto concurrent = std::async(std::launch::async, [&] { return host({cache_}, old); });
-  const Captured first = host({cache_}, old);
+  const Environment slow = compiler(script);
+  auto concurrent = std::async(std::launch::async, [&] { return host({cache_}, slow); });
+  const Captured first = host({cache_}, slow);
   const Captured second = concurrent.get();
   EXPECT_THAT(first.output, StartsWith(std::filesystem::canonical(cache_)));
   EXPECT_EQ(first.output, second.output);
   EXPECT_THAT(first.errors + second.errors, testing::MatchesRegex("assay: compiling [^\n]*\n"));
 
-  const Captured upgraded = host({cache_}, compiler("2", script));
-  EXPECT_THAT(upgraded.errors, HasSubstr("compiling"));
-  EXPECT_NE(upgraded.output, first.output);
+  const Captured cached = host({cache_}, {{"CXX", "no-such-compiler"}});
+  EXPECT_EQ(cached.errors, "");
+  EXPECT_EQ(cached.output, first.output);
 }
 
 TEST_F(TorchHost, CompilesAgainOnlyForAHeaderThatTheAdapterIncludes) {
   const std::filesystem::path share = folder_.path() / "share";
   std::filesystem::copy(own_installation().share(), share,
                         std::filesystem::copy_options::recursive);
-  const Environment quick = compiler("1", "for output; do :; done; echo >\"$output\"");
+  const Environment quick = compiler("for output; do :; done; echo >\"$output\"");
   const auto adapter = [&] { return python({share / "torch/host.py", cache_}, quick).output; };
   const std::string first = adapter();
   write_file(share / "include/assay/api/unrelated.h", "// New.");
@@ -110,7 +110,7 @@ TEST_F(TorchHost, CompilesAgainOnlyForAHeaderThatTheAdapterIncludes) {
 
 TEST_F(TorchHost, ExplainsAMissingOrFailingCompiler) {
   expect_refusal(host({cache_}, {{"CXX", "no-such-compiler"}}), "install g++ or set CXX");
-  expect_refusal(host({cache_}, compiler("1", "echo 'a.h:1: error: bad'; exit 1")),
+  expect_refusal(host({cache_}, compiler("echo 'a.h:1: error: bad'; exit 1")),
                  "did not compile: a.h:1: error: bad");
 }
 

@@ -1,4 +1,4 @@
-#include "assay/conformance/findings/reshaping.h"
+#include "assay/conformance/terms/reshaping.h"
 
 #include <algorithm>
 #include <set>
@@ -45,6 +45,14 @@ Call resize_tensors(Call call, Dimension dimension, std::int64_t size, bool anyw
     }
   }
   return call;
+}
+
+std::int64_t rank_of_operands(const Call& call) {
+  std::int64_t rank = 0;
+  for (const auto& slot : call.tensors()) {
+    rank = std::max(rank, slot.parameter->is_out() ? 0 : slot.spec->geometry.rank());
+  }
+  return rank;
 }
 
 void erase_axis(Geometry& geometry, std::int64_t axis) {
@@ -170,11 +178,23 @@ std::vector<Call> resized(const Call& call, Dimension dimension, std::int64_t si
   return calls;
 }
 
-std::vector<Call> without_unit_axes(const Call& call) {
-  std::int64_t rank = 0;
+Call with_leading_axis(Call call, std::int64_t size) {
+  const std::int64_t rank = rank_of_operands(call);
   for (const auto& slot : call.tensors()) {
-    rank = std::max(rank, slot.parameter->is_out() ? 0 : slot.spec->geometry.rank());
+    Geometry& geometry = slot.spec->geometry;
+    if (geometry.rank() == rank && !slot.parameter->is_out()) {
+      const std::int64_t stride = geometry.extent() - geometry.offset;
+      geometry.strides.insert(geometry.strides.begin(), std::max(stride, 1L));
+      geometry.sizes.insert(geometry.sizes.begin(), size);
+    }
   }
+  for_each_integer(
+      call, [](Role role, std::int64_t& dim) { dim += role == Role::axis && dim >= 0 ? 1 : 0; });
+  return call;
+}
+
+std::vector<Call> without_unit_axes(const Call& call) {
+  const std::int64_t rank = rank_of_operands(call);
   std::vector<Call> calls;
   for (std::int64_t from_end = rank; rank > 1 && from_end > 0; --from_end) {
     Call smaller = call;

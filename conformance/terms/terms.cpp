@@ -1,9 +1,11 @@
-#include "assay/conformance/expectations/terms.h"
+#include "assay/conformance/terms/terms.h"
 
 #include <algorithm>
 
 #include "assay/conformance/case/variations.h"
-#include "assay/conformance/findings/condition.h"
+#include "assay/opinfo/oracle/dimensions.h"
+#include "assay/opinfo/registry/plain_calls.h"
+#include "assay/opinfo/registry/specification.h"
 #include "assay/platform/error.h"
 #include "assay/platform/names.h"
 #include "assay/platform/numbers.h"
@@ -22,20 +24,6 @@ struct Measure {
 constexpr std::array<Measure, 3> measures = {{{"elements", &Features::elements},
                                               {"rank", &Features::rank},
                                               {"members", &Features::members}}};
-
-/// "rank>=3", "groups=1", "self[-1]<=5" or "elements%8=7".
-struct Comparison {
-  std::string_view subject;
-  std::optional<std::int64_t> index;
-  std::int64_t modulus = 0;
-  char relation = '=';  ///< Or the first character of >= and <=.
-  std::int64_t bound = 0;
-
-  bool holds_for(std::int64_t value) const {
-    value = modulus == 0 ? value : value % modulus;
-    return relation == '>' ? value >= bound : relation == '<' ? value <= bound : value == bound;
-  }
-};
 
 std::optional<Comparison> parse_comparison(std::string_view term) {
   const std::size_t equals = term.find('=');
@@ -98,21 +86,6 @@ Shape integers_of(std::string_view subject, const Call& call) {
   return list == nullptr ? Shape() : *list;
 }
 
-/// Without an index, any of the subject's integers may satisfy it.
-bool holds(const Comparison& comparison, const Call& call, const Features& features) {
-  const auto satisfies = [&](std::int64_t value) { return comparison.holds_for(value); };
-  const Measure* const measure = std::ranges::find(measures, comparison.subject, &Measure::name);
-  if (measure != measures.end()) {
-    return satisfies(features.*measure->member);
-  }
-  const Shape integers = integers_of(comparison.subject, call);
-  if (!comparison.index) {
-    return std::ranges::any_of(integers, satisfies);
-  }
-  const std::int64_t place = *comparison.index + (*comparison.index < 0 ? std::ssize(integers) : 0);
-  return place >= 0 && place < std::ssize(integers) && satisfies(integers[place]);
-}
-
 void check_part(std::string_view term, std::vector<std::string> arguments,
                 const std::set<std::string_view>& dimensions) {
   term.remove_prefix(term.starts_with('!') ? 1 : 0);
@@ -150,7 +123,8 @@ void check_part(std::string_view term, std::vector<std::string> arguments,
 
 bool part_holds(std::string_view term, const Call& call, const Features& features) {
   if (const std::optional<Comparison> comparison = parse_comparison(term)) {
-    return holds(*comparison, call, features);
+    return std::ranges::any_of(measured(*comparison, call, features),
+                               [&](std::int64_t value) { return comparison->holds_for(value); });
   }
   if (term.starts_with(uses)) {
     return dtypes_used(call).contains(parse_dtype(term.substr(uses.size())));
@@ -173,6 +147,52 @@ bool names_something(std::string_view part, const Schema& overload) {
 }
 
 }  // namespace
+
+std::int64_t size_of_dimension(const Call& call, std::string_view name) {
+  const OpInfo& info = opinfo_of(*call.schema);
+  if (!info.dimensions || !meta_of(call).is_valid()) {
+    return 1;
+  }
+  const std::vector<NamedDimension> dimensions = named_dimensions(info, call);
+  const auto found = std::ranges::find(dimensions, name, &NamedDimension::name);
+  return found == dimensions.end() ? 1 : found->size;
+}
+
+std::set<std::string_view> dimension_names(const Schema& schema) {
+  const OpInfo& info = opinfo_of(schema);
+  const std::optional<Call> plain =
+      info.dimensions ? plain_call(schema, usual_dtype(schema)) : std::nullopt;
+  return plain ? dimension_names(info, *plain) : std::set<std::string_view>();
+}
+
+bool Comparison::holds_for(std::int64_t value) const {
+  value = modulus == 0 ? value : value % modulus;
+  return negated != (relation == '>'   ? value >= bound
+                     : relation == '<' ? value <= bound
+                                       : value == bound);
+}
+
+std::optional<Comparison> comparison_in(std::string_view part) {
+  const bool negated = part.starts_with('!');
+  std::optional<Comparison> comparison = parse_comparison(part.substr(negated ? 1 : 0));
+  if (comparison) {
+    comparison->negated = negated;
+  }
+  return comparison;
+}
+
+Shape measured(const Comparison& comparison, const Call& call, const Features& features) {
+  const Measure* const measure = std::ranges::find(measures, comparison.subject, &Measure::name);
+  if (measure != measures.end()) {
+    return {features.*measure->member};
+  }
+  Shape integers = integers_of(comparison.subject, call);
+  if (!comparison.index) {
+    return integers;
+  }
+  const std::int64_t place = *comparison.index + (*comparison.index < 0 ? std::ssize(integers) : 0);
+  return place >= 0 && place < std::ssize(integers) ? Shape{integers[place]} : Shape();
+}
 
 bool holds(std::string_view term, const Call& call, const Features& features) {
   return std::ranges::any_of(split(term, '|'), [&](std::string_view part) {

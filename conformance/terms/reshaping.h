@@ -1,5 +1,6 @@
-// Smaller calls, for the shrinker to try. They know only the roles of an operator's parameters,
-// so many are invalid, and the oracle sorts those out.
+// Other shapes for a call, to shrink it or to bring it within a backend's limits. These functions
+// know only the roles of an operator's parameters, so many of their calls are invalid, and the
+// oracle sorts those out.
 #pragma once
 
 #include <vector>
@@ -28,6 +29,9 @@ std::vector<opinfo::Call> resized(const opinfo::Call& call, Dimension dimension,
 
 /// Ways to remove one dimension of size 1 from the operands.
 std::vector<opinfo::Call> without_unit_axes(const opinfo::Call& call);
+
+/// The operands of the highest rank with one more dimension, of this size, in front.
+opinfo::Call with_leading_axis(opinfo::Call call, std::int64_t size);
 
 /// Ways to be rid of what is special about shapes: empty dimensions, 0-dim tensors, broadcasting.
 std::vector<opinfo::Call> with_ordinary_shapes(const opinfo::Call& call);

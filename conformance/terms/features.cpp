@@ -1,11 +1,10 @@
-#include "assay/conformance/findings/features.h"
+#include "assay/conformance/terms/features.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "assay/conformance/case/variations.h"
-#include "assay/conformance/checks/checks.h"
 #include "assay/conformance/model/gradient.h"
 #include "assay/opinfo/call/call_text.h"
 #include "assay/opinfo/call/fill.h"
@@ -288,7 +287,7 @@ Features features_of(const Case& item) {
   for (std::size_t i = 0; i < item.call.arguments.size(); ++i) {
     tag_argument(item.call, i, features.tags);
   }
-  if (takes_gradient(procedure_of(item.check))) {
+  if (item.check == Check::grad || item.check == Check::gradgrad) {
     const Tagger tag(features.tags, "cotangent");
     const std::vector<Result> results = results_of(item.call);
     tag.when(cotangent_layout(item.call.seed) != Layout::contiguous, "noncontiguous");

@@ -1,0 +1,1 @@
+"""Backends that take ATen's calls from Python: a device without storage, a compiler, ExecuTorch."""
