@@ -266,6 +266,9 @@ bool has_derivative(Subject& subject, const Schema& schema, Dtype dtype, Check o
     const Case item{order, *plain};
     found = admits(item) && gives_gradient(subject, item);
   }
+  if (subject.backend.info().has(ASSAY_EXPENSIVE_SHAPES)) {
+    return found;
+  }
   int trials = 0;
   Selection selection = {.checks = {order}, .dtypes = {dtype}};
   selection.lacks.limits = subject.support.limits(schema);

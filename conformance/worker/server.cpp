@@ -108,7 +108,10 @@ Reply list_lacks(Subject& subject, const Request& request) {
 }  // namespace
 
 Server::Server(Backend& backend, bool lists_its_overloads, LimitTable limits)
-    : subject_(backend, lists_its_overloads ? nullptr : smoke_calls, std::move(limits)) {}
+    : subject_(
+          backend,
+          lists_its_overloads || backend.info().has(ASSAY_EXPENSIVE_SHAPES) ? nullptr : smoke_calls,
+          std::move(limits)) {}
 
 Greeting Server::greeting() {
   return {.error = fault_in_limits(subject_.backend),

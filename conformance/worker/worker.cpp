@@ -10,6 +10,10 @@ namespace {
 /// Asking for dtypes is given up when this many trial calls in a row have hung.
 constexpr int max_hung_trials = 4;
 
+/// Where shapes are expensive, a case gets the time-out for each: of a plain call, of its own call,
+/// and of some subsets of its gradients.
+constexpr double compilations_of_case = 4;
+
 /// The seconds on top of the time-out that starting may take. Python imports large runtimes.
 double start_allowance(const BackendSpec& backend) { return backend.runs_in_python() ? 60 : 10; }
 
@@ -101,7 +105,10 @@ const Greeting& Worker::greeting() {
 
 Reply Worker::ask(Request request, double timeout_factor) {
   try {
-    Reply reply = executor().ask(request, settings_.timeout * timeout_factor);
+    const bool compiles = greeting().info.has(ASSAY_EXPENSIVE_SHAPES);
+    const double timeout =
+        settings_.timeout * timeout_factor * (compiles ? compilations_of_case : 1);
+    Reply reply = executor().ask(request, timeout);
     for (Verdict& verdict : reply.verdicts) {
       mask_secrets(verdict, settings_.backend);
     }

@@ -71,6 +71,14 @@ class Program:
         return pytree.tree_unflatten(self._method.execute(inputs_of(call)), self._structure)
 
 
+def program_or_error(call: Call, delegate: str) -> Program | Exception:
+    """To fail takes as long as to succeed, so a failure is kept too."""
+    try:
+        return Program(call, delegate)
+    except Exception as error:
+        return error
+
+
 def inputs_of(call: Call) -> tuple[torch.Tensor, ...]:
     return tuple(each.detach() for each in call.tensors())
 
@@ -89,7 +97,8 @@ class ExportedRoute(Route):
         importlib.import_module("tqdm").tqdm.monitor_interval = 0
         lower(Call(torch.ops.aten.neg.default, (torch.ones(1),), {}), "")
         self._delegate = delegate
-        self._latest: tuple[str, Program] | None = None
+        self._key = ""
+        self._program: Program | Exception
         self.declaration = Declaration(
             name="executorch",
             version=importlib.metadata.version("executorch"),
@@ -103,12 +112,13 @@ class ExportedRoute(Route):
 
     def run(self, call: Call) -> Any:
         try:
-            if self._latest is None or self._latest[0] != call.key():
-                self._latest = call.key(), Program(call, self._delegate)
-            program = self._latest[1]
-            self.served_by = program.served_by
-            return program(call)
+            if (key := call.key()) != self._key:
+                self._key = key
+                self._program = program_or_error(call, self._delegate)
+            if isinstance(self._program, Exception):
+                raise self._program
+            self.served_by = self._program.served_by
+            return self._program(call)
         except Exception as error:
-            self._latest = None
             # A kernel that is missing and one that refuses a call give errors alike.
             raise BridgeError(headline_of(error), abi.Status.UNSUPPORTED) from None
