@@ -31,7 +31,7 @@ def storage(dtype, count, values):
 def check(got, dtype, shape, expected, zero_signs=False):
     """`expected` repeats. Each item is a value, (value, tolerance), or None if any will do."""
     got = torch.zeros(shape, dtype=dtype) if got is None else got
-    print(got)
+    print(got.cpu())
     assert (got.dtype, list(got.shape)) == (dtype, shape), f"expected {{dtype}} of shape {{shape}}"
     ratios = []
     for i, value in enumerate(got.detach().cpu().flatten().tolist()):
@@ -191,7 +191,6 @@ std::string define_tensors(const Memory& memory, const std::vector<std::string>&
     // Detached, it is a tensor of its own rather than a view, as far as autograd knows.    // Not
     // every device has as_strided.
     const bool is_whole = geometry == Geometry::contiguous(geometry.sizes) &&
-                          geometry.count() > 0 &&
                           static_cast<std::size_t>(geometry.count()) * element_size(dtype) ==
                               memory.storage_bytes(memory.owner(i));
     const std::string view = is_whole ? fmt::format("view({})", show(geometry.sizes))

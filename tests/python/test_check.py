@@ -281,3 +281,24 @@ def test_an_interrupt_ends_the_check_and_leaves_it_usable(place):
     with pytest.raises(KeyboardInterrupt):
         check(**{"kernel": softmax, "reference": softmax, place: interrupted})
     assert check(softmax)
+
+
+def test_an_operator_of_the_catalogue_takes_limits_and_refuses_as_launchers_do():
+    def tiled(a, b, checks=True):
+        assert not checks or (a.dim() == 2 and a.shape[1] % 16 == 0)
+        end = (
+            a.shape[-1] // 16 * 16 if a.dim() == b.dim() == 2 and a.shape[1] == b.shape[0] else None
+        )
+        return torch.mm(a, b) if end is None else torch.mm(a[:, :end], b[:end])
+
+    settings = {
+        "op": "aten::mm",
+        "dims": {"K": Dim(multiple_of=16), "N": [3, 64]},
+        "level": "smoke",
+    }
+    assert assay.check(tiled, validates=True, **settings).summary["passed"] > 50
+    assert assay.check(lambda a, b: tiled(a, b, checks=False), **settings)
+    with pytest.raises(assay.Findings, match="outside   K%16=0"):
+        assay.check(lambda a, b: tiled(a, b, checks=False), validates=True, **settings)
+    with pytest.raises(assay.Error, match="did you mean 'K'"):
+        assay.check(tiled, **settings | {"dims": {"k": 16}})

@@ -64,6 +64,9 @@ class TorchBackend(TorchTensors):
     def supports(self, subject: Subject, dtype: abi.Dtype) -> bool:
         return getattr(torch, dtype.name) in subject.dtypes
 
+    def limits(self, subject: Subject) -> str:
+        return subject.limits
+
     def call(self, subject: Subject, arguments: list[Any]) -> list[Any]:
         operands = operands_in(arguments)
         self._called = subject

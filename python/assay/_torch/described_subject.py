@@ -18,6 +18,7 @@ from .survey import Survey
 
 class DescribedSubject:
     capabilities = abi.CAPABILITIES["strided"]  # Its description says which checks apply.
+    limits = ""
     keeps_graph = False  # A compiled backward pass may give away what it has saved.
 
     def __init__(self, kernel: Kernel, device: torch.device) -> None:

@@ -8,20 +8,30 @@ import torch
 
 from .._bridge import abi, definition, schemas
 from .._bridge.backend import invoke, results_in
-from .._bridge.errors import BridgeError
-from .._description import dtypes_in
+from .._bridge.errors import BridgeError, message_of
+from .._description import dtypes_in, sizes_in, table_in
 from .._kernel import Kernel
 from .._library import Json, prefix
 from .._report import Error
+from .._shapes import Dim
 from .memory import Objection, Watch
 
-NOT_WITH_OP = ("args", "dims", "where", "mutates", "may_overwrite", "batch_invariant")
+NOT_WITH_OP = ("args", "where", "mutates", "may_overwrite", "batch_invariant")
 
 
 def with_torch_default(parameter: schemas.Parameter) -> schemas.Parameter:
     if parameter.type.startswith("MemoryFormat") and isinstance(parameter.default, str):
         return parameter._replace(default=getattr(torch, parameter.default))
     return parameter
+
+
+def terms_of(name: str, sizes: object) -> str:
+    """An entry of `dims`, as the harness takes a backend's limits."""
+    if not isinstance(sizes, Dim):
+        return "|".join(f"{name}={size}" for size in sizes_in(sizes, name))
+    terms = [f"{name}>={sizes.min}"] * (sizes.min > 0)
+    terms += [f"{name}<={sizes.max}"] * (sizes.max is not None)
+    return " ".join(terms + [f"{name}%{sizes.multiple_of}=0"] * (sizes.multiple_of > 1))
 
 
 class OperatorSubject:
@@ -42,6 +52,9 @@ class OperatorSubject:
             raise Error(str(error)) from None
         self._operator = definition.Operator(schema, kernel.kernel, unnamed, None)
         self._device = device
+        self._validates = kernel.validates
+        dims = table_in(kernel.dims or {}, "dims", '{"K": Dim(multiple_of=16)}')
+        self.limits = " ".join(terms_of(*entry) for entry in dims.items())
         self.dtypes = dtypes_in(kernel.dtypes)
         self.written = [parameter.written for parameter in schema.parameters]
         self.objections: list[Objection] = []
@@ -60,8 +73,14 @@ class OperatorSubject:
         schema = self._operator.schema
         pairs = list(zip(schema.parameters, arguments, strict=True))
         values = [self._value_of(*pair) for pair in pairs]
-        with watch:
-            returned = invoke(self._operator, values, [])
+        try:
+            with watch:
+                returned = invoke(self._operator, values, [])
+        except (RuntimeError, AssertionError) as error:
+            if not self._validates:
+                raise
+            # These are how a launcher, or PyTorch beneath it, refuses a call.
+            raise BridgeError(message_of(error).decode(), abi.Status.INVALID_ARGUMENT) from error
         written = {parameter.type: argument for parameter, argument in pairs if parameter.written}
         if written and all(result in written for result in schema.results):
             return [written[result] for result in schema.results]

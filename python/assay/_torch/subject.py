@@ -14,6 +14,8 @@ class Subject(Protocol):
     overload: str
     dtypes: list[torch.dtype]
     capabilities: int
+    limits: str
+    """The terms that the catalogue's cases must meet."""
     written: list[bool]
     """For each of the harness's arguments, whether a call may write it."""
     keeps_graph: bool
