@@ -34,7 +34,26 @@ double octaves_between(std::int64_t first, std::int64_t second) {
   return std::abs(std::log2(magnitude(first) / magnitude(second)));
 }
 
+/// In floating point, since the count of a call that is being tried need not fit an integer. An
+/// empty tensor counts by its other sizes, which its strides must span.
+bool outgrows(const Call& call, std::int64_t elements) {
+  return std::ranges::any_of(call.tensors(), [&](const auto& slot) {
+    double count = 1;
+    for (const std::int64_t size : slot.spec->geometry.sizes) {
+      count *= static_cast<double>(std::max(size, 1L));
+    }
+    return count > static_cast<double>(elements);
+  });
+}
+
 void append(Calls& calls, Calls more) { std::ranges::move(more, std::back_inserter(calls)); }
+
+/// None, if a tensor would get more elements than can be counted.
+Calls countably_resized(const Call& call, Dimension axis, std::int64_t size) try {
+  return resized(call, axis, size);
+} catch (const TooLarge&) {
+  return {};
+}
 
 /// Every size of the operands, once for each place that it has from the end.
 std::set<Dimension> axes_of(const Call& call) {
@@ -122,7 +141,7 @@ class Fitter {
     std::get<2>(least) = 0;  // To get back to the drawn size is no progress.
     std::optional<Call> best;
     for (Call& changed : changes) {
-      if (largest_count(changed) > std::max(2 * drawn_elements_, affordable_elements)) {
+      if (outgrows(changed, std::max(2 * drawn_elements_, affordable_elements))) {
         continue;
       }
       changed = refit_outs(std::move(changed), call_);
@@ -196,7 +215,7 @@ class Fitter {
     }
     for (const Dimension axis : axes_of(call_)) {
       if (axis.size == size) {
-        append(calls, resized(call_, axis, wanted));
+        append(calls, countably_resized(call_, axis, wanted));
       }
     }
     return calls;
@@ -212,7 +231,7 @@ class Fitter {
       for (const std::int64_t size :
            std::set{std::lround(std::floor(scaled)), std::lround(std::ceil(scaled)),
                     (axis.size / unit + 1) * unit}) {
-        append(calls, resized(call_, axis, std::clamp(size, 1L, largest_size)));
+        append(calls, countably_resized(call_, axis, std::clamp(size, 1L, largest_size)));
       }
     }
     return calls;

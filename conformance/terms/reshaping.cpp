@@ -168,7 +168,7 @@ std::vector<Call> resized(const Call& call, Dimension dimension, std::int64_t si
   });
   // One that was a multiple of it, such as a merged size, may have to stay one.
   Call& scaled = calls.emplace_back(calls.front());
-  bool done = false;
+  bool done = dimension.size == 0;
   for_each_integer(scaled, [&](Role role, std::int64_t& value) {
     if (!done && role != Role::axis && value > 0 && value % dimension.size == 0) {
       value = value / dimension.size * size;

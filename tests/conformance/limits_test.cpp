@@ -57,6 +57,28 @@ TEST(Limits, KeepEveryValidCaseWithinAndMostOfThem) {
   }
 }
 
+TEST(Limits, OfAnyKindGiveOnlyValidCases) {
+  const Limits terms = terms_in(
+      "rank=2 rank>=4 rank<=1 elements%4=0 elements<=9 elements>=700 self[-1]=3 self[0]%7=2 "
+      "self=0 result[-1]%8=0 N%32=0 K>=33 !M=1 dim=1 members<=1 !*:gaps !*:empty "
+      "stride=1|padding=0");
+  opinfo::Random random(0);
+  for (std::size_t place = 0; place < schemas().size(); place += 7) {
+    const Schema& schema = schemas()[place];
+    Selection selection = limited(Level::smoke, "");
+    selection.checks = {Check::bounds, Check::layout, Check::limits};
+    for (int i = 0; i < 2; ++i) {
+      add_limits(selection.lacks.limits, terms[random.below(std::ssize(terms))], schema);
+    }
+    for (const Case& item : cases_of(schema.name.c_str(), selection)) {
+      ASSERT_TRUE(admits(item)) << to_id(item);
+      ASSERT_EQ(is_within(selection.lacks.limits, item.call), item.check != Check::limits)
+          << to_id(item);
+      ASSERT_EQ(to_id(parse_id(to_id(item))), to_id(item));
+    }
+  }
+}
+
 TEST(Limits, AreMetAtTheirEdgeFromBothSides) {
   Selection selection = limited(Level::standard, "rank=2 self[-1]%8=0 self[-1]<=8192");
   selection.checks = {Check::values, Check::limits};
