@@ -37,6 +37,7 @@ def test_a_device_without_storage_gets_the_layouts_that_it_can_make(monkeypatch,
     monkeypatch.setenv("BOX_VIEWS", views)
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     ops = ["aten::neg", "aten::abs", "mul.Tensor", "mul_.Tensor", "mul.out", "aten::t"]
+    ops += ["max.other", "aten::sym_storage_offset"]
     report = run_torch("torch:box", op=ops, options={"import": "wrapper_device"})
     assert {name for name, _ in faults(report)} == {"abs"} | ({"neg"} if views != "none" else set())
     assert ("abs", "memory") in faults(report)

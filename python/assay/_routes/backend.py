@@ -28,15 +28,18 @@ def operator_of(schema: Schema) -> Any:
     return getattr(getattr(torch.ops.aten, name, None), overload or "default", None)
 
 
+def takes_numbers(schema: Schema) -> bool:
+    """In the place of tensors, when it is called from Python."""
+    return bool(torch._C._should_allow_numbers_as_tensors(schema.name.partition(".")[0]))
+
+
 def call_of(schema: Schema, arguments: list[Any]) -> Call:
     pairs = list(zip(schema.parameters, arguments, strict=True))
-    operator, name = operator_of(schema), schema.name.partition(".")[0]
     has_number = any(it.type == "Tensor" and not torch.is_tensor(value) for it, value in pairs)
-    if has_number and not torch._C._should_allow_numbers_as_tensors(name):
-        # Python passes a number to these only through the overload that takes a Scalar.
-        operator = operator.overloadpacket
+    if has_number and not takes_numbers(schema):
+        raise NotImplementedError(f"Python cannot pass {schema.name} a number for a tensor")
     return Call(
-        operator,
+        operator_of(schema),
         tuple(value for it, value in pairs if not it.keyword_only),
         {it.name: value for it, value in pairs if it.keyword_only},
     )
@@ -67,7 +70,10 @@ class RoutedBackend(TorchTensors):
         return self._route.kernel(schema.name)
 
     def limits(self, schema: Schema) -> str:
-        return " ".join(self._route.limits(schema))
+        terms = list(self._route.limits(schema))
+        if sum(it.type == "Tensor" for it in schema.parameters) > 1 and not takes_numbers(schema):
+            terms.append("!*:number")
+        return " ".join(terms)
 
     def served_by(self) -> str:
         return self._route.served_by

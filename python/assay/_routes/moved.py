@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,9 +16,10 @@ from .._bridge.errors import BridgeError, headline_of
 from .._bridge.hosting import HostError
 from .._bridge.schemas import Schema
 from .._bridge.table import Declaration
-from .movers import PlainMover, mover_for
+from .movers import PlainMover, StridedMover, mover_for
 from .route import Call, Route, capabilities
 
+READS_STORAGE = re.compile("as_strided|sym_stride|sym_storage_offset|_reshape_alias")
 COMPOSITE_KEYS = (
     "CompositeExplicitAutogradNonFunctional",
     "CompositeExplicitAutograd",
@@ -109,7 +111,10 @@ class MovedRoute(Route):
         return "composite" if has(*COMPOSITE_KEYS) else "fallback"
 
     def run(self, call: Call) -> Any:
-        if writes(call) and any(each.requires_grad for each in call.tensors()):
+        schema = call.operator._schema
+        if self._mover is not StridedMover and READS_STORAGE.search(schema.name):
+            raise NotImplementedError("a moved operand does not keep its place in a storage")
+        if schema.is_mutable and any(each.requires_grad for each in call.tensors()):
             raise NotImplementedError("a gradient does not pass through a write on a moved tensor")
         mover = self._mover(self._device)
         operands = {}
@@ -126,11 +131,6 @@ class MovedRoute(Route):
                 raise BridgeError(f"an argument of shape {[*tensor.shape]} became {[*shape]}")
         mover.move_back()
         return pytree.tree_map_only(torch.Tensor, brought_back, returned)
-
-
-def writes(call: Call) -> bool:
-    schema = getattr(call.operator, "_schema", None)
-    return schema is not None and bool(schema.is_mutable)
 
 
 def brought_back(result: torch.Tensor) -> torch.Tensor:

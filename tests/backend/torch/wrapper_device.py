@@ -60,7 +60,7 @@ def on_host(op: Any, *args: Any, **kwargs: Any) -> Any:
     if op is aten.abs.default and args[0].is_contiguous():
         operands[0].zero_()
     if op._schema.is_mutable:
-        return kwargs.get("out", args[0])
+        return kwargs.get("out", args[0]) if op._schema.returns else None
     if kwargs.get("device") == torch.device("cpu"):
         return result
     return tree_map(lambda it: Boxed.of(it) if isinstance(it, torch.Tensor) else it, result)
