@@ -123,6 +123,13 @@ void add_run(CLI::App& app, int& status) {
       .add_flag("--pin", options->pin,
                 "Also add to each entry the kind of failure and the example that it lacks")
       ->needs("--write-expect");
+  command
+      .add_option("--further-seeds", options->further_seeds,
+                  "The most seeds on which a recording looks for other forms of a fault")
+      ->type_name("N")
+      ->capture_default_str()
+      ->check(CLI::Range(0, 1000))
+      ->needs("--write-expect");
   add_report_files(command, options->files);
   command.callback([options, &status] {
     if (options->backend.name.empty()) {

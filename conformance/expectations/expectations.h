@@ -64,6 +64,8 @@ struct Expectations {
   /// The entries of kernels that this process does not know, as they were written.
   std::string foreign_entries;
   LimitTable limits;
+  /// The overloads that have limits from a line other than `* =`.
+  std::set<const Schema*> limited_by_name;
   std::string limits_text;       ///< The section [limits], as it was written.
   std::string support_comments;  ///< Those above [supported].
   Declarations declarations;

@@ -287,6 +287,9 @@ class Reader {
         add_limits(result_.limits[schema], term, *schema);
       }
     }
+    if (key != "*") {
+      result_.limited_by_name.merge(overloads);
+    }
   }
 
   template <class Value>

@@ -42,8 +42,9 @@ bool Trial::call(Evidence& evidence) {
     return true;
   } catch (const BackendError& error) {
     // Only a backend that declares validation promises to tell a refusal from a failure.
-    if (aftermath_ &&
-        (error.status() == ASSAY_INVALID_ARGUMENT || !backend_.info().has(ASSAY_CAN_VALIDATE))) {
+    const bool is_refusal =
+        error.status() == ASSAY_INVALID_ARGUMENT || error.status() == ASSAY_UNSUPPORTED;
+    if (aftermath_ && (is_refusal || !backend_.info().has(ASSAY_CAN_VALIDATE))) {
       aftermath_->check(evidence);
     } else {
       evidence.add(refusal_of(error));

@@ -110,6 +110,7 @@ RunSettings settings_of(const RunOptions& options, const Installation& installat
       .native_only = options.native_only,
       .recording = !options.write_expect.empty(),
       .pinning = options.pin,
+      .further_seeds = options.further_seeds,
   };
   settings.worker.installation = installation;
   settings.worker.backend = options.backend;

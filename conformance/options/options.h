@@ -31,6 +31,7 @@ struct RunOptions {
   std::string expect;
   std::string write_expect;
   bool pin = false;
+  int further_seeds = default_further_seeds;
   ReportFiles files;
 };
 

@@ -188,8 +188,8 @@ std::string define_tensors(const Memory& memory, const std::vector<std::string>&
       text += fmt::format("{}_storage = storage(torch.{}, {}, {})\n", names[i], name(dtype),
                           values.size(), list_of(shortened(values)));
     }
-    // Detached, it is a tensor of its own rather than a view, as far as autograd knows.    // Not
-    // every device has as_strided.
+    // Detached, it is a tensor of its own rather than a view, as far as autograd knows.
+    // Not every device has as_strided.
     const bool is_whole = geometry == Geometry::contiguous(geometry.sizes) &&
                           static_cast<std::size_t>(geometry.count()) * element_size(dtype) ==
                               memory.storage_bytes(memory.owner(i));

@@ -13,7 +13,6 @@ namespace {
 constexpr std::int64_t common_cases = 50;
 constexpr int quiet_seeds_if_common = 3;
 constexpr int quiet_seeds_if_rare = 8;
-constexpr int most_seeds = 32;
 /// Counting starts again if it meets a new failure, which only a race can bring.
 constexpr int most_countings = 3;
 
@@ -110,8 +109,8 @@ class Recorder {
       }
     };
     std::vector<Coverage> before = coverage();
-    for (int seeds = 0, quiet = 0; quiet < quiet_seeds && seeds < most_seeds && can_go_on();
-         ++seeds) {
+    for (int seeds = 0, quiet = 0;
+         quiet < quiet_seeds && seeds < settings_.further_seeds && can_go_on(); ++seeds) {
       ++further.seed;
       run_cases(further, known_, note);
       std::vector<Coverage> after = coverage();

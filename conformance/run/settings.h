@@ -18,6 +18,8 @@ enum class Required : std::uint8_t { none, core, all };
 using CaseSource =
     std::function<void(const Schema&, const Selection&, const std::function<bool(Case)>&)>;
 
+inline constexpr int default_further_seeds = 32;
+
 struct RunSettings {
   WorkerSettings worker;
   Selection selection;
@@ -30,6 +32,8 @@ struct RunSettings {
   bool native_only = false;  ///< Leaves out the overloads that reach a composite or a fallback.
   bool recording = false;    ///< Works out the expectations that would make the run green.
   bool pinning = false;      ///< Recording also adds to each old entry the pins that it lacks.
+  /// The most seeds on which a recording looks for other forms of a fault.
+  int further_seeds = default_further_seeds;
 
   CaseSource cases;  ///< If set, these run in place of the generated ones.
   /// If set, it is told of each case that is counted, from the thread that runs its overload.

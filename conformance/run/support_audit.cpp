@@ -15,6 +15,11 @@ std::optional<Kernel> SupportAudit::find_kernel() {
   }
   if (const Limits limits = worker_.lacks(schema_).limits;
       !limits.empty() && smoke_calls(schema_, limits).empty()) {
+    // A limit of the whole backend may rule an overload out, as rank<=4 does 3-D convolution.
+    const Expectations& file = settings_.expectations;
+    if (file.limits.contains(&schema_) && !file.limited_by_name.contains(&schema_)) {
+      return std::nullopt;
+    }
     throw UserError("no call of {} was found within its limits, {}", schema_.name,
                     printable(fmt::format("{}", fmt::join(limits, " "))));
   }

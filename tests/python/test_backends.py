@@ -72,6 +72,67 @@ def test_limits_that_nothing_meets_are_an_error(tmp_path, terms, text):
         tiled(tmp_path, options={"declared": terms})
 
 
+def test_a_limit_of_all_overloads_may_rule_one_out_but_its_own_limit_may_not(tmp_path):
+    known = tmp_path / "known.txt"
+    settings = {"op": ["aten::mm", "aten::bmm"], "level": "smoke", "expect": known}
+    known.write_text("format = 1\n[limits]\n* = rank<=2\n")
+    report = assay.run("cpu", **settings)
+    assert report.ok
+    assert {it["name"] for it in report.json["overloads"] if it["passed"]} == {"mm"}
+    known.write_text("format = 1\n[limits]\nbmm = rank<=2\n")
+    with pytest.raises(assay.Error, match="no call of bmm was found"):
+        assay.run("cpu", **settings)
+
+
+UNPINNED = """
+import numpy as np
+def configure(error):
+    global ERROR
+    ERROR = {"unsupported": NotImplementedError, "failed": MemoryError}[error]
+def zeros_like(x, dtype=None, pin_memory=None, **options):
+    if pin_memory:
+        raise ERROR("no pinned memory")
+    return np.zeros(x.shape, dtype or x.dtype)
+OPERATORS = {"zeros_like": zeros_like}
+DTYPES = ["float32"]
+CAPABILITIES = ["validate"]
+"""
+
+
+@pytest.mark.parametrize(("error", "status"), [("unsupported", 0), ("failed", 1)])
+def test_a_call_that_may_be_refused_may_be_called_unsupported(tmp_path, error, status):
+    (tmp_path / "backend.py").write_text(UNPINNED)
+    case = "zeros_like/repeat/0/self=float32:2/pin_memory=false"
+    command = ["assay", "repro", case, "--backend", tmp_path / "backend.py", "-o", f"error={error}"]
+    assert subprocess.run(command, check=False).returncode == status
+
+
+COUNTING = """
+def neg(x):
+    with open(__file__ + ".calls", "a") as calls:
+        calls.write(".")
+    return x.copy()
+OPERATORS = {"neg": neg}
+DTYPES = ["float32"]
+"""
+
+
+def test_a_recording_without_further_seeds_makes_fewer_calls_and_is_green(tmp_path):
+    backend, calls = tmp_path / "backend.py", tmp_path / "backend.py.calls"
+    backend.write_text(COUNTING)
+
+    def calls_to_record(*more):
+        known = tmp_path / f"known{len(more)}.txt"
+        command = ["assay", "run", "--backend", backend, "--level", "smoke"]
+        calls.write_text("")
+        subprocess.run([*command, "--write-expect", known, *more], check=True)
+        count = calls.stat().st_size
+        subprocess.run([*command, "--expect", known], check=True)
+        return count
+
+    assert 2 * calls_to_record("--further-seeds", "0") < calls_to_record()
+
+
 INHERITING = """
 import numpy as np
 def configure(own=""):
