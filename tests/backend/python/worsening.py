@@ -1,5 +1,6 @@
 """A float32 `neg` with a fault to record (-o known=NAME) and a later one (-o later=NAME)."""
 
+import itertools
 import os
 import random
 import signal
@@ -43,6 +44,12 @@ def abort_on_sigfpe(_data: bytearray) -> None:
     signal.signal(signal.SIGFPE, lambda *_: os.abort())
 
 
+def once_in(period: int) -> Trigger:
+    """As a rare race strikes, but without the runs in which it happens not to."""
+    calls = itertools.count(random.randrange(period))
+    return lambda *_: next(calls) % period == 0
+
+
 FAULTS: dict[str, tuple[Trigger, Effect]] = {
     "hang_if_empty": (lambda size, _: size == 0, hang),
     "hang_often": (lambda *_: random.random() < 0.5, hang),
@@ -56,7 +63,7 @@ FAULTS: dict[str, tuple[Trigger, Effect]] = {
     "nan_tail": (lambda size, _: size % 8 == 7, filling(float("nan"), last_only=True)),
     "zeros_if_large": (lambda size, _: size >= 4096, filling(0)),
     "zeros_if_low_rank": (lambda _, rank: 1 <= rank <= 3, filling(0)),
-    "race": (lambda *_: random.random() < 0.004, filling(7)),
+    "race": (once_in(250), filling(7)),
     "frequent_race": (lambda *_: random.random() < 0.3, filling(7)),
 }
 chosen: list[tuple[Trigger, Effect]] = []
