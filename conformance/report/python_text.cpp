@@ -74,15 +74,15 @@ std::string expectation(const Number& number) {
   };
   const Number value = exactly(is_complex(dtype) ? dtype : Dtype::float64, stored(number.wide_re()),
                                stored(number.wide_im()));
-  double tolerance = 0;
-  for (const auto& [exact, rounded] :
-       {std::pair(number.wide_re(), value.re), std::pair(number.wide_im(), value.im)}) {
-    if (number.radius > 0 && std::isfinite(exact) &&
-        stored(exact - number.radius) != stored(exact + number.radius)) {
-      tolerance += std::max(rounded - stored(exact - number.radius),
-                            stored(exact + number.radius) - rounded);
-    }
-  }
+  const auto tolerance_of = [&](Wide exact, double rounded) {
+    const double least = stored(exact - number.radius);
+    const double most = stored(exact + number.radius);
+    return number.radius > 0 && std::isfinite(exact) && least != most
+               ? std::max(rounded - least, most - rounded)
+               : 0;
+  };
+  const double tolerance = tolerance_of(number.wide_re(), value.re) +
+                           (is_complex(dtype) ? tolerance_of(number.wide_im(), value.im) : 0);
   const std::string text = literal(to_scalar(value));
   if (!std::isfinite(tolerance)) {
     return "None";
