@@ -98,6 +98,13 @@ def test_a_compiler_that_fails_or_never_ran_does_not_pass(module, monkeypatch):
     assert "ran eagerly" in report.findings[0].message
 
 
+def test_a_call_that_dynamo_folds_to_a_constant_has_not_run_eagerly():
+    report = run_torch(op="sym_stride.int", dtype="float32", options={"compile": "aot_eager"})
+    assert report.ok
+    (overload,) = report.json["overloads"]
+    assert overload["served_by"] == {"Dynamo, which left no graph to compile": overload["passed"]}
+
+
 def test_an_unknown_compiler_is_named():
     with pytest.raises(assay.Error, match="did you mean 'inductor'"):
         run_torch(op="aten::neg", options={"compile": "inducter"})

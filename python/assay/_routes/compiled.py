@@ -18,8 +18,9 @@ from .._bridge.table import Declaration
 from .route import Call, Route, capabilities, without_generator
 
 
-def apply(operator: Any, positional: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-    return operator(*positional, **keywords)
+def apply(operator: Any, positional: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, bool]:
+    """The call's result, and whether Dynamo traced it."""
+    return operator(*positional, **keywords), torch.compiler.is_dynamo_compiling()
 
 
 class CompiledRoute(Route):
@@ -57,18 +58,19 @@ class CompiledRoute(Route):
             self._key = key
         compiled = torch.compile(apply, backend=self._compile, fullgraph=True, dynamic=False)
         try:
-            returned = compiled(call.operator, call.positional, call.keywords)
+            returned, was_traced = compiled(call.operator, call.positional, call.keywords)
         except torch._dynamo.exc.Unsupported as error:
             reason = f"Dynamo cannot trace it: {str(error).splitlines()[0]}"
             details = re.findall("Developer debug context: (.+)", str(error))
             raise BridgeError("\n".join([reason, *details]), abi.Status.UNSUPPORTED) from None
         except torch._dynamo.exc.BackendCompilerFailed as error:
             raise error.inner_exception from None
-        if not self.served_by:
+        if not was_traced:
             raise BridgeError(
                 f"the call ran eagerly, and not through {self._name}: is torch.compile turned off, "
                 "or are its errors suppressed?"
             )
+        self.served_by = self.served_by or "Dynamo, which left no graph to compile"
         return returned
 
     def _compile(self, graph: torch.fx.GraphModule, inputs: list[Any]) -> Callable[..., Any]:
