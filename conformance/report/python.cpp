@@ -68,7 +68,10 @@ std::string unless_refused(const std::string& statement) {
 std::string refusal_script(const Call& call) {
   const Memory memory(call);
   const Names names = names_of(memory);
-  return define_tensors(memory, names) + unless_refused(call_expression(call, names) + "\n") +
+  const std::string statement =
+      call_expression(call, names) +
+      "\nexcept NotImplementedError:\n    raise  # The call is invalid, not unsupported.\n";
+  return define_tensors(memory, names) + unless_refused(statement) +
          fmt::format("raise AssertionError({})\n",
                      string_literal("expected an error: " + meta_of(call).reason));
 }
@@ -87,9 +90,8 @@ std::string placement_checks(const Result& result, const std::string& name,
     }
   }
   if (result.count() > 0 && !result.target && !source.empty()) {
-    text +=
-        fmt::format("assert {}.untyped_storage().data_ptr() {} {}.untyped_storage().data_ptr()\n",
-                    name, result.view ? "==" : "!=", source);
+    text += fmt::format("assert {}.untyped_storage() {} {}.untyped_storage()\n", name,
+                        result.view ? "is" : "is not", source);
   }
   return text;
 }

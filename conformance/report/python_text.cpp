@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "assay/conformance/judge/compare.h"
 #include "assay/opinfo/call/call_text.h"
 #include "assay/opinfo/call/fill.h"
@@ -108,6 +110,26 @@ std::string keyword_argument(const std::string& name, const std::string& value) 
   return name == "from" ? fmt::format("**{{\"from\": {}}}", value) : name + "=" + value;
 }
 
+/// The method that lays a tensor on a flat storage. Not every device has `as_strided`, so that is
+/// the last resort.
+std::string view_of(const Geometry& geometry, std::size_t stored_elements) {
+  const bool is_whole = geometry.offset == 0 && std::cmp_equal(geometry.count(), stored_elements);
+  if (is_whole && geometry.has_contiguous_strides()) {
+    return fmt::format("view({})", show(geometry.sizes));
+  }
+  const Shape order = geometry.order();
+  if (const Geometry stored = geometry.permuted(order);
+      is_whole && stored.has_contiguous_strides()) {
+    Shape inverse(order.size());
+    for (std::int64_t place = 0; place < geometry.rank(); ++place) {
+      inverse[order[place]] = place;
+    }
+    return fmt::format("view({}).permute({})", show(stored.sizes), show(inverse));
+  }
+  return fmt::format("as_strided({}, {}, {})", show(geometry.sizes), show(geometry.strides),
+                     geometry.offset);
+}
+
 struct ArgumentWriter {
   std::vector<std::string>::const_iterator& next_tensor;
 
@@ -189,14 +211,9 @@ std::string define_tensors(const Memory& memory, const std::vector<std::string>&
                           values.size(), list_of(shortened(values)));
     }
     // Detached, it is a tensor of its own rather than a view, as far as autograd knows.
-    // Not every device has as_strided.
-    const bool is_whole = geometry == Geometry::contiguous(geometry.sizes) &&
-                          static_cast<std::size_t>(geometry.count()) * element_size(dtype) ==
-                              memory.storage_bytes(memory.owner(i));
-    const std::string view = is_whole ? fmt::format("view({})", show(geometry.sizes))
-                                      : fmt::format("as_strided({}, {}, {})", show(geometry.sizes),
-                                                    show(geometry.strides), geometry.offset);
-    text += fmt::format("{} = {}_storage.{}.detach()\n", names[i], names[memory.owner(i)], view);
+    const int owner = memory.owner(i);
+    text += fmt::format("{} = {}_storage.{}.detach()\n", names[i], names[owner],
+                        view_of(geometry, memory.storage_bytes(owner) / element_size(dtype)));
   }
   return text;
 }

@@ -19,6 +19,10 @@ def faults(report):
     return {(each["overload"], each["symptom"]) for each in report.json["findings"]}
 
 
+def script_of(finding):
+    return subprocess.check_output([*shlex.split(finding.repro), "--emit", "python"], text=True)
+
+
 @pytest.fixture
 def module(tmp_path, monkeypatch):
     """Writes a module, and gives the options that import it."""
@@ -62,6 +66,25 @@ def test_slices_give_the_order_of_any_layout_and_never_overlap():
         assert view.squeeze().dim_order() == tensor.squeeze().dim_order()
 
 
+UNSUPPORTED_IF_INVALID = """
+import torch
+
+def dot(x, y):
+    if x.dim() != 1 or x.shape != y.shape:
+        raise NotImplementedError("no kernel for these shapes")
+    return (x * y).sum()
+
+library = torch.library.Library("aten", "IMPL")
+library.impl("dot", dot, "CPU")
+"""
+
+
+def test_the_script_of_an_invalid_call_fails_if_that_ends_as_unsupported(module):
+    report = run_torch(op="aten::dot", check="errors", options=module(UNSUPPORTED_IF_INVALID))
+    finding = next(each for each in report.findings if "ended as unsupported" in each.message)
+    assert "no kernel for these shapes" in python(".", "-c", script_of(finding)).stderr
+
+
 COMPILERS = """
 import torch
 from torch._dynamo.backends.common import aot_autograd
@@ -83,9 +106,7 @@ def test_a_compiler_is_judged_with_its_gradients(module):
     report = run_torch(op=["aten::tanh", "mul.Tensor"], options=options)
     assert faults(report) == {("tanh", "gradient")}
     assert "served by doubling" in report.findings[0].message
-    command = [*shlex.split(report.findings[0].repro), "--emit", "python"]
-    script = subprocess.check_output(command, text=True)
-    assert "AssertionError: element 0" in python(".", "-c", script).stderr
+    assert "AssertionError: element 0" in python(".", "-c", script_of(report.findings[0])).stderr
     assert all(each["served_by"]["doubling"] > 30 for each in report.json["overloads"])
 
 
