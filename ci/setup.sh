@@ -88,6 +88,19 @@ use_pytorch() {
   export ASSAY_PYTHON=${ASSAY_PYTHON:-$folder/bin/python}
 }
 
+# use_pytorch_with REQUIREMENT
+# Points ASSAY_PYTHON at an environment that has its packages and this one, installed if need be.
+use_pytorch_with() {
+  local folder=$cache/${1/==/-}-on-pytorch-$pytorch_version
+  if [[ ! -e $folder/complete ]]; then
+    say "Installing with pip into $folder: $1"
+    "$ASSAY_PYTHON" -m venv --clear --system-site-packages "$folder"
+    "$folder/bin/python" -m pip install --quiet --disable-pip-version-check "$1"
+    touch "$folder/complete"
+  fi
+  export ASSAY_PYTHON=$folder/bin/python
+}
+
 # Lets ASSAY_PYTHON import PyTorch's OpInfo, and leaves its own packages as they are.
 use_opinfo() {
   local package folder
