@@ -102,7 +102,8 @@ TEST_F(PyTorch, ScriptsOfPassingCasesPass) {
 
 TEST_F(PyTorch, AScriptPermutesADenseOperandWithoutAsStrided) {
   const std::string script =
-      assay_command({"repro", "neg/strides/0/self=float32:2x3x4:s1x8x2", "--emit", "python"}).output;
+      assay_command({"repro", "neg/strides/0/self=float32:2x3x4:s1x8x2", "--emit", "python"})
+          .output;
   EXPECT_THAT(script, testing::Not(HasSubstr("as_strided")));
   EXPECT_THAT(endings({script + "assert self.stride() == (1, 8, 2)\n"}),
               testing::ElementsAre("passed"));
