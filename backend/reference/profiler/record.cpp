@@ -1,5 +1,6 @@
 #include "assay/reference/profiler/record.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <ctime>
@@ -54,7 +55,7 @@ std::shared_ptr<Log>& own_log() {
   own_log() = std::make_shared<Log>();
   writer = {.log = own_log().get()};
   add_block(0);
-  writer.log->thread = gettid();
+  writer.log->thread = static_cast<pid_t>(::syscall(SYS_gettid));
   writer.log->first = writer.next;
   writer.session = current_session;
   if (profiling != 0) {
