@@ -21,32 +21,44 @@ class Checker {
       }
       check_budget(each.name, static_cast<double>(each.instructions), "instruction",
                    settings_.instruction_budgets);
-      check_budget(each.name, each.allocations, "allocation", settings_.allocation_budgets);
+      for (std::size_t i = 0; i < resources.size(); ++i) {
+        check_budget(each.name, each.*resources[i].amount, resources[i].unit,
+                     settings_.resource_budgets[i]);
+      }
       for (const Relation& relation : settings_.relations) {
         if (relation.matches(each.name)) {
           check_relation(each, relation);
         }
       }
     }
-    require_cases(settings_.instruction_budgets);
-    require_cases(settings_.allocation_budgets);
-    require_cases(settings_.relations);
+    require_cases(settings_.instruction_budgets, "a budget");
+    for (const std::vector<Budget>& budgets : settings_.resource_budgets) {
+      require_cases(budgets, "a budget");
+    }
+    require_cases(settings_.relations, "a budget");
+    require_cases(settings_.thresholds, "a threshold");
+    require_cases(settings_.acceptances, "an acceptance");
     return std::move(violations_);
   }
 
  private:
   bool is_off(std::string_view name) const { return deciding_rule(settings_.off, name) != nullptr; }
-  bool may_be_missing(std::string_view name) const { return counts_.partial || is_off(name); }
+  bool may_be_missing(std::string_view name) const {
+    return counts_.partial || is_off(name) ||
+           std::ranges::count(counts_.uncounted, name, &Uncounted::name) != 0;
+  }
 
-  void check_budget(const std::string& name, double cost, std::string_view unit,
+  void check_budget(const std::string& name, Amount cost, std::string_view unit,
                     const std::vector<Budget>& budgets) {
-    if (const Budget* budget = deciding_rule(budgets, name);
-        budget != nullptr && cost > budget->most) {
-      violations_.push_back(
-          {name,
-           fmt::format("{}, over the budget of {}", counted(cost, unit), figure(budget->most)),
-           budget->origin});
+    const Budget* const budget = deciding_rule(budgets, name);
+    if (budget == nullptr || std::isinf(budget->most) || (cost && *cost <= budget->most)) {
+      return;
     }
+    violations_.push_back(
+        {name,
+         cost ? fmt::format("{}, over the budget of {}", counted(*cost, unit), figure(budget->most))
+              : fmt::format("it has a budget of {}s, but those were not counted", unit),
+         budget->origin});
   }
 
   void check_relation(const CaseCount& each, const Relation& relation) {
@@ -73,12 +85,13 @@ class Checker {
   }
 
   template <class SomeRule>
-  void require_cases(const std::vector<SomeRule>& rules) {
+  void require_cases(const std::vector<SomeRule>& rules, std::string_view kind) {
+    const std::vector<std::string> names = counts_.names();
     for (const Rule& rule : rules) {
-      const auto matches = [&](const CaseCount& each) { return rule.matches(each.name); };
-      if (!may_be_missing(rule.glob) && std::ranges::none_of(counts_.cases, matches)) {
+      const auto matches = [&](const std::string& name) { return rule.matches(name); };
+      if (!may_be_missing(rule.glob) && std::ranges::none_of(names, matches)) {
         violations_.push_back(
-            {rule.glob, "it has a budget, but there is no such case", rule.origin});
+            {rule.glob, fmt::format("it has {}, but there is no such case", kind), rule.origin});
       }
     }
   }

@@ -15,8 +15,8 @@ struct Violation {
   std::string origin;   ///< The line of the settings file.
 };
 
-/// The budgets and relations that do not hold. One whose cases are missing does not, unless they
-/// are switched off or the counts are partial.
+/// The budgets and relations that do not hold, and the rules of any kind but `off` that name no
+/// case. Cases may be missing if they are switched off or the counts are partial.
 std::vector<Violation> check_budgets(const Counts& counts, const Settings& settings);
 
 }  // namespace assay::callgrind

@@ -8,9 +8,13 @@
 //   int main(int argc, char** argv) { return assay::run_cases(argc, argv); }
 #pragma once
 
+#include <dirent.h>
+#include <fcntl.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <valgrind/callgrind.h>
@@ -21,8 +25,11 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
+#include <ctime>
 #include <exception>
 #include <functional>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -169,44 +176,163 @@ inline void send(std::string_view text) {
   }
 }
 
-[[gnu::noinline]] inline void dump_window(const Body& body, const char* label) {
-  // Zeroing the counters instead would leave in them the earlier cost of calls through the PLT.
-  CALLGRIND_DUMP_STATS;
-  body.repeat(body.calls());
-  CALLGRIND_DUMP_STATS_AT(label);
+/// The threads besides the main one and the measuring one.
+struct OtherThreads {
+  int count = 0;
+  bool any_can_run = false;
+  std::int64_t nanoseconds = 0;  ///< Of processor time so far.
+
+  void add(long folder, long id) {
+    std::array<char, 128> status = {};
+    const long file = ::syscall(SYS_openat, folder, "stat", O_RDONLY);
+    ::syscall(SYS_read, file, status.data(), status.size() - 1);
+    ::syscall(SYS_close, file);
+    const char* const before_state = std::strrchr(status.data(), ')');
+    timespec used = {};
+    ::syscall(SYS_clock_gettime, ~id * 8 + 6, &used);  // How Linux numbers a thread's clock.
+    ++count;
+    any_can_run = any_can_run || before_state == nullptr || before_state[2] != 'S';
+    nanoseconds += used.tv_sec * 1'000'000'000 + used.tv_nsec;
+  }
+};
+
+/// Allocates nothing, and makes its system calls through `syscall`, where the tally expects them.
+inline OtherThreads look_at_threads() {
+  OtherThreads threads;
+  const long own_id = ::syscall(SYS_gettid);
+  const long main_id = ::syscall(SYS_getpid);
+  const long tasks = ::syscall(SYS_openat, AT_FDCWD, "/proc/self/task", O_RDONLY);
+  alignas(dirent64) std::array<char, 4096> entries;
+  for (long size = 0; (size = ::syscall(SYS_getdents64, tasks, &entries, entries.size())) > 0;) {
+    for (long offset = 0; offset < size;) {
+      const auto* const entry = reinterpret_cast<const dirent64*>(&entries[offset]);
+      offset += entry->d_reclen;
+      const long id = std::strtol(entry->d_name, nullptr, 10);
+      if (id != 0 && id != own_id && id != main_id) {
+        const long folder = ::syscall(SYS_openat, tasks, entry->d_name, O_RDONLY);
+        threads.add(folder, id);
+        ::syscall(SYS_close, folder);
+      }
+    }
+  }
+  ::syscall(SYS_close, tasks);
+  return threads;
 }
 
-/// Takes every free chunk out of glibc's malloc for good, and starts it on a new page. What the
-/// body's allocations cost then does not depend on the holes that the set-up left.
+inline void sleep_briefly() {
+  const timespec pause = {0, 200'000};
+  ::syscall(SYS_nanosleep, &pause, nullptr);
+}
+
+/// An interpreter replaces this, to release its lock meanwhile.
+inline void (*let_others_run)() = sleep_briefly;
+
+/// Valgrind runs one thread at a time, so what a body has queued for another is often not begun
+/// when the body returns. This waits until all are asleep, without being counted itself.
+inline void await_threads() {
+  constexpr std::int64_t most_nanoseconds = 10'000'000'000;
+  CALLGRIND_TOGGLE_COLLECT;
+  const OtherThreads first = look_at_threads();
+  for (OtherThreads before = first; before.count > 0;) {
+    let_others_run();
+    const OtherThreads after = look_at_threads();
+    if (!after.any_can_run && after.nanoseconds == before.nanoseconds) {
+      break;
+    }
+    if (after.nanoseconds - first.nanoseconds > most_nanoseconds) {
+      std::fputs("another thread is still at work long after the body has returned\n", stderr);
+      ::_exit(1);
+    }
+    before = after;
+  }
+  CALLGRIND_TOGGLE_COLLECT;
+}
+
+inline bool has_living_child() {
+  siginfo_t ended = {};
+  return ::waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid == 0;
+}
+
+/// A fork does not inherit the children that the program started before its cases.
+inline bool had_child_at_start = false;
+
+/// Tells `assay count` of all that could do a call's work at another time.
+inline void report_workers() {
+  const int workers = look_at_threads().count + (had_child_at_start || has_living_child() ? 1 : 0);
+  std::array<char, 32> label = {};
+  std::snprintf(label.data(), label.size(), "workers %d", workers);
+  CALLGRIND_DUMP_STATS_AT(label.data());
+}
+
+struct Window {
+  const Body* body;
+  int calls;
+  const char* label;
+};
+
+/// Each dump holds what came since the one before. So the first also holds the past, and the others
+/// differ only in their calls.
+[[gnu::noinline]] inline void dump_windows(std::initializer_list<Window> windows) {
+  // Hidden from the optimiser, which might treat some turns of the loop differently.
+  for (const Window* next = windows.begin(); opaque(next) != windows.end();
+       next = opaque(next + 1)) {
+    next->body->repeat(next->calls);
+    await_threads();
+    CALLGRIND_DUMP_STATS_AT(next->label);
+  }
+}
+
+/// Takes every free chunk out of glibc's malloc for good, and starts it at a round address. What
+/// the body's allocations cost then does not depend on the holes that were left before.
 inline void fill_heap() {
-  const auto take = [](std::size_t bytes) {
-    return reinterpret_cast<std::uintptr_t>(opaque(std::malloc(bytes)));
-  };
   constexpr std::size_t smallest = 24;
   constexpr std::size_t largest_cached = 1032;
   constexpr int cached_of_each_size = 7;
-  constexpr std::size_t page = 4096;
-  const std::uintptr_t top = take(24 * page);
-  for (int taken = 0; taken < 100'000 && take(smallest) < top; ++taken) {
+  constexpr std::size_t mebibyte = 1 << 20;
+  const auto take = [](std::size_t bytes) { return opaque(std::malloc(bytes)); };
+  const auto address = [](void* block) { return reinterpret_cast<std::uintptr_t>(block); };
+  if (::malloc_usable_size(take(1)) != smallest) {
+    return;  // The program has another allocator.
+  }
+  // A thread's heaps have 64 MiB each, so this block lies in an empty one, and marks out its top.
+  constexpr std::size_t top_bytes = 63 * mebibyte;
+  void* const top_block = take(top_bytes);
+  const std::uintptr_t top = address(top_block);
+  std::free(top_block);
+  for (std::size_t bytes = smallest << 18; bytes >= smallest; bytes /= 8) {
+    void* block = take(bytes);
+    for (std::size_t left = 256 * mebibyte / bytes; left > 0 && address(block) - top > top_bytes;
+         --left) {
+      block = take(bytes);
+    }
+    std::free(bytes > largest_cached ? block : nullptr);
   }
   for (std::size_t bytes = smallest; bytes <= largest_cached; bytes += 16) {
     for (int i = 0; i < cached_of_each_size; ++i) {
       take(bytes);
     }
   }
-  take(2 * page - take(smallest) % page);
+  constexpr std::size_t round = mebibyte / 16;
+  take(2 * round - address(take(smallest)) % round);
 }
 
 inline void count(const Body& body) {
   std::array<char, 32> label = {};
-  std::snprintf(label.data(), label.size(), "assay %d", body.calls());
+  const int calls = body.calls();
+  std::snprintf(label.data(), label.size(), "assay %d", calls);
   auto nothing = [] {};
-  const Body empty(nothing, body.calls());
+  const Body empty(nothing, calls);
   fill_heap();
-  body.repeat(body.calls());
-  for (const Body* window : {&empty, &body, &body}) {
-    dump_window(*opaque(window), label.data());
+  CALLGRIND_ZERO_STATS;  // Writing out what nobody reads takes time.
+  dump_windows({{&empty, 1, "set-up"}, {&empty, 1, "first call"}, {&body, 1, "first call"}});
+  if (calls > 1) {
+    fill_heap();  // A first call may do as much as any set-up.
   }
+  dump_windows({{&body, calls - 1, "warm-up"},
+                {&empty, calls, label.data()},
+                {&body, calls, label.data()},
+                {&body, calls, label.data()}});
+  report_workers();
 }
 
 template <class Function>
@@ -228,6 +354,7 @@ void run_or_exit(const Function& function) {
     Meter meter(count);
     chosen.run(meter);
   });
+  CALLGRIND_ZERO_STATS;
   ::_exit(0);
 }
 
@@ -244,7 +371,11 @@ inline void* serve(void* prepare) {
   }
   send(".");
   CALLGRIND_START_INSTRUMENTATION;
-  fill_heap();  // Valgrind translates malloc once here, and not again in each fork.
+  had_child_at_start = has_living_child();
+  // What Valgrind translates here, it need not translate again in each fork.
+  fill_heap();
+  look_at_threads();
+  CALLGRIND_ZERO_STATS;  // Or each fork would write all that out.
   for (Request request = {}; ::read(request_descriptor, &request, sizeof request) > 0;) {
     Reply reply = {request.in_child != 0 ? ::fork() : 0, 0};
     if (reply.process == 0) {

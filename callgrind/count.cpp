@@ -1,13 +1,13 @@
 #include "assay/callgrind/count.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
-#include <cstring>
+#include <cmath>
+#include <mutex>
 #include <set>
 #include <thread>
 
+#include "assay/callgrind/elf.h"
 #include "assay/callgrind/function_names.h"
 #include "assay/callgrind/session.h"
 #include "assay/callgrind/settings.h"
@@ -46,11 +46,11 @@ std::vector<Job> choose(const std::vector<std::string>& names, const CountOption
         jobs.push_back({index});
       }
     }
-    if (!matched && options.globs_must_match && !names.empty()) {
+    if (!matched && !options.may_lack_cases && !names.empty()) {
       throw UserError("{}", unknown_name("case", glob, names));
     }
   }
-  if (jobs.empty()) {
+  if (jobs.empty() && !options.may_lack_cases) {
     throw UserError("there is no case to count{}",
                     names.empty() ? "" : ": none is both chosen and switched on");
   }
@@ -62,6 +62,23 @@ void leave_out_body(CaseCount& each) {
   if (body != each.functions.end()) {
     each.instructions -= body->instructions;
     each.functions.erase(body);
+  }
+}
+
+void add_scaling(Counts& counts, const std::map<std::string, Enlargement>& enlargements) {
+  for (CaseCount& each : counts.cases) {
+    const auto found = enlargements.find(each.name);
+    const CaseCount* const small =
+        found == enlargements.end() ? nullptr : counts.find(found->second.small_case);
+    if (small == nullptr || found->second.elements <= found->second.small_elements) {
+      continue;
+    }
+    const auto small_elements = static_cast<double>(found->second.small_elements);
+    const auto small_cost = static_cast<double>(small->instructions);
+    const double slope = std::max(static_cast<double>(each.instructions) - small_cost, 0.0) /
+                         (static_cast<double>(found->second.elements) - small_elements);
+    each.scaling = {std::max(std::round(small_cost - slope * small_elements), 0.0),
+                    std::round(slope * 1000) / 1000};
   }
 }
 
@@ -79,8 +96,13 @@ class Queue {
   void work(std::optional<Session>& session) {
     for (std::size_t next = next_++; next < jobs_.size() && !interrupted(); next = next_++) {
       try {
+        if (const auto known = subject_.failures.find(names_[jobs_[next].index]);
+            known != subject_.failures.end()) {
+          throw UserError("{}", known->second);
+        }
         if (!session || !session->usable()) {
-          session.emplace(subject_.command, options_.timeout_seconds);
+          note_loaded(session);
+          session.emplace(subject_, options_.timeout_seconds);
         }
         if (session->case_names() != names_) {
           throw UserError("the program's list of cases changes from run to run");
@@ -90,45 +112,56 @@ class Queue {
         jobs_[next].failure = error.what();
       }
     }
+    note_loaded(session);
   }
 
   /// Takes no job until it has started, which may be after the others have done them all.
   void help(const std::stop_token& stop) {
     std::optional<Session> session;
     try {
-      session.emplace(subject_.command, options_.timeout_seconds, stop);
+      session.emplace(subject_, options_.timeout_seconds, stop);
     } catch (const std::exception&) {
       return;  // The first session did start, and does this one's share.
     }
     work(session);
   }
 
-  std::vector<CaseCount> results() const {
+  Counted results() const {
     if (interrupted()) {
       throw UserError("interrupted");
     }
-    std::vector<CaseCount> results;
-    std::string failures;
+    Counted result;
     for (const Job& job : jobs_) {
       if (job.failure.empty()) {
-        results.push_back(job.result);
+        result.counts.cases.push_back(job.result);
       } else {
-        failures += fmt::format("\n  {}: {}", names_[job.index], job.failure);
+        result.counts.uncounted.push_back({names_[job.index], job.failure});
       }
     }
-    if (!failures.empty()) {
-      throw UserError("{} of {} cases could not be counted:{}", jobs_.size() - results.size(),
-                      jobs_.size(), failures);
+    for (const std::filesystem::path path : loaded_) {
+      const std::string& identity = result.files[path] = identity_of(path);
+      if (glob_match("lib*.so*", path.filename().native())) {
+        result.counts.libraries[path.filename()] = identity;
+      }
     }
-    return results;
+    return result;
   }
 
  private:
+  void note_loaded(const std::optional<Session>& session) {
+    if (session) {
+      const std::scoped_lock lock(mutex_);
+      loaded_.merge(session->loaded());
+    }
+  }
+
   const Subject& subject_;
   const CountOptions& options_;
   std::vector<std::string> names_;
   std::vector<Job> jobs_;
   std::atomic<std::size_t> next_ = 0;
+  std::mutex mutex_;
+  std::set<std::string> loaded_;
 };
 
 }  // namespace
@@ -137,20 +170,10 @@ bool CountOptions::wants(std::string_view name) const {
   return (only.empty() || matches_any(only, name)) && !matches_any(off, name);
 }
 
-Subject program_subject(const std::filesystem::path& program) {
-  std::error_code ignored;
-  const bool is_folder = std::filesystem::is_directory(program, ignored);
-  if (is_folder || ::access(program.c_str(), X_OK) != 0) {
-    throw UserError("cannot run {}: {}", program.string(),
-                    std::strerror(is_folder ? EISDIR : errno));
-  }
-  return {.command = {.words = {std::filesystem::absolute(program)}}};
-}
-
-Counts count(const Subject& subject, const CountOptions& options) {
-  std::optional<Session> first(std::in_place, subject.command, options.timeout_seconds);
-  Counts counts = {.fingerprint = subject.fingerprint, .partial = !options.only.empty()};
-  counts.fingerprint.insert(first->fingerprint().begin(), first->fingerprint().end());
+Counted count(const Subject& subject, const CountOptions& options) {
+  std::optional<Session> first(std::in_place, subject, options.timeout_seconds);
+  Fingerprint fingerprint = subject.fingerprint;
+  fingerprint.insert(first->fingerprint().begin(), first->fingerprint().end());
   Queue queue(subject, options, *first);
   {
     std::vector<std::jthread> helpers;
@@ -159,11 +182,15 @@ Counts count(const Subject& subject, const CountOptions& options) {
     }
     queue.work(first);
   }
-  counts.cases = queue.results();
+  Counted result = queue.results();
+  Counts& counts = result.counts;
+  counts.fingerprint = fingerprint;
+  counts.partial = !options.only.empty();
   if (!subject.counts_body) {
     std::ranges::for_each(counts.cases, leave_out_body);
   }
-  return counts;
+  add_scaling(counts, subject.enlargements);
+  return result;
 }
 
 }  // namespace assay::callgrind

@@ -7,6 +7,7 @@
 
 #include "assay/platform/files.h"
 #include "assay/platform/json.h"
+#include "assay/platform/names.h"
 
 namespace assay::callgrind {
 namespace {
@@ -15,16 +16,31 @@ using Json = nlohmann::ordered_json;
 
 constexpr int format = 1;
 
+Amount amount_in(const JsonField& field, std::string_view key) {
+  return field.has(key) ? Amount(field[key].amount()) : std::nullopt;
+}
+
 CaseCount to_case(const JsonField& field) {
   CaseCount result = {.name = field["name"].text(),
                       .instructions = field["instructions"].count(),
-                      .allocations = field["allocations"].amount(),
                       .linear = !field.has("linear") || field["linear"].flag()};
+  for (const Resource& resource : resources) {
+    result.*resource.amount = amount_in(field, resource.key);
+  }
+  field.require(result.allocations.has_value(), "an object with the key \"allocations\"");
+  if (field.has("first_call")) {
+    result.first_call = field["first_call"].count();
+  }
+  if (field.has("per_element")) {
+    result.scaling = {field["fixed"].amount(), field["per_element"].amount()};
+  }
   std::int64_t sum = 0;
   for (const JsonField& function : field["functions"].items()) {
     const std::int64_t self = function["instructions"].count();
     const std::int64_t inclusive = function.has("inclusive") ? function["inclusive"].count() : self;
-    result.functions.push_back({function["name"].text(), self, inclusive});
+    result.functions.push_back({function["name"].text(), self, inclusive,
+                                amount_in(function, "calls").value_or(0),
+                                amount_in(function, "system_calls").value_or(0)});
     sum += self;
     function["instructions"].require(sum <= largest_count, "smaller");
   }
@@ -43,8 +59,57 @@ Counts to_counts(const JsonField& root) {
     counts.cases.push_back(to_case(field));
     field["name"].require(names.insert(counts.cases.back().name).second, "unique");
   }
-  root["cases"].require(!counts.cases.empty(), "a list of at least one case");
+  for (const JsonField& field :
+       root.has("uncounted") ? root["uncounted"].items() : std::vector<JsonField>()) {
+    counts.uncounted.push_back({field["name"].text(), field["reason"].text()});
+    field["name"].require(names.insert(counts.uncounted.back().name).second, "unique");
+  }
+  root["cases"].require(!names.empty(), "a list of at least one case");
+  if (root.has("libraries")) {
+    for (const auto& [name, identity] : root["libraries"].members()) {
+      counts.libraries[name] = identity.text();
+    }
+  }
   return counts;
+}
+
+/// A whole number is written without a point.
+Json number(double value) {
+  return std::trunc(value) == value ? Json(std::llround(value)) : Json(value);
+}
+
+Json function_json(const FunctionCost& function) {
+  Json json = {{"name", function.name},
+               {"instructions", function.instructions},
+               {"inclusive", function.inclusive}};
+  for (const auto& [key, value] :
+       {std::pair("calls", function.calls), {"system_calls", function.system_calls}}) {
+    if (value != 0) {
+      json[key] = number(value);
+    }
+  }
+  return json;
+}
+
+Json figures_json(const CaseCount& each) {
+  Json json = {{"instructions", each.instructions}};
+  for (const Resource& resource : resources) {
+    if (const Amount amount = each.*resource.amount) {
+      json[std::string(resource.key)] = number(*amount);
+    }
+  }
+  if (each.first_call) {
+    json["first_call"] = *each.first_call;
+  }
+  if (each.scaling) {
+    json["fixed"] = number(each.scaling->fixed);
+    json["per_element"] = number(each.scaling->per_element);
+  }
+  return json;
+}
+
+std::string as_file(const Json& root) {
+  return root.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 }  // namespace
@@ -54,28 +119,44 @@ const CaseCount* Counts::find(std::string_view name) const {
   return found == cases.end() ? nullptr : &*found;
 }
 
+std::vector<std::string> Counts::names() const {
+  std::vector<std::string> all;
+  std::ranges::transform(cases, std::back_inserter(all), &CaseCount::name);
+  std::ranges::transform(uncounted, std::back_inserter(all), &Uncounted::name);
+  return all;
+}
+
 std::string to_json(const Counts& counts) {
-  Json cases = Json::array();
+  Json root = {{"format", format},
+               {"fingerprint", counts.fingerprint},
+               {"partial", counts.partial},
+               {"cases", Json::array()}};
   for (const CaseCount& each : counts.cases) {
-    Json functions = Json::array();
-    for (const FunctionCost& function : each.functions) {
-      functions.push_back({{"name", function.name},
-                           {"instructions", function.instructions},
-                           {"inclusive", function.inclusive}});
-    }
-    const bool whole = std::trunc(each.allocations) == each.allocations;
-    cases.push_back(
-        {{"name", each.name},
-         {"instructions", each.instructions},
-         {"allocations", whole ? Json(std::llround(each.allocations)) : Json(each.allocations)},
-         {"linear", each.linear},
-         {"functions", std::move(functions)}});
+    Json json = {{"name", each.name}};
+    json.update(figures_json(each));
+    json["linear"] = each.linear;
+    std::ranges::transform(each.functions, std::back_inserter(json["functions"] = Json::array()),
+                           function_json);
+    root["cases"].push_back(std::move(json));
   }
-  const Json root = {{"format", format},
-                     {"fingerprint", counts.fingerprint},
-                     {"partial", counts.partial},
-                     {"cases", std::move(cases)}};
-  return root.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+  for (const Uncounted& each : counts.uncounted) {
+    root["uncounted"].push_back({{"name", each.name}, {"reason", each.reason}});
+  }
+  if (!counts.libraries.empty()) {
+    root["libraries"] = counts.libraries;
+  }
+  return as_file(root);
+}
+
+std::string to_bencher_json(const Counts& counts) {
+  Json root = Json::object();
+  for (const CaseCount& each : counts.cases) {
+    const Json figures = figures_json(each);
+    for (const auto& figure : figures.items()) {
+      root[each.name][replace_all(figure.key(), "_", "-")] = {{"value", figure.value()}};
+    }
+  }
+  return as_file(root);
 }
 
 Counts parse_counts(std::string_view text, std::string_view source) {

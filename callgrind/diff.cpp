@@ -1,11 +1,14 @@
 #include "assay/callgrind/diff.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <tuple>
 
 #include "assay/callgrind/figures.h"
 #include "assay/callgrind/fingerprint.h"
+#include "assay/callgrind/likely_cause.h"
 #include "assay/platform/error.h"
 
 namespace assay::callgrind {
@@ -47,43 +50,133 @@ std::vector<FunctionChange> path_of_rise(const CaseDiff& each) {
   return path;
 }
 
+bool uses_more(const CaseCount& first, const CaseCount& second, const Resource& resource) {
+  return second.*resource.amount && first.*resource.amount > second.*resource.amount;
+}
+
+bool uses_more(const CaseCount& first, const CaseCount& second) {
+  return std::ranges::any_of(resources,
+                             [&](const Resource& each) { return uses_more(first, second, each); });
+}
+
 Verdict compare(const CaseCount& base, const CaseCount& head, const Threshold& threshold) {
   const auto change = static_cast<double>(head.instructions - base.instructions);
   const double allowed =
       std::max(whole_part(static_cast<double>(base.instructions) * threshold.percent / 100),
                static_cast<double>(threshold.floor_or_default()));
-  if (change > allowed || head.allocations > base.allocations) {
+  if (change > allowed || uses_more(head, base)) {
     return Verdict::regressed;
   }
-  if (-change > allowed || head.allocations < base.allocations) {
+  if (-change > allowed || uses_more(base, head)) {
     return Verdict::improved;
   }
   return change == 0 ? Verdict::same : Verdict::within_threshold;
 }
 
 bool covers(const Acceptance& acceptance, const CaseCount& base, const CaseCount& head) {
-  return head.instructions <= acceptance.instructions &&
-         head.allocations <= std::max(base.allocations, acceptance.allocations.value_or(0));
+  for (std::size_t i = 0; i < resources.size(); ++i) {
+    const Amount allowed = acceptance.amounts[i];
+    // An allocation that is accepted brings its bytes, unless those are stated too.
+    const bool is_implied =
+        resources[i].amount == &CaseCount::bytes && !allowed && head.allocations > base.allocations;
+    if (uses_more(head, base, resources[i]) && !is_implied && head.*resources[i].amount > allowed) {
+      return false;
+    }
+  }
+  return head.instructions <= acceptance.instructions;
 }
 
-void judge(CaseDiff& each, const Settings& settings) {
-  if (const SwitchedOff* off = deciding_rule(settings.off, each.name)) {
+std::vector<CaseCount> all_counts(const CaseCount& first, std::span<const Counts> recounts) {
+  std::vector<CaseCount> all = {first};
+  for (const Counts& counts : recounts) {
+    if (const CaseCount* const again = counts.find(first.name)) {
+      all.push_back(*again);
+    }
+  }
+  return all;
+}
+
+std::string span_of(const std::vector<CaseCount>& counts) {
+  const auto [least, most] = std::ranges::minmax(counts, {}, &CaseCount::instructions);
+  return least.instructions == most.instructions
+             ? fmt::format("always {}", figure(least.instructions))
+             : fmt::format("from {} to {}", figure(least.instructions), figure(most.instructions));
+}
+
+/// A case that varies on both sides passes if some pair of its counts does. One that varies only in
+/// the head was made to, and its dearer count stands.
+void judge_recounts(CaseDiff& each, const Threshold& threshold, const Recounts& recounts) {
+  if (repeats(*each.head, recounts.head)) {
+    return;
+  }
+  const std::vector<CaseCount> bases = all_counts(*each.base, recounts.base);
+  const std::vector<CaseCount> heads = all_counts(*each.head, recounts.head);
+  each.remark = fmt::format("Its count does not repeat: {} in the head, and {} in the base.",
+                            span_of(heads), span_of(bases));
+  if (repeats(*each.base, recounts.base)) {
+    return;
+  }
+  for (const CaseCount& base : bases) {
+    for (const CaseCount& head : heads) {
+      if (compare(base, head, threshold) != Verdict::regressed) {
+        each.verdict = Verdict::unsteady;
+      }
+    }
+  }
+}
+
+void judge(CaseDiff& each, const Settings& settings, const Recounts& recounts) {
+  if (const Rule* off = deciding_rule(settings.off, each.name)) {
     each.verdict = Verdict::off;
     each.reason = off->reason;
+    return;
+  }
+  const Acceptance* const acceptance = deciding_rule(settings.acceptances, each.name);
+  if (each.verdict == Verdict::uncounted) {
+    // That is how the repair of a case that crashed in the base gets in.
+    if (each.head && acceptance != nullptr && covers(*acceptance, *each.head, *each.head)) {
+      each.verdict = Verdict::accepted;
+      each.reason = acceptance->reason;
+    }
     return;
   }
   if (!each.base || !each.head) {
     each.verdict = each.base ? Verdict::vanished : Verdict::added;
     return;
   }
+  const Threshold threshold = settings.threshold_for(each.name);
   each.functions = changed_functions(*each.base, *each.head, &FunctionCost::instructions);
   each.path = path_of_rise(each);
-  each.verdict = compare(*each.base, *each.head, settings.threshold_for(each.name));
-  const Acceptance* const acceptance = deciding_rule(settings.acceptances, each.name);
-  if (each.verdict == Verdict::regressed && acceptance != nullptr &&
-      covers(*acceptance, *each.base, *each.head)) {
+  each.verdict = compare(*each.base, *each.head, threshold);
+  each.remark = likely_cause(*each.base, *each.head);
+  if (each.verdict != Verdict::regressed) {
+    return;
+  }
+  if (acceptance != nullptr && covers(*acceptance, *each.base, *each.head)) {
     each.verdict = Verdict::accepted;
     each.reason = acceptance->reason;
+  } else {
+    judge_recounts(each, threshold, recounts);
+  }
+}
+
+/// Names the resources that only one side has counted.
+void note_gaps(Diff& result) {
+  std::vector<std::string> gaps;
+  for (const Resource& resource : resources) {
+    if (std::ranges::any_of(result.cases, [&](const CaseDiff& each) {
+          return each.base && each.head &&
+                 ((*each.base).*resource.amount).has_value() !=
+                     ((*each.head).*resource.amount).has_value();
+        })) {
+      gaps.push_back(fmt::format("{}s", resource.unit));
+    }
+  }
+  if (!gaps.empty()) {
+    result.notes.push_back(fmt::format(
+        "Not compared, since only one side has counted them: {}. Count both sides with the same "
+        "Assay and the same case.h.",
+        fmt::join(gaps, ", ")));
   }
 }
 
@@ -94,11 +187,19 @@ std::size_t Diff::count(Verdict verdict) const {
 }
 
 bool Diff::passes() const {
-  return count(Verdict::regressed) == 0 && count(Verdict::vanished) == 0 && violations.empty();
+  return count(Verdict::regressed) == 0 && count(Verdict::vanished) == 0 &&
+         count(Verdict::uncounted) == 0 && violations.empty() &&
+         std::ranges::all_of(loosenings, &Loosening::has_reason);
+}
+
+bool repeats(const CaseCount& first, std::span<const Counts> recounts) {
+  return std::ranges::all_of(all_counts(first, recounts), [&](const CaseCount& again) {
+    return compare(first, again, {.percent = 0}) == Verdict::same;
+  });
 }
 
 Diff diff(const Counts& base, const Counts& head, const Settings& settings,
-          std::span<const std::string> may_differ) {
+          std::span<const std::string> may_differ, const Recounts& recounts) {
   if (const std::string differences =
           describe_differences(base.fingerprint, head.fingerprint, may_differ);
       !differences.empty()) {
@@ -114,8 +215,14 @@ Diff diff(const Counts& base, const Counts& head, const Settings& settings,
   for (const CaseCount& each : head.cases) {
     by_name[each.name].head = each;
   }
+  for (const auto& [side, prefix] : {std::pair(&base, "in the base, "), {&head, ""}}) {
+    for (const Uncounted& each : side->uncounted) {
+      by_name[each.name].verdict = Verdict::uncounted;
+      by_name[each.name].reason = prefix + each.reason;
+    }
+  }
   // A case that is off is usually not counted at all, and should not be forgotten for that.
-  for (const SwitchedOff& off : settings.off) {
+  for (const Rule& off : settings.off) {
     if (std::ranges::none_of(by_name,
                              [&](const auto& entry) { return off.matches(entry.first); })) {
       by_name[off.glob];
@@ -124,11 +231,12 @@ Diff diff(const Counts& base, const Counts& head, const Settings& settings,
   Diff result = {.violations = check_budgets(head, settings)};
   for (auto& [name, each] : by_name) {
     each.name = name;
-    judge(each, settings);
+    judge(each, settings, recounts);
     result.cases.push_back(std::move(each));
   }
   std::ranges::sort(result.cases, {},
                     [](const CaseDiff& each) { return std::tie(each.verdict, each.name); });
+  note_gaps(result);
   return result;
 }
 

@@ -28,20 +28,28 @@ struct Table {
   std::vector<Column> columns;
   std::vector<Row> rows;
   bool folded = false;  ///< Of little interest: Markdown shows the caption until it is clicked.
+  std::string remark;   ///< Follows the rows.
 };
 
 struct Document {
   std::string headline;
-  bool good = true;
+  int status = 0;  ///< For the command to exit with.
   std::vector<Table> tables;
+  std::vector<std::string> notes;  ///< They come before the tables.
 };
 
-/// Aligned columns, with the folded tables first and the headline last, so that what matters stays
-/// on the screen. Coloured if `stream` is a terminal.
+/// Aligned columns, coloured if `stream` is a terminal. The headline comes last, and also first
+/// unless all is a single table.
 std::string to_text(const Document& document, std::FILE* stream);
 
 /// GitHub's and GitLab's Markdown, cut to fit a pull-request comment. No name or reason is ever
 /// read as markup.
 std::string to_markdown(const Document& document);
+
+/// Elements for the body of a page.
+std::string to_html(const Document& document);
+
+/// Text for the inside of an HTML element.
+std::string as_html(std::string_view text);
 
 }  // namespace assay::callgrind

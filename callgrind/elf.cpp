@@ -8,6 +8,8 @@
 #include <set>
 #include <vector>
 
+#include "assay/platform/error.h"
+#include "assay/platform/files.h"
 #include "assay/platform/names.h"
 
 namespace assay::callgrind {
@@ -55,6 +57,17 @@ std::string build_id(const std::filesystem::path& path) {
   }
   const std::vector<unsigned char> id(note.begin() + id_offset, note.end());
   return fmt::format("{:02x}", fmt::join(id, ""));
+}
+
+std::string identity_of(const std::filesystem::path& path) {
+  if (std::string id = build_id(path); id != "unknown") {
+    return id;
+  }
+  try {
+    return fmt::format("{:016x}", std::hash<std::string>()(read_file(path, std::size_t{1} << 32)));
+  } catch (const UserError&) {
+    return "";
+  }
 }
 
 std::string compilers_of(const std::filesystem::path& path) {

@@ -1,7 +1,8 @@
 #include "assay/callgrind/figures.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -21,8 +22,22 @@ std::string figure(double value) {
 
 std::string signed_figure(double value) { return (value > 0 ? "+" : "") + figure(value); }
 
+std::string change_between(double before, double after) {
+  const double change = after - before;
+  return change == 0 || before == 0
+             ? signed_figure(change)
+             : fmt::format("{} ({:+.1f}%)", signed_figure(change), 100 * change / before);
+}
+
 std::string counted(double amount, std::string_view noun) {
   return fmt::format("{} {}{}", figure(amount), noun, amount == 1 ? "" : "s");
+}
+
+std::string listed(std::span<const std::string> names) {
+  constexpr std::size_t most = 6;
+  return fmt::format(
+      "{}{}", fmt::join(names.first(std::min(names.size(), most)), ", "),
+      names.size() > most ? fmt::format(" and {} more", figure(names.size() - most)) : "");
 }
 
 double whole_part(double product) {

@@ -7,7 +7,6 @@
 #include <cstdlib>
 
 #include "assay/callgrind/elf.h"
-#include "assay/platform/files.h"
 #include "assay/platform/names.h"
 
 namespace assay::callgrind {
@@ -38,17 +37,15 @@ std::string_view stem_of(std::string_view path) {
 
 }  // namespace
 
-Fingerprint machine_fingerprint(pid_t process, std::string_view valgrind_log) {
+Fingerprint machine_fingerprint(const std::set<std::string>& loaded,
+                                std::string_view valgrind_log) {
   const char* const tunables = std::getenv("GLIBC_TUNABLES");
   Fingerprint fingerprint = {{"valgrind", text_after(valgrind_log, "Using Valgrind-", " \n")},
                              {"hwcaps", text_after(valgrind_log, "Arch and hwcaps: ", "\n")},
                              {"glibc_tunables", tunables == nullptr ? "" : tunables},
                              {"threads", "1"}};
-  const std::string maps = read_file(fmt::format("/proc/{}/maps", process), std::size_t{1} << 28);
-  for (const std::string_view line : split(maps, '\n')) {
-    const std::string_view path = line.substr(std::min(line.find('/'), line.size()));
-    if (line.find(" r-xp ") != std::string_view::npos &&
-        std::ranges::find(system_libraries, stem_of(path)) != system_libraries.end()) {
+  for (const std::string& path : loaded) {
+    if (std::ranges::find(system_libraries, stem_of(path)) != system_libraries.end()) {
       fingerprint[fmt::format("{}{}", library_prefix, stem_of(path))] = build_id(path);
     }
   }

@@ -1,8 +1,7 @@
 // Counts can be compared only if everything but the code was the same.
 #pragma once
 
-#include <sys/types.h>
-
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,8 +10,8 @@
 
 namespace assay::callgrind {
 
-/// The machine's share of the fingerprint of a live process under Valgrind, given its verbose log.
-Fingerprint machine_fingerprint(pid_t process, std::string_view valgrind_log);
+/// The machine's share of a process's fingerprint, from its libraries and Valgrind's verbose log.
+Fingerprint machine_fingerprint(const std::set<std::string>& loaded, std::string_view valgrind_log);
 
 /// A line for each field that differs and that no glob in `allowed` matches; empty if there is
 /// none. A library that only one side loads is a change in the code, not in the machine.

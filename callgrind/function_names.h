@@ -22,4 +22,19 @@ bool enters_function(const std::string& caller, const std::string& callee);
 /// True for malloc, operator new and their kin.
 bool is_allocator(std::string_view function);
 
+/// True for fork, posix_spawn and their kin.
+bool starts_process(std::string_view function);
+
+/// True for the functions that make a system call only under Valgrind, which has no vDSO.
+bool reads_clock(std::string_view function);
+
+/// True for those in which threads wait for each other, as often as the scheduler has it.
+bool synchronises(std::string_view function);
+
+/// True for the C library's routines whose cost depends on where their operands lie.
+bool depends_on_alignment(std::string_view function);
+
+/// For people: without long lists of template arguments and, if it is still long, of parameters.
+std::string short_name(std::string_view function);
+
 }  // namespace assay::callgrind

@@ -75,16 +75,20 @@ class Parser {
     return static_cast<std::int64_t>(*number);
   }
 
-  /// The instruction column of a list of costs, whose trailing zeros may be left out.
+  /// One column of a list of costs, whose trailing zeros may be left out.
+  static std::string_view cost_at(std::size_t column, std::string_view costs) {
+    std::string_view word = take_word(costs);
+    for (std::size_t skipped = 0; skipped < column; ++skipped) {
+      word = take_word(costs);
+    }
+    return word.empty() ? "0" : word;
+  }
+
   std::string_view instructions_in(std::string_view costs) const {
     if (!column_) {
       fail("there are costs before any 'events:' line; this is not callgrind's output");
     }
-    std::string_view word = take_word(costs);
-    for (std::size_t skipped = 0; skipped < *column_; ++skipped) {
-      word = take_word(costs);
-    }
-    return word.empty() ? "0" : word;
+    return cost_at(*column_, costs);
   }
 
   void add_to_file(std::int64_t amount) {
@@ -135,6 +139,10 @@ class Parser {
       *self_ += instructions;
       part_.instructions += instructions;
     }
+    if (const std::int64_t calls = count(cost_at(system_call_column_, line)); calls != 0) {
+      add_to_file(calls);
+      part_.system_calls[place_] += calls;
+    }
   }
 
   // `summary:` is not read: it is wrong after the counters have been zeroed.
@@ -143,6 +151,8 @@ class Parser {
       fail("only version 1 of callgrind's format is known");
     } else if (key == "creator") {
       profile_.creator = value;
+    } else if (key == "cmd") {
+      profile_.command = value;
     } else if (key == "desc" && value.starts_with("Trigger:")) {
       part_.trigger = trim(value.substr(value.find(':') + 1));
     } else if (key == "positions") {
@@ -153,6 +163,8 @@ class Parser {
       if (column_ == events.size()) {
         fail("the events do not include Ir, the count of instructions");
       }
+      system_call_column_ = std::ranges::find(events, "sysCount") - events.begin();
+      profile_.has_system_calls = system_call_column_ < events.size();
     } else if (key == "totals") {
       close_part(count(instructions_in(value)));
     }
@@ -222,6 +234,7 @@ class Parser {
   Names functions_;
   std::size_t position_columns_ = 1;
   std::optional<std::size_t> column_;
+  std::size_t system_call_column_ = 0;  ///< Past the last, if they were not counted.
 
   Part part_;
   bool part_is_open_ = false;

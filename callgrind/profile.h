@@ -35,10 +35,13 @@ struct Part {
   std::int64_t instructions = 0;
   std::map<Place, std::int64_t> self;                          ///< Sums to `instructions`.
   std::map<std::pair<std::string, std::string>, Calls> calls;  ///< By caller and callee.
+  std::map<Place, std::int64_t> system_calls;
 };
 
 struct Profile {
   std::string creator;  ///< "callgrind-3.19.0"
+  std::string command;
+  bool has_system_calls = false;  ///< Callgrind counts them only with --collect-systime.
   std::vector<Part> parts;
 };
 

@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 
 #include "assay/callgrind/figures.h"
+#include "assay/callgrind/function_names.h"
+#include "assay/platform/names.h"
 
 namespace assay::callgrind {
 namespace {
@@ -19,10 +22,12 @@ struct VerdictStyle {
   std::optional<Colour> colour;
 };
 
-constexpr std::array<VerdictStyle, 8> styles = {{
+constexpr std::array<VerdictStyle, 10> styles = {{
     {Verdict::regressed, "regressed", Colour::red},
     {Verdict::vanished, "vanished", Colour::red},
+    {Verdict::uncounted, "not counted", Colour::red},
     {Verdict::accepted, "accepted", Colour::yellow},
+    {Verdict::unsteady, "unsteady", Colour::yellow},
     {Verdict::improved, "improved", Colour::green},
     {Verdict::added, "new"},
     {Verdict::off, "off", Colour::yellow},
@@ -31,7 +36,7 @@ constexpr std::array<VerdictStyle, 8> styles = {{
 }};
 
 Table violation_table(std::span<const Violation> violations) {
-  Table table = {.caption = "Budgets that do not hold",
+  Table table = {.caption = "Rules that do not hold",
                  .columns = {{"case", Column::name}, {"problem"}, {"set in", Column::name}}};
   for (const Violation& violation : violations) {
     table.rows.push_back({{violation.name, violation.problem, violation.origin}, Colour::red});
@@ -41,6 +46,83 @@ Table violation_table(std::span<const Violation> violations) {
 
 std::string broken_budgets(std::span<const Violation> violations) {
   return violations.empty() ? "" : fmt::format("; {} broken", counted(violations.size(), "budget"));
+}
+
+Table loosening_table(std::span<const Loosening> loosenings) {
+  Table table = {
+      .caption = "Rules that this change loosens",
+      .columns = {
+          {"cases", Column::name}, {"before", Column::name}, {"now", Column::name}, {"reason"}}};
+  for (const Loosening& each : loosenings) {
+    table.rows.push_back({{listed(each.cases), each.before, each.after,
+                           each.has_reason() ? each.reason : "none is given"},
+                          each.has_reason() ? Colour::yellow : Colour::red});
+    if (!each.has_reason()) {
+      table.remark =
+          "End the new line with 'because REASON'. In place of a budget that is deleted, write "
+          "'budget CASES none because REASON'.";
+    }
+  }
+  return table;
+}
+
+Table failure_table(const std::string& name, std::string_view reason) {
+  Table table = {.caption = "Not counted", .columns = {{"", Column::name}}};
+  for (const std::string_view line : split(reason, '\n')) {
+    table.rows.push_back(
+        {{table.rows.empty() ? fmt::format("{}: {}", name, line) : std::string(line)}});
+  }
+  return table;
+}
+
+/// Removes the columns, from `first` on, that say nothing about any row.
+void drop_idle_columns(Table& table, std::size_t first) {
+  for (auto i = static_cast<std::ptrdiff_t>(table.columns.size()) - 1; i >= std::ptrdiff_t(first);
+       --i) {
+    const auto is_idle = [&](const Row& row) {
+      return row.cells[i].empty() || row.cells[i] == "0";
+    };
+    if (std::ranges::all_of(table.rows, is_idle)) {
+      table.columns.erase(table.columns.begin() + i);
+      for (Row& row : table.rows) {
+        row.cells.erase(row.cells.begin() + i);
+      }
+    }
+  }
+}
+
+/// A figure of a case besides its instructions.
+struct Figure {
+  std::string title;
+  std::function<Amount(const CaseCount&)> of;
+};
+
+/// Allocations come first, and are the only ones to be shown where there are none.
+std::vector<Figure> further_figures() {
+  std::vector<Figure> figures;
+  figures.reserve(resources.size() + 3);
+  for (const Resource& resource : resources) {
+    figures.push_back({fmt::format("{}s", resource.unit), resource.amount});
+  }
+  figures.push_back({"fixed", [](const CaseCount& each) {
+                       return each.scaling ? Amount(each.scaling->fixed) : Amount();
+                     }});
+  figures.push_back({"per element", [](const CaseCount& each) {
+                       return each.scaling ? Amount(each.scaling->per_element) : Amount();
+                     }});
+  figures.push_back({"first call", [](const CaseCount& each) { return Amount(each.first_call); }});
+  return figures;
+}
+
+std::string cell(Amount amount) { return amount ? figure(*amount) : ""; }
+
+/// Completes a table's columns with the further figures and one for words.
+std::vector<Column> with_figures(std::vector<Column> columns, std::string last) {
+  for (const Figure& each : further_figures()) {
+    columns.push_back({each.title, Column::number});
+  }
+  columns.push_back({std::move(last)});
+  return columns;
 }
 
 std::string others(std::size_t functions) {
@@ -54,7 +136,7 @@ Table cost_table(const CaseCount& each) {
   std::int64_t rest = 0;
   for (const FunctionCost& function : each.functions) {
     if (table.rows.size() < most_functions) {
-      table.rows.push_back({{figure(function.instructions), function.name}});
+      table.rows.push_back({{figure(function.instructions), short_name(function.name)}});
     } else {
       rest += function.instructions;
     }
@@ -65,32 +147,26 @@ Table cost_table(const CaseCount& each) {
   return table;
 }
 
-std::string instruction_change(const CaseCount& base, const CaseCount& head) {
-  const auto change = static_cast<double>(head.instructions - base.instructions);
-  if (change == 0 || base.instructions == 0) {
-    return signed_figure(change);
-  }
-  return fmt::format("{} ({:+.1f}%)", signed_figure(change),
-                     100 * change / static_cast<double>(base.instructions));
-}
-
-std::string allocations_of(const CaseDiff& each) {
-  if (each.base && each.head && each.base->allocations != each.head->allocations) {
-    return fmt::format("{} to {}", figure(each.base->allocations), figure(each.head->allocations));
-  }
-  return each.head ? figure(each.head->allocations) : "";
+std::string instruction_change(const CaseDiff& each) {
+  return each.base && each.head ? change_between(each.base->instructions, each.head->instructions)
+                                : "";
 }
 
 Row case_row(const CaseDiff& each) {
   const VerdictStyle& style = *std::ranges::find(styles, each.verdict, &VerdictStyle::verdict);
-  std::string verdict(style.word);
-  verdict += each.reason.empty() ? "" : ": " + each.reason;
+  Row row = {{each.name, each.base ? figure(each.base->instructions) : "",
+              each.head ? figure(each.head->instructions) : "", instruction_change(each)},
+             style.colour};
+  for (const Figure& further : further_figures()) {
+    const Amount before = each.base ? further.of(*each.base) : Amount();
+    const Amount after = each.head ? further.of(*each.head) : Amount();
+    const bool differs = before && after && before != after;
+    row.cells.push_back(differs ? cell(before) + " to " + cell(after) : cell(after));
+  }
+  std::string& verdict = row.cells.emplace_back(style.word);
+  verdict += each.reason.empty() || each.verdict == Verdict::uncounted ? "" : ": " + each.reason;
   verdict += each.head && !each.head->linear ? " (non-linear)" : "";
-  return {{each.name, each.base ? figure(each.base->instructions) : "",
-           each.head ? figure(each.head->instructions) : "",
-           each.base && each.head ? instruction_change(*each.base, *each.head) : "",
-           allocations_of(each), verdict},
-          style.colour};
+  return row;
 }
 
 Table function_table(const CaseDiff& each, std::string caption,
@@ -104,29 +180,49 @@ Table function_table(const CaseDiff& each, std::string caption,
                  .folded = each.verdict != Verdict::regressed};
   for (const FunctionChange& row : functions) {
     table.rows.push_back(
-        {{signed_figure(row.change()), figure(row.base), figure(row.head), row.name}});
+        {{signed_figure(row.change()), figure(row.base), figure(row.head), short_name(row.name)}});
   }
   return table;
 }
 
 Table change_table(const CaseDiff& each) {
-  const std::size_t listed = std::min(each.functions.size(), most_functions);
-  std::vector<FunctionChange> rows(each.functions.begin(), each.functions.begin() + listed);
+  const std::size_t shown = std::min(each.functions.size(), most_functions);
+  std::vector<FunctionChange> rows(each.functions.begin(), each.functions.begin() + shown);
   std::ranges::sort(rows, {},
                     [](const FunctionChange& row) { return std::pair(-row.change(), row.name); });
-  if (listed < each.functions.size()) {
+  if (shown < each.functions.size()) {
     rows.push_back({others(each.functions.size())});
-    for (const FunctionChange& function : std::span(each.functions).subspan(listed)) {
+    for (const FunctionChange& function : std::span(each.functions).subspan(shown)) {
       rows.back().base += function.base;
       rows.back().head += function.head;
     }
   }
-  return function_table(each, instruction_change(*each.base, *each.head), rows);
+  Table table = function_table(each, instruction_change(each), rows);
+  table.remark = each.remark;
+  return table;
 }
 
 Table path_table(const CaseDiff& each) {
   return function_table(each, "the calls that hold most of that, outermost first",
                         std::span(each.path).last(std::min(each.path.size(), most_functions)));
+}
+
+Table system_call_table(const CaseDiff& each) {
+  std::map<std::string, std::pair<double, double>> by_function;
+  for (const FunctionCost& function : each.base->functions) {
+    by_function[function.name].first = function.system_calls;
+  }
+  for (const FunctionCost& function : each.head->functions) {
+    by_function[function.name].second = function.system_calls;
+  }
+  Table table = function_table(each, "system calls", {});
+  for (const auto& [name, calls] : by_function) {
+    if (const auto [before, after] = calls; before != after && each.base->system_calls) {
+      table.rows.push_back(
+          {{signed_figure(after - before), figure(before), figure(after), short_name(name)}});
+    }
+  }
+  return table;
 }
 
 std::string headline(const Diff& diff) {
@@ -136,54 +232,88 @@ std::string headline(const Diff& diff) {
       tallies.push_back(fmt::format("{} {}", figure(count), style.word));
     }
   }
-  return fmt::format("{}: {}{}", diff.passes() ? "Passed" : "Failed", fmt::join(tallies, ", "),
-                     broken_budgets(diff.violations));
+  const std::string loosened =
+      diff.loosenings.empty() ? "" : counted(diff.loosenings.size(), "rule") + " loosened; ";
+  return fmt::format("{}: {}{}{}", diff.passes() ? "Passed" : "Failed", loosened,
+                     fmt::join(tallies, ", "), broken_budgets(diff.violations));
 }
 
 }  // namespace
 
+std::string_view name(Verdict verdict) {
+  return std::ranges::find(styles, verdict, &VerdictStyle::verdict)->word;
+}
+
 Document report(const Counts& counts, std::span<const Violation> violations, bool with_functions) {
+  Table cases = {.columns =
+                     with_figures({{"case", Column::name}, {"instructions", Column::number}}, "")};
+  for (const CaseCount& each : counts.cases) {
+    Row& row = cases.rows.emplace_back(Row{{each.name, figure(each.instructions)}});
+    for (const Figure& further : further_figures()) {
+      row.cells.push_back(cell(further.of(each)));
+    }
+    row.cells.emplace_back(each.linear ? "" : non_linear);
+  }
+  drop_idle_columns(cases, 3);
   Document document = {.headline = fmt::format("Counted {}{}", counted(counts.cases.size(), "case"),
                                                broken_budgets(violations)),
-                       .good = violations.empty()};
-  Table cases = {.columns = {{"case", Column::name},
-                             {"instructions", Column::number},
-                             {"allocations", Column::number},
-                             {""}}};
+                       .status = violations.empty() ? 0 : 1,
+                       .tables = {cases, violation_table(violations)}};
+  if (!counts.uncounted.empty()) {
+    document.headline +=
+        fmt::format("; {} of {} could not be counted", figure(counts.uncounted.size()),
+                    counted(counts.names().size(), "case"));
+    document.status = 2;
+  }
+  for (const Uncounted& each : counts.uncounted) {
+    document.tables.push_back(failure_table(each.name, each.reason));
+  }
   for (const CaseCount& each : counts.cases) {
-    cases.rows.push_back({{each.name, figure(each.instructions), figure(each.allocations),
-                           std::string(each.linear ? "" : non_linear)}});
     if (with_functions || std::ranges::count(violations, each.name, &Violation::name) != 0) {
       document.tables.push_back(cost_table(each));
     }
   }
-  document.tables.push_back(cases);
-  document.tables.push_back(violation_table(violations));
   return document;
 }
 
 Document report(const Diff& diff) {
-  Table changed = {.columns = {{"case", Column::name},
-                               {"base", Column::number},
-                               {"head", Column::number},
-                               {"change", Column::number},
-                               {"allocations", Column::number},
-                               {"verdict"}}};
+  Table changed = {.columns = with_figures({{"case", Column::name},
+                                            {"base", Column::number},
+                                            {"head", Column::number},
+                                            {"change", Column::number}},
+                                           "verdict")};
   Table unchanged = {.caption = "Unchanged", .columns = changed.columns, .folded = true};
   for (const CaseDiff& each : diff.cases) {
     (each.verdict == Verdict::same ? unchanged : changed).rows.push_back(case_row(each));
   }
-  Document document = {headline(diff), diff.passes(), {changed, violation_table(diff.violations)}};
+  drop_idle_columns(changed, 5);
+  drop_idle_columns(unchanged, 5);
+  Document document = {
+      .headline = headline(diff),
+      .status = diff.count(Verdict::uncounted) != 0 ? 2
+                : diff.passes()                     ? 0
+                                                    : 1,
+      .tables = {loosening_table(diff.loosenings), changed, violation_table(diff.violations)},
+      .notes = diff.notes};
   for (const CaseDiff& each : diff.cases) {
+    if (each.verdict == Verdict::uncounted) {
+      document.tables.push_back(failure_table(each.name, each.reason));
+    }
     if (!each.functions.empty() && each.verdict != Verdict::same) {
       document.tables.push_back(change_table(each));
     }
     if (each.verdict == Verdict::regressed) {
       document.tables.push_back(path_table(each));
+      document.tables.push_back(system_call_table(each));
     }
   }
   document.tables.push_back(unchanged);
   return document;
+}
+
+Document report_of_error(std::string_view message) {
+  const std::vector<std::string_view> lines = split(message, '\n');
+  return {.headline = "Nothing was compared", .status = 2, .notes = {lines.begin(), lines.end()}};
 }
 
 }  // namespace assay::callgrind

@@ -2,11 +2,13 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <stop_token>
 #include <string>
 #include <vector>
 
 #include "assay/callgrind/counts.h"
+#include "assay/callgrind/subject.h"
 #include "assay/platform/files.h"
 #include "assay/platform/process.h"
 
@@ -19,10 +21,13 @@ class Session {
   /// Starts the program and waits for its list of cases. Throws UserError if that does not come,
   /// or if asked to `stop` first. The time limit is for one case; starting may take five times
   /// that.
-  Session(const Command& program, double timeout_seconds, std::stop_token stop = {});
+  Session(const Subject& subject, double timeout_seconds, std::stop_token stop = {});
 
   const std::vector<std::string>& case_names() const { return case_names_; }
   const Fingerprint& fingerprint() const { return fingerprint_; }
+
+  /// The programs, libraries and Python modules that it has loaded so far.
+  std::set<std::string> loaded() const;
 
   /// Throws UserError with what went wrong, worded to follow the case's name.
   CaseCount count(std::size_t index);
@@ -31,8 +36,8 @@ class Session {
   bool usable() { return !process_->poll(); }
 
  private:
-  void start(const Command& program);
-  void read_greeting(const std::string& program);
+  void start(const Subject& subject);
+  void read_greeting(const Subject& subject);
 
   /// Waits for more of the reply. False if the process has ended instead.
   bool receive(double deadline);
@@ -46,6 +51,7 @@ class Session {
   double timeout_seconds_;
   std::stop_token stop_;
   TemporaryDirectory directory_;
+  std::vector<Descriptor> preloaded_;
   Descriptor output_;
   Descriptor requests_;
   Descriptor replies_;
@@ -56,6 +62,7 @@ class Session {
   bool can_fork_ = true;
   std::vector<std::string> case_names_;
   Fingerprint fingerprint_;
+  std::set<std::string> objects_;
 };
 
 }  // namespace assay::callgrind

@@ -5,7 +5,6 @@
 #include <charconv>
 #include <cmath>
 
-#include "assay/callgrind/counts.h"
 #include "assay/platform/error.h"
 #include "assay/platform/files.h"
 #include "assay/platform/names.h"
@@ -21,10 +20,19 @@ std::optional<double> to_number(std::string_view word) {
   return valid ? number : std::nullopt;
 }
 
+std::string with_single_blanks(std::string_view text) {
+  std::string line(trim(text));
+  std::ranges::replace(line, '\t', ' ');
+  line.erase(
+      std::unique(line.begin(), line.end(), [](char a, char b) { return a == ' ' && b == ' '; }),
+      line.end());
+  return line;
+}
+
 /// The words of one line, taken from the left. Throws UserError with what it expected.
 class Words {
  public:
-  explicit Words(std::string_view text) : rest_(trim(text)) {}
+  explicit Words(std::string_view text) : line_(trim(text)), rest_(line_) {}
 
   bool at_end() const { return rest_.empty() || rest_.starts_with('#'); }
   bool at_number() const { return rest_.find_first_of("0123456789+-.") == 0; }
@@ -78,11 +86,30 @@ class Words {
     return at_number() && (peek().ends_with('x') || ahead.peek() == "x");
   }
 
-  std::string reason() {
-    if (!take_if("because") || rest_.empty()) {
+  /// Takes `none` if `because` follows. Alone it is the name of a case.
+  bool take_none() {
+    Words ahead = *this;
+    return ahead.take_if("none") && ahead.peek() == "because" && take_if("none");
+  }
+
+  void require_reason() const {
+    if (peek() != "because") {
       fail("'because' and a reason");
     }
-    return std::string(std::exchange(rest_, {}));
+  }
+
+  /// Ends the line, and gives the rule its text and its reason.
+  void finish(Rule& rule) {
+    rule.text = with_single_blanks(line_.substr(0, line_.size() - rest_.size()));
+    if (take_if("because")) {
+      if (rest_.empty()) {
+        fail("'because' and a reason");
+      }
+      rule.reason = std::exchange(rest_, {});
+    }
+    if (!at_end()) {
+      fail("the end of the line");
+    }
   }
 
   [[noreturn]] void fail(std::string_view expected) const {
@@ -94,21 +121,27 @@ class Words {
   std::string_view peek() const { return rest_.substr(0, rest_.find_first_of(" \t")); }
   void advance(std::size_t length) { rest_ = trim(rest_.substr(length)); }
 
+  std::string_view line_;
   std::string_view rest_;
 };
 
-void read_threshold(const Rule& rule, Words& words, Settings& settings) {
+// Each of these adds a rule to the settings, and returns it.
+
+Rule& read_threshold(const Rule& rule, Words& words, Settings& settings) {
   Threshold threshold = {.percent = words.number("a percentage", "%")};
   if (words.take_if("floor")) {
     threshold.floor = words.instructions();
   }
-  settings.thresholds.push_back({rule, threshold});
+  return settings.thresholds.emplace_back(ThresholdRule{rule, threshold});
 }
 
-void read_budget(const Rule& rule, Words& words, Settings& settings) {
+Rule& read_budget(const Rule& rule, Words& words, Settings& settings) {
+  if (words.take_none()) {
+    return settings.instruction_budgets.emplace_back(Budget{rule, HUGE_VAL});
+  }
   if (words.at_number() && !words.at_factor()) {
-    settings.instruction_budgets.push_back({rule, static_cast<double>(words.instructions())});
-    return;
+    return settings.instruction_budgets.emplace_back(
+        Budget{rule, static_cast<double>(words.instructions())});
   }
   Relation relation = {rule};
   if (words.at_factor()) {
@@ -118,37 +151,54 @@ void read_budget(const Rule& rule, Words& words, Settings& settings) {
   if (words.take_if("+")) {
     relation.extra = words.instructions();
   }
-  settings.relations.push_back(relation);
+  return settings.relations.emplace_back(relation);
 }
 
-void read_allocations(const Rule& rule, Words& words, Settings& settings) {
-  settings.allocation_budgets.push_back({rule, words.number("a number of allocations")});
+double read_amount(Words& words, std::size_t resource) {
+  return words.number(fmt::format("a number of {}s", resources[resource].unit));
 }
 
-void read_acceptance(const Rule& rule, Words& words, Settings& settings) {
+template <std::size_t resource>
+Rule& read_resource_budget(const Rule& rule, Words& words, Settings& settings) {
+  const double most = words.take_none() ? HUGE_VAL : read_amount(words, resource);
+  return settings.resource_budgets[resource].emplace_back(Budget{rule, most});
+}
+
+Rule& read_acceptance(const Rule& rule, Words& words, Settings& settings) {
   Acceptance acceptance = {rule, words.instructions()};
-  if (words.take_if("allocations")) {
-    acceptance.allocations = words.number("a number of allocations");
+  // They may come in any order.
+  for (std::size_t round = 0; round < resources.size(); ++round) {
+    for (std::size_t i = 0; i < resources.size(); ++i) {
+      if (!acceptance.amounts[i] && words.take_if(resources[i].key)) {
+        acceptance.amounts[i] = read_amount(words, i);
+      }
+    }
   }
-  acceptance.reason = words.reason();
-  settings.acceptances.push_back(acceptance);
+  words.require_reason();
+  return settings.acceptances.emplace_back(acceptance);
 }
 
-void read_off(const Rule& rule, Words& words, Settings& settings) {
-  settings.off.push_back({rule, words.reason()});
+Rule& read_off(const Rule& rule, Words& words, Settings& settings) {
+  words.require_reason();
+  return settings.off.emplace_back(rule);
 }
 
 struct Directive {
   std::string_view keyword;
   std::string_view form;
-  void (*read)(const Rule&, Words&, Settings&);
+  Rule& (*read)(const Rule&, Words&, Settings&);
 };
 
-constexpr std::array<Directive, 5> directives = {{
+constexpr std::array<Directive, 4 + resources.size()> directives = {{
     {"threshold", "CASES PERCENT% [floor INSTRUCTIONS]", read_threshold},
     {"budget", "CASES INSTRUCTIONS, or budget CASES [FACTOR x] CASE [+ INSTRUCTIONS]", read_budget},
-    {"allocations", "CASES NUMBER", read_allocations},
-    {"accept", "CASES INSTRUCTIONS [allocations NUMBER] because REASON", read_acceptance},
+    {resources[0].key, "CASES NUMBER", read_resource_budget<0>},
+    {resources[1].key, "CASES NUMBER", read_resource_budget<1>},
+    {resources[2].key, "CASES NUMBER", read_resource_budget<2>},
+    {resources[3].key, "CASES NUMBER", read_resource_budget<3>},
+    {"accept",
+     "CASES INSTRUCTIONS [allocations N] [bytes N] [system_calls N] [workers N] because REASON",
+     read_acceptance},
     {"off", "CASES because REASON", read_off},
 }};
 
@@ -173,10 +223,10 @@ void read_line(std::string_view text, const std::string& origin, Settings& setti
   }
   const Directive& directive = directive_named(words.name("a setting"));
   try {
-    directive.read({words.name("the name of a case, or a glob"), origin}, words, settings);
-    if (!words.at_end()) {
-      words.fail("the end of the line");
-    }
+    Rule& rule =
+        directive.read({words.name("the name of a case, or a glob"), origin}, words, settings);
+    words.finish(rule);
+    settings.lines.push_back(rule);
   } catch (const UserError& error) {
     throw UserError("{}\n  The form is: {} {}", error.what(), directive.keyword, directive.form);
   }

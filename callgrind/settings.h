@@ -1,12 +1,15 @@
 // The settings file: thresholds, budgets and exceptions, one to a line. docs/gate.md describes it.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "assay/callgrind/counts.h"
 
 namespace assay::callgrind {
 
@@ -26,6 +29,8 @@ bool selects(std::string_view glob, std::string_view name);
 struct Rule {
   std::string glob;
   std::string origin;  ///< "budgets.txt:12"
+  std::string text;    ///< The line without its reason, and with single blanks.
+  std::string reason;  ///< What follows `because`, if anything does.
 
   bool matches(std::string_view name) const { return selects(glob, name); }
 };
@@ -35,7 +40,7 @@ struct ThresholdRule : Rule {
 };
 
 struct Budget : Rule {
-  double most = 0;
+  double most = 0;  ///< Infinite for `none`.
 };
 
 /// At most `factor` times the instructions of the case `other`, plus `extra`.
@@ -48,22 +53,18 @@ struct Relation : Rule {
 /// A regression that passes as long as the case costs no more than this.
 struct Acceptance : Rule {
   std::int64_t instructions = 0;
-  std::optional<double> allocations;  ///< Without it, no more than the base's.
-  std::string reason;
-};
-
-struct SwitchedOff : Rule {
-  std::string reason;
+  std::array<Amount, resources.size()> amounts;  ///< Without one, no more than the base's.
 };
 
 struct Settings {
   Threshold default_threshold;
   std::vector<ThresholdRule> thresholds;
   std::vector<Budget> instruction_budgets;
-  std::vector<Budget> allocation_budgets;
+  std::array<std::vector<Budget>, resources.size()> resource_budgets;
   std::vector<Relation> relations;
   std::vector<Acceptance> acceptances;
-  std::vector<SwitchedOff> off;
+  std::vector<Rule> off;
+  std::vector<Rule> lines;  ///< All of the above, in the order of the file.
 
   /// Replaces the threshold for cases that have none of their own, as the command line does.
   void override_default(std::optional<double> percent, std::optional<std::int64_t> floor);

@@ -2,122 +2,111 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
-#include "assay/callgrind/figures.h"
 #include "assay/callgrind/function_names.h"
+#include "assay/callgrind/harness.h"
 #include "assay/platform/error.h"
+#include "assay/platform/names.h"
 
 namespace assay::callgrind {
 namespace {
 
-/// A body that the optimiser has removed still loads a constant and returns.
-constexpr std::int64_t fewest_plausible_instructions = 8;
-constexpr double linearity_tolerance = 0.01;
-
-/// A weighted sum of dumps.
-class Tally {
- public:
-  void add(const Part& part, std::int64_t weight) {
-    for (const auto& [place, instructions] : part.self) {
-      functions_[stable_name(place)] += weight * instructions;
-    }
-    for (const auto& [edge, calls] : part.calls) {
-      // operator new calls malloc, and that is one allocation.
-      if (is_allocator(edge.second) && !is_allocator(edge.first)) {
-        allocations_ += weight * calls.count;
-      }
-      if (enters_function(edge.first, edge.second)) {
-        inclusive_[stable_name({.function = edge.second})] +=
-            static_cast<double>(weight) * calls.instructions;
-      }
-    }
-  }
-
-  CaseCount per_call(std::string name, std::int64_t calls) const {
-    const auto divide = [&](std::int64_t amount) { return (amount + calls / 2) / calls; };
-    CaseCount result = {
-        .name = std::move(name),
-        .allocations = static_cast<double>(std::max<std::int64_t>(allocations_, 0)) /
-                       static_cast<double>(calls)};
-    std::int64_t total = 0;
-    for (const auto& [function, instructions] : functions_) {
-      // A function is negative if another thread ran it while the empty body was measured.
-      total += std::max<std::int64_t>(instructions, 0);
-      if (divide(instructions) > 0) {
-        result.functions.push_back({function, divide(instructions)});
-      }
-    }
-    result.instructions = divide(total);
-    for (FunctionCost& function : result.functions) {
-      if (const auto found = inclusive_.find(function.name); found != inclusive_.end()) {
-        function.inclusive = std::llround(std::clamp(found->second / static_cast<double>(calls),
-                                                     static_cast<double>(function.instructions),
-                                                     static_cast<double>(result.instructions)));
-      }
-    }
-    std::ranges::sort(result.functions, {}, [](const FunctionCost& each) {
-      return std::pair(-each.instructions, each.name);
+bool is_timed_benchmark(const Profile& profile) {
+  const auto is_fixed = [](std::string_view word) {
+    return glob_match("--benchmark_min_time=*x", word);
+  };
+  const auto runs_benchmarks = [](const Part& part) {
+    return std::ranges::any_of(part.self, [](const auto& entry) {
+      return entry.first.function.starts_with("benchmark::State::StartKeepRunning");
     });
-    return result;
-  }
-
- private:
-  std::map<std::string, std::int64_t> functions_;
-  std::map<std::string, double> inclusive_;
-  std::int64_t allocations_ = 0;
-};
+  };
+  return std::ranges::any_of(profile.parts, runs_benchmarks) &&
+         std::ranges::none_of(split(profile.command, ' '), is_fixed);
+}
 
 }  // namespace
 
-CaseCount tally_windows(std::string name, const Profile& profile) {
-  constexpr std::string_view label = "Client Request: assay ";
-  std::vector<const Part*> windows;
-  for (const Part& part : profile.parts) {
-    if (part.trigger.starts_with(label)) {
-      windows.push_back(&part);
+void Tally::add(const Part& dumped, std::int64_t weight) {
+  bytes_ += static_cast<double>(weight) * bytes_allocated(dumped);
+  const Part part = without_harness(dumped);
+  for (const auto& [place, instructions] : part.self) {
+    functions_[stable_name(place)].instructions += weight * instructions;
+  }
+  for (const auto& [place, calls] : part.system_calls) {
+    functions_[stable_name(place)].system_calls += reads_clock(place.function) ? 0 : weight * calls;
+  }
+  for (const auto& [edge, calls] : part.calls) {
+    // operator new calls malloc, and that is one allocation.
+    if (is_allocator(edge.second) && !is_allocator(edge.first)) {
+      allocations_ += weight * calls.count;
+    }
+    processes_ += starts_process(edge.second) ? weight * calls.count : 0;
+    if (enters_function(edge.first, edge.second)) {
+      Sums& callee = functions_[stable_name({.function = edge.second})];
+      callee.inclusive += static_cast<double>(weight) * calls.instructions;
+      callee.calls += weight * calls.count;
     }
   }
-  if (windows.size() < 3) {
-    throw UserError("it ended without having measured a body with meter.measure");
-  }
-  if (windows.size() > 3) {
-    throw UserError("it called meter.measure more than once; make each body a case of its own");
-  }
-  const Part& empty = *windows[0];
-  const Part& first = *windows[1];
-  const Part& second = *windows[2];
-  const std::int64_t calls = std::strtoll(empty.trigger.c_str() + label.size(), nullptr, 10);
-  if (calls < 1) {
-    throw UserError("it asked meter.measure for {} calls", calls);
-  }
+}
 
-  Tally tally;
-  tally.add(first, 1);
-  tally.add(second, 1);
-  tally.add(empty, -2);
-  CaseCount result = tally.per_call(std::move(name), 2 * calls);
-  if (result.instructions < fewest_plausible_instructions) {
-    throw UserError(
-        "it is implausibly empty, at {} a call: the optimiser has probably removed "
-        "the "
-        "work. Return the result from the body, and pass constants through assay::opaque",
-        counted(result.instructions, "instruction"));
+std::int64_t Tally::instructions() const {
+  std::int64_t total = 0;
+  for (const auto& [name, sums] : functions_) {
+    total += sums.instructions;
   }
-  result.linear = static_cast<double>(std::abs(second.instructions - first.instructions)) <=
-                  linearity_tolerance * static_cast<double>(first.instructions);
+  return std::max<std::int64_t>(total, 0);
+}
+
+CaseCount Tally::per_call(std::string name, std::int64_t calls, bool has_threads) const {
+  const auto rounded = [&](std::int64_t amount) { return (amount + calls / 2) / calls; };
+  // A sum is negative if another thread ran while the empty body was measured.
+  const auto average = [&](auto amount) {
+    return std::max(static_cast<double>(amount), 0.0) / static_cast<double>(calls);
+  };
+  CaseCount result = {.name = std::move(name),
+                      .instructions = rounded(instructions()),
+                      .allocations = average(allocations_),
+                      .bytes = average(bytes_)};
+  std::int64_t all_system_calls = 0;
+  for (const auto& [function, sums] : functions_) {
+    const std::int64_t system_calls =
+        has_threads && synchronises(function) ? 0 : std::max<std::int64_t>(sums.system_calls, 0);
+    all_system_calls += system_calls;
+    const std::int64_t own = std::max<std::int64_t>(rounded(sums.instructions), 0);
+    if (own > 0 || system_calls > 0) {
+      const std::int64_t inclusive =
+          std::llround(std::min(average(sums.inclusive), static_cast<double>(result.instructions)));
+      result.functions.push_back(
+          {function, own, std::max(own, inclusive), average(sums.calls), average(system_calls)});
+    }
+  }
+  result.system_calls = average(all_system_calls);
+  std::ranges::sort(result.functions, {}, [](const FunctionCost& each) {
+    return std::pair(-each.instructions, each.name);
+  });
   return result;
 }
 
 Counts tally_file(const std::filesystem::path& path) {
   const Profile profile = read_profile(path);
+  if (is_timed_benchmark(profile)) {
+    throw UserError(
+        "{} is a run of Google Benchmark, which makes fewer iterations of slower code, so its "
+        "total "
+        "says nothing. Count the program with --benchmark instead",
+        path.string());
+  }
   Tally tally;
   for (const Part& part : profile.parts) {
     tally.add(part, 1);
   }
-  const CaseCount total = tally.per_call("total", 1);
+  CaseCount total = tally.per_call("total", 1);
   if (total.instructions == 0) {
     throw UserError("{} counts no instructions: was collection ever on?", path.string());
+  }
+  total.bytes.reset();
+  if (!profile.has_system_calls) {
+    total.system_calls.reset();
   }
   return {.fingerprint = {{"valgrind", profile.creator}}, .cases = {total}};
 }

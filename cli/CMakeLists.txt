@@ -3,6 +3,7 @@ assay_part(cli
     bench_command.cpp
     command_line.cpp
     conformance_commands.cpp
+    counted_subject.cpp
     gate_commands.cpp
     list_command.cpp
     new_command.cpp

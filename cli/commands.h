@@ -38,7 +38,7 @@ inline CLI::Option* add_backend(CLI::App& command, conformance::BackendSpec& bac
 /// list, run, merge, board and repro.
 void add_conformance_commands(CLI::App& app, int& status);
 
-/// count, diff and gate.
+/// count, diff, gate and history.
 void add_gate_commands(CLI::App& app, int& status);
 
 void add_bench_command(CLI::App& app, int& status);

@@ -1,21 +1,16 @@
-// assay count, assay diff and assay gate.
-#include <fmt/ranges.h>
-
-#include <cmath>
+// assay count, assay diff, assay gate and assay history.
 #include <memory>
 
-#include "assay/callgrind/count.h"
-#include "assay/callgrind/elf.h"
-#include "assay/callgrind/gate.h"
-#include "assay/callgrind/git.h"
+#include "assay/callgrind/figures.h"
 #include "assay/callgrind/report.h"
-#include "assay/callgrind/tally.h"
+#include "assay/callgrind/repository/gate.h"
+#include "assay/callgrind/repository/history_report.h"
 #include "assay/cli/commands.h"
-#include "assay/perf/operator_subject.h"
+#include "assay/cli/counted_subject.h"
 #include "assay/platform/error.h"
-#include "assay/platform/file_arguments.h"
 #include "assay/platform/files.h"
 #include "assay/platform/installation.h"
+#include "assay/platform/names.h"
 
 namespace assay::cli {
 namespace {
@@ -23,58 +18,59 @@ namespace {
 namespace fs = std::filesystem;
 using namespace callgrind;
 
-constexpr const char* dispatch_cases = "assay-dispatch-cases";
-/// How `assay gate` builds a checkout of Assay itself, and where that leaves its products.
-constexpr const char* own_build =
-    "cmake --preset try && cmake --build --preset try --target assay_cpu assay_dispatch_cases";
-constexpr const char* own_libraries = "build/lib/assay";
-
 struct Arguments {
-  conformance::BackendSpec backend;
-  std::string program;
-  std::string from;
-  CountOptions counting = {.jobs = available_cores()};
-  std::string json;
+  CountedSubject subject;
+  Project project = {.options = {.jobs = available_cores()}};
+  bool no_cache = false;
   bool functions = false;
 
-  std::string base;
+  std::string base;  ///< A file, a git ref or a range.
   std::string head;
+  std::string settings;
   std::optional<double> threshold;
   std::optional<std::int64_t> floor;
   std::vector<std::string> may_differ;
+
+  std::string json;
+  std::string bencher;
   std::string markdown;
+  std::string html;
 
-  std::string build;
-  bool no_cache = false;
-
-  std::string settings;
+  std::vector<FileArgument> outputs() const {
+    return {{"--json", json}, {"--bencher", bencher}, {"--markdown", markdown}, {"--html", html}};
+  }
 };
 
-void add_settings_option(CLI::App& command, Arguments& arguments) {
-  command.add_option("--settings", arguments.settings, "Thresholds, budgets and exceptions")
-      ->type_name("FILE");
-}
-
 void add_count_options(CLI::App& command, Arguments& arguments) {
-  CLI::Option* const program =
-      command.add_option("--program", arguments.program, "Count a program written with case.h")
-          ->type_name("EXE");
-  CLI::Option* const from =
-      command.add_option("--from", arguments.from, "Read callgrind's output as one case")
-          ->type_name("FILE")
-          ->excludes(program);
-  add_backend(command, arguments.backend)->excludes(program)->excludes(from);
-  command.add_option("--case", arguments.counting.only, "Count only the cases that match")
+  CountOptions& counting = arguments.project.options;
+  arguments.subject.add_options(command);
+  command.add_option("--case", counting.only, "Count only the cases that match")
       ->type_name("GLOB")
-      ->excludes(from);
-  command.add_option("--jobs", arguments.counting.jobs, "Cases at a time; default: one per core")
+      ->excludes("--from");
+  command.add_option("--jobs", counting.jobs, "Cases at a time; default: one per core")
       ->type_name("N")
       ->check(at_least(1));
-  command
-      .add_option("--timeout", arguments.counting.timeout_seconds, "Limit for a case; default: 60")
+  command.add_option("--timeout", counting.timeout_seconds, "Limit for a case; default: 60")
       ->type_name("SECONDS")
       ->check(at_least(0.001));
   command.add_option("--json", arguments.json, "Write the counts")->type_name("FILE");
+  command.add_option("--bencher", arguments.bencher, "Write them in Bencher's format")
+      ->type_name("FILE");
+}
+
+void add_build_options(CLI::App& command, Arguments& arguments) {
+  Project& project = arguments.project;
+  command.add_option("--build", project.build_command, "Builds a tree; run in its top folder")
+      ->type_name("COMMAND");
+  command.add_flag("--no-cache", arguments.no_cache, "Neither read nor store counts of commits");
+  command.add_flag("--head-cases", project.head_cases, "Count this tree's cases in every commit");
+  command
+      .add_option("--case-file", project.case_files.globs, "More files that belong to the cases")
+      ->type_name("GLOB")
+      ->allow_extra_args(false);
+  command.add_option("--outside", project.outside, "Files that may come from outside the tree")
+      ->type_name("GLOB")
+      ->allow_extra_args(false);
 }
 
 void add_diff_options(CLI::App& command, Arguments& arguments) {
@@ -101,167 +97,163 @@ void refuse_empty_values(CLI::App& command) {
   }
 }
 
-std::vector<FileArgument> outputs_of(const Arguments& arguments) {
-  return {{"--json", arguments.json}, {"--markdown", arguments.markdown}};
-}
-
-/// Reads the settings, and finds out before any long work whether the results can be written.
-Settings prepare(Arguments& arguments) {
-  require_distinct_files(outputs_of(arguments),
-                         {{"--settings", arguments.settings},
-                          {"--program", arguments.program},
-                          {"--from", arguments.from},
-                          {"--backend", arguments.backend.files(own_installation())}});
-  for (const std::string& output : {arguments.json, arguments.markdown}) {
+/// Finds out before any long work whether the results can be written.
+void check_outputs(const Arguments& arguments, std::vector<FileArgument> inputs) {
+  std::ranges::copy(arguments.subject.inputs(), std::back_inserter(inputs));
+  inputs.emplace_back("--settings", arguments.settings);
+  require_distinct_files(arguments.outputs(), inputs);
+  for (const std::string& output :
+       {arguments.json, arguments.bencher, arguments.markdown, arguments.html}) {
     if (!output.empty()) {
       check_writable(output);
     }
   }
+}
+
+Settings read_chosen_settings(Arguments& arguments) {
   Settings settings = arguments.settings.empty() ? Settings() : read_settings(arguments.settings);
   settings.override_default(arguments.threshold, arguments.floor);
-  arguments.counting.off = settings.off_globs();
+  arguments.project.options.off = settings.off_globs();
   return settings;
 }
 
-/// `directory` is where paths start, and where the cases run.
-Counts count_chosen(const Arguments& arguments, const fs::path& directory) {
-  if (!arguments.from.empty()) {
-    return tally_file(directory / arguments.from);
+void write_if_asked(const std::string& path, const std::function<std::string()>& content) {
+  if (!path.empty()) {
+    write_file(path, content());
   }
-  if (!arguments.program.empty()) {
-    Subject subject = program_subject(directory / arguments.program);
-    subject.command.directory = directory;
-    return count(subject, arguments.counting);
-  }
-  conformance::BackendSpec backend = arguments.backend;
-  backend.name = backend.is_torch() ? backend.name : (directory / backend.name).string();
-  try {
-    return count(perf::operator_subject(backend, arguments.counting, directory),
-                 arguments.counting);
-  } catch (const UserError& error) {
-    throw UserError("{}", backend.masked(error.what()));
-  }
-}
-
-bool chooses_nothing(const Arguments& arguments) {
-  return arguments.backend.name.empty() && arguments.program.empty() && arguments.from.empty();
 }
 
 void save(const Counts& counts, const Arguments& arguments) {
-  if (!arguments.json.empty()) {
-    write_file(arguments.json, to_json(counts));
-  }
+  write_if_asked(arguments.json, [&] { return to_json(counts); });
+  write_if_asked(arguments.bencher, [&] { return to_bencher_json(counts); });
 }
 
 int show(const Document& document, const Arguments& arguments) {
-  if (!arguments.markdown.empty()) {
-    write_file(arguments.markdown, to_markdown(document));
-  }
+  write_if_asked(arguments.markdown, [&] { return to_markdown(document); });
   // A file that goes to standard output has it to itself.
-  const bool taken = arguments.json == "/dev/stdout" || arguments.markdown == "/dev/stdout";
-  std::FILE* const stream = taken ? stderr : stdout;
+  const std::array outputs = {arguments.json, arguments.bencher, arguments.markdown,
+                              arguments.html};
+  std::FILE* const stream = std::ranges::count(outputs, "/dev/stdout") != 0 ? stderr : stdout;
   std::fputs(to_text(document, stream).c_str(), stream);
-  return document.good ? 0 : 1;
-}
-
-int run_count(Arguments& arguments) {
-  if (chooses_nothing(arguments)) {
-    arguments.program = own_installation().libraries() / dispatch_cases;
+  if (document.status == 2) {
+    std::fflush(stream);
+    std::fputs("assay: not every case could be counted\n", stderr);
   }
-  const Settings settings = prepare(arguments);
-  const Counts counts = count_chosen(arguments, "");
-  save(counts, arguments);
-  const bool functions = arguments.functions || counts.cases.size() == 1;
-  return show(report(counts, check_budgets(counts, settings), functions), arguments);
+  return document.status;
 }
 
-int run_diff(Arguments& arguments) {
-  refuse_overwriting(outputs_of(arguments),
-                     {{"the base", arguments.base}, {"the head", arguments.head}});
-  const Settings settings = prepare(arguments);
+Document run_count(Arguments& arguments) {
+  const Settings settings = read_chosen_settings(arguments);
+  const Counts counts = arguments.subject.count(arguments.project.options).counts;
+  save(counts, arguments);
+  return report(counts, check_budgets(counts, settings),
+                arguments.functions || counts.cases.size() == 1);
+}
+
+Document run_diff(Arguments& arguments) {
+  const Settings settings = read_chosen_settings(arguments);
   const Counts base = read_counts(arguments.base);
   const Counts head = read_counts(arguments.head);
-  return show(report(diff(base, head, settings, arguments.may_differ)), arguments);
-}
-
-/// Without a choice, or with `--backend cpu`, the gate is on a checkout of Assay itself.
-void default_to_own_build(Arguments& arguments, const fs::path& root) {
-  const bool own_products = chooses_nothing(arguments) || arguments.backend.name == "cpu";
-  const bool own_tree = fs::exists(root / "callgrind/case.h");
-  if (own_products && !own_tree) {
-    throw UserError("say what to count with --program, --from or --backend and a plug-in's path");
-  }
-  if (arguments.build.empty() && !own_products) {
-    throw UserError("say how to build what is counted with --build COMMAND");
-  }
-  arguments.build = arguments.build.empty() ? own_build : arguments.build;
-  if (chooses_nothing(arguments)) {
-    arguments.program = fs::path(own_libraries) / dispatch_cases;
-  } else if (own_products) {
-    arguments.backend.name = fs::path(own_libraries) / "libassay_cpu.so";
-  }
-}
-
-/// The argument that names what the build makes. PyTorch has none.
-std::string* product_of(Arguments& arguments) {
-  if (!arguments.backend.is_torch()) {
-    return !arguments.program.empty() ? &arguments.program
-           : !arguments.from.empty()  ? &arguments.from
-                                      : &arguments.backend.name;
-  }
-  const char* const variable = std::getenv("ASSAY_PYTHON");
-  const fs::path python = variable == nullptr ? "" : variable;
-  const auto is_import = [](const std::string& option) { return option.starts_with("import="); };
-  if (!(python.is_relative() && python.has_parent_path()) &&
-      std::ranges::none_of(arguments.backend.options, is_import)) {
-    throw UserError(
-        "both sides would count the same PyTorch. Name a module of the tree with -o import=MODULE, "
-        "or set ASSAY_PYTHON to the relative path of a Python that --build makes");
-  }
-  return nullptr;
-}
-
-int run_gate(Arguments& arguments) {
-  const Settings settings = prepare(arguments);
-  perf::refuse_accelerator(arguments.backend);
-  const fs::path root = repository_root();
-  default_to_own_build(arguments, root);
-  std::string* const product = product_of(arguments);
-  if (product != nullptr && fs::path(*product).is_absolute()) {
-    *product = path_in_tree(root, *product);
-  }
-  if (product != nullptr) {
-    refuse_overwriting(outputs_of(arguments), {{"the build", (root / *product).string()}});
-  }
-  const auto count_side = [&](const fs::path& tree, Side side) {
-    if (product != nullptr && !fs::exists(tree / path_in_tree(tree, *product))) {
-      throw UserError("the build did not make {}", *product);
+  Diff result = diff(base, head, settings, arguments.may_differ);
+  std::vector<std::string> libraries;
+  for (const auto& [name, identity] : head.libraries) {
+    if (base.libraries.contains(name) && base.libraries.at(name) != identity) {
+      libraries.push_back(name);
     }
-    arguments.counting.globs_must_match = side == Side::head;
-    return count_chosen(arguments, tree);
-  };
-  const std::string count_key =
-      fmt::format("{} {:?} {:?} {:?} {} {} {}", build_id("/proc/self/exe"), arguments.program,
-                  arguments.from, arguments.backend.name, arguments.backend.options,
-                  arguments.counting.only, arguments.counting.off);
-  const auto [base, head] = count_both_sides({.root = root,
-                                              .base_ref = arguments.base,
-                                              .build_command = arguments.build,
-                                              .count = count_side,
-                                              .count_key = count_key,
-                                              .use_cache = !arguments.no_cache});
-  save(head, arguments);
-  return show(report(diff(base, head, settings, arguments.may_differ)), arguments);
+  }
+  if (!libraries.empty()) {
+    result.notes.push_back(
+        fmt::format("The two sides loaded different builds of {}.", listed(libraries)));
+  }
+  return report(result);
+}
+
+const Project& chosen_project(Arguments& arguments) {
+  Project& project = arguments.project;
+  project.root = repository_root();
+  project.use_cache = !arguments.no_cache;
+  arguments.subject.describe_to(project);
+  return project;
+}
+
+/// From the top of the repository, if the file lies within it. It may be a link in one tree only.
+std::optional<fs::path> place_of_settings(const Arguments& arguments) {
+  if (arguments.settings.empty()) {
+    return std::nullopt;
+  }
+  const fs::path given = fs::absolute(arguments.settings);
+  return path_within(arguments.project.root,
+                     fs::weakly_canonical(given.parent_path()) / given.filename());
+}
+
+Document run_gate(Arguments& arguments) {
+  GateJob job = {.settings = read_chosen_settings(arguments),
+                 .may_differ = arguments.may_differ,
+                 .save_head = [&](const Counts& head) { save(head, arguments); }};
+  const Project& project = chosen_project(arguments);
+  job.base = merge_base(project.root, arguments.base);
+  if (const std::optional<fs::path> path = place_of_settings(arguments)) {
+    job.settings_in = [&, path](const fs::path& tree) {
+      Settings settings = fs::exists(tree / *path) ? read_settings(tree / *path) : Settings();
+      settings.override_default(arguments.threshold, arguments.floor);
+      return settings;
+    };
+  }
+  return report(gate(project, job));
+}
+
+Document run_history(Arguments& arguments) {
+  const Settings settings = read_chosen_settings(arguments);
+  const Project& project = chosen_project(arguments);
+  const History history = count_history(project, commits_in(project.root, arguments.base));
+  const std::vector<Step> steps = steps_of(history, settings);
+  Document document = report(history, steps, arguments.may_differ);
+  write_if_asked(arguments.json, [&] { return to_json(history, steps); });
+  write_if_asked(arguments.bencher, [&] { return to_bencher_json(history.back().counts); });
+  write_if_asked(arguments.html, [&] { return history_html(history, steps, document); });
+  return document;
+}
+
+/// The files that a command reads besides those that its options name.
+std::vector<FileArgument> further_inputs(const Arguments& arguments, const std::string& command) {
+  if (command == "diff") {
+    return {{"the base", arguments.base}, {"the head", arguments.head}};
+  }
+  std::vector<FileArgument> inputs;
+  if (const auto top =
+          command == "count" ? std::nullopt : try_git("", {"rev-parse", "--show-toplevel"})) {
+    for (const FileArgument& input : arguments.subject.inputs()) {
+      for (const std::string& path : input.paths) {
+        inputs.emplace_back("the build", (fs::path(trim(*top)) / path).string());
+      }
+    }
+  }
+  return inputs;
+}
+
+/// Whatever goes wrong once the outputs are known to be writable, the report says so.
+int run_and_show(Document (*run)(Arguments&), Arguments& arguments) {
+  try {
+    return show(run(arguments), arguments);
+  } catch (const std::exception& error) {
+    write_if_asked(arguments.markdown, [&] { return to_markdown(report_of_error(error.what())); });
+    throw;
+  }
 }
 
 }  // namespace
 
 void add_gate_commands(CLI::App& app, int& status) {
   const auto arguments = std::make_shared<Arguments>();
-  const auto add = [&](const char* name, const char* purpose, int (*run)(Arguments&)) -> CLI::App& {
+  const auto add = [&](const char* name, const char* purpose,
+                       Document (*run)(Arguments&)) -> CLI::App& {
     CLI::App& command = *app.add_subcommand(name, purpose);
-    command.callback([&status, arguments, run] { status = run(*arguments); });
-    add_settings_option(command, *arguments);
+    command.callback([&status, arguments, name, run] {
+      check_outputs(*arguments, further_inputs(*arguments, name));
+      status = run_and_show(run, *arguments);
+    });
+    command.add_option("--settings", arguments->settings, "Thresholds, budgets and exceptions")
+        ->type_name("FILE");
     return command;
   };
 
@@ -281,13 +273,20 @@ void add_gate_commands(CLI::App& app, int& status) {
   gate.add_option("--base", arguments->base, "The branch that this one will be merged into")
       ->type_name("GIT-REF")
       ->required();
-  gate.add_option("--build", arguments->build, "Builds a tree; run in its top folder")
-      ->type_name("COMMAND");
-  gate.add_flag("--no-cache", arguments->no_cache, "Neither read nor store the base's counts");
-  add_count_options(gate, *arguments);
-  add_diff_options(gate, *arguments);
 
-  for (CLI::App* command : {&count, &diff, &gate}) {
+  CLI::App& history =
+      add("history", "Count each commit of a range, and name the largest steps", run_history);
+  history.footer(
+      "Example:\n  assay history v1.0..main --build 'make cases' --program cases --html h.html");
+  history.add_option("range", arguments->base, "As for git log")->type_name("RANGE")->required();
+  history.add_option("--html", arguments->html, "Write a page with charts")->type_name("FILE");
+
+  for (CLI::App* command : {&gate, &history}) {
+    add_build_options(*command, *arguments);
+    add_count_options(*command, *arguments);
+    add_diff_options(*command, *arguments);
+  }
+  for (CLI::App* command : {&count, &diff, &gate, &history}) {
     refuse_empty_values(*command);
   }
 }

@@ -1,6 +1,6 @@
 # The package, and the harness as the library that it loads. With assay_serve, a Python that has
 # registered kernels in it can be a worker.
-assay_part(python/library USES assay_conformance_options)
+assay_part(python/library USES assay_conformance_options assay_perf_paths)
 target_compile_options(assay_python_library PRIVATE -O1)
 
 add_library(assay_library MODULE ${PROJECT_SOURCE_DIR}/conformance/worker/worker_main.cpp)

@@ -20,6 +20,8 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
+      # The gate builds Assay's own reference on each side, whether or not the wheel is cached.
+      - run: source ci/setup.sh && install_packages "${build_packages[@]}"
       - uses: ./ci/action
         with:
           settings: ci/budgets.txt

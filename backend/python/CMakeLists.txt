@@ -3,7 +3,7 @@ add_library(assay_python MODULE plugin.c)
 target_link_libraries(assay_python PRIVATE assay_api)
 
 file(GLOB mlx_adapter CONFIGURE_DEPENDS adapters/mlx/*.py adapters/mlx/*.txt)
-assay_share(python host_file.py host_kernels.py)
+assay_share(python host_file.py host_kernels.py host_statements.py)
 assay_share(python/adapters/mlx ${mlx_adapter})
 
 add_executable(assay_write_schemas write_schemas.cpp)

@@ -11,6 +11,15 @@ inputs:
   backend:
     description: The plug-in that the build makes, instead of a program.
     required: false
+  benchmark:
+    description: The Google Benchmark program that the build makes, instead.
+    required: false
+  python:
+    description: A file of statements, instead. ASSAY_PYTHON names the Python that runs them.
+    required: false
+  kernels:
+    description: A file of kernels, instead.
+    required: false
   settings:
     description: The file of thresholds, budgets and exceptions.
     required: false
@@ -24,6 +33,11 @@ inputs:
   arguments:
     description: More arguments of `assay gate`, one to a line.
     required: false
+  wheel:
+    description: >-
+      Assay's wheel, as a path or anything else that pip installs. Without it, the action builds
+      one, and caches it for later runs.
+    required: false
 
 outputs:
   markdown:
@@ -34,8 +48,21 @@ outputs:
 runs:
   using: composite
   steps:
-    - name: Build Assay
+    - name: Identify Assay's sources
+      id: sources
+      if: inputs.wheel == ''
       shell: bash
+      run: '"$GITHUB_ACTION_PATH/install" identify >>"$GITHUB_OUTPUT"'
+    - name: Cache Assay's wheel
+      if: inputs.wheel == ''
+      uses: actions/cache@v4
+      with:
+        path: ${{ runner.temp }}/assay-wheel
+        key: assay-wheel-${{ runner.arch }}-${{ steps.sources.outputs.hash }}
+    - name: Install Assay
+      shell: bash
+      env:
+        INPUT_WHEEL: ${{ inputs.wheel }}
       run: '"$GITHUB_ACTION_PATH/install"'
     - name: Cache the base's counts
       uses: actions/cache@v4
@@ -50,8 +77,11 @@ runs:
         INPUT_ARGUMENTS: ${{ inputs.arguments }}
         INPUT_BACKEND: ${{ inputs.backend }}
         INPUT_BASE: ${{ inputs.base }}
+        INPUT_BENCHMARK: ${{ inputs.benchmark }}
         INPUT_BUILD: ${{ inputs.build }}
+        INPUT_KERNELS: ${{ inputs.kernels }}
         INPUT_PROGRAM: ${{ inputs.program }}
+        INPUT_PYTHON: ${{ inputs.python }}
         INPUT_SETTINGS: ${{ inputs.settings }}
         INPUT_THRESHOLD: ${{ inputs.threshold }}
       run: '"$GITHUB_ACTION_PATH/compare"'

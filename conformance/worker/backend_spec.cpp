@@ -39,12 +39,12 @@ fs::path plugin_path(const Installation& installation, const std::string& name) 
   throw UserError("{}", unknown_name("backend", name, {{"cpu", "cuda", "torch", "executorch"}}));
 }
 
-std::string python() {
+}  // namespace
+
+std::string chosen_python() {
   const char* const chosen = std::getenv("ASSAY_PYTHON");
   return chosen != nullptr && *chosen != '\0' ? chosen : "python3";
 }
-
-}  // namespace
 
 bool BackendSpec::is_torch() const {
   return !kernels && (name == "torch" || name.starts_with("torch:") || name == "executorch");
@@ -107,16 +107,16 @@ Command host_command(const Installation& installation, const BackendSpec& spec,
   std::vector<std::string> options = spec.options;
   std::vector<std::string> words;
   if (spec.is_torch()) {
-    words = {python(), installation.share() / "torch/host.py", cache_directory()};
+    words = {chosen_python(), installation.share() / "torch/host.py", cache_directory()};
     if (spec.name == "executorch") {
       options.emplace_back("exporter=executorch");
     } else if (spec.name != "torch") {
       options.push_back("device=" + spec.torch_device());
     }
   } else if (spec.kernels) {
-    words = {python(), installation.share() / "python/host_kernels.py", spec.name};
+    words = {chosen_python(), installation.share() / "python/host_kernels.py", spec.name};
   } else if (spec.runs_in_python()) {
-    words = {python(), installation.share() / "python/host_file.py",
+    words = {chosen_python(), installation.share() / "python/host_file.py",
              installation.libraries() / "libassay_python.so", plugin_path(installation, spec.name)};
   } else {
     words = {installation.libraries() / "assay-host", plugin_path(installation, spec.name)};

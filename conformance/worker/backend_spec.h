@@ -35,6 +35,9 @@ struct BackendSpec {
   std::string masked(std::string text) const;
 };
 
+/// ASSAY_PYTHON, or else python3.
+std::string chosen_python();
+
 /// A command that loads the backend's runtime, then the installation's `library`, and calls its
 /// `int entry(int argc, char** argv)` with `arguments` and what `HostArguments` reads.
 /// Throws UserError if the backend cannot be there.

@@ -6,6 +6,7 @@
 docs/kernels.md is the manual. PyTorch is imported only when a kernel is judged.
 """
 
+from ._case import case
 from ._kernel import Kernel, assert_close, check
 from ._library import prefix
 from ._report import Error, Finding, Findings, Report
@@ -21,6 +22,7 @@ __all__ = [
     "Report",
     "T",
     "assert_close",
+    "case",
     "check",
     "prefix",
     "run",

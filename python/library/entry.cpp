@@ -40,8 +40,9 @@ Json adopt(const Json& request, Callback callback) {
 
 Json answer_to(const Json& request, Callback callback) {
   static const std::map<std::string, Json (*)(const Json&, Callback)> handlers = {
-      {"adopt", adopt}, {"judge_once", judge_once},         {"list", list},
-      {"probe", probe}, {"release_worker", release_worker}, {"run", run}};
+      {"adopt", adopt},        {"judge_once", judge_once},         {"list", list},
+      {"probe", probe},        {"release_worker", release_worker}, {"run", run},
+      {"try_paths", try_paths}};
   // A kernel may use assert_close while it is being judged.
   if (request.at("request") == "compare") {
     return compare(request, callback);

@@ -4,6 +4,7 @@
 #include "assay/opinfo/kernels/calls.h"
 #include "assay/opinfo/kernels/solver.h"
 #include "assay/opinfo/registry/plain_calls.h"
+#include "assay/perf/paths/operands.h"
 #include "assay/platform/error.h"
 #include "assay/python/library/requests.h"
 
@@ -77,6 +78,29 @@ Json probe(const Json& request, Callback callback) {
   ask(all.back(), Values::normal);
   for (const Sizes& sizes : all) {
     ask(sizes, Values::positive);
+  }
+  return {};
+}
+
+Json try_paths(const Json& request, Callback callback) {
+  const std::vector<const Schema*> overloads = register_kernels(request, callback);
+  Backend backend(request.at("plugin").get<std::string>(), {});
+  Support support(backend);
+  for (const Schema* const schema : overloads) {
+    for (const perf::Path path : perf::all_paths) {
+      const std::optional<Call> call = perf::call_on_path(backend, support, *schema, path);
+      if (!call) {
+        continue;
+      }
+      Json outcome = {{"name", perf::case_name(*schema, path)}};
+      try {
+        perf::try_sample(backend, perf::Sample(*call, path));
+        outcome["elements"] = perf::elements_of(*call);
+      } catch (const BackendError& error) {
+        outcome["failure"] = fmt::format("{} failed: {}", describe(*call), error.what());
+      }
+      callback(text_of(outcome).c_str());
+    }
   }
   return {};
 }

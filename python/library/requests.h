@@ -21,6 +21,10 @@ Json run(const Json& request, Callback callback);
 /// Makes the calls of one `case` in this process, for a debugger.
 Json judge_once(const Json& request, Callback callback);
 
+/// Makes each call of the kernels that `assay count` is to count. After each it hands the callback
+/// the case's `name`, with its `elements` or with the reason for its `failure`.
+Json try_paths(const Json& request, Callback callback);
+
 /// The dtypes in which a backend has each overload. Its worker is kept for later runs.
 Json list(const Json& request, Callback callback);
 

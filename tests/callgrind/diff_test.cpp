@@ -89,6 +89,39 @@ TEST(Diff, AnAcceptanceCoversOnlyTheCostThatItStates) {
   EXPECT_FALSE(allocating("accept a 320 allocations 1 because it checks more\nbudget a 310"));
 }
 
+TEST(Diff, AnAcceptanceCoversOnlyTheResourcesThatItStates) {
+  const auto passes = [](double allocations, double bytes, double system_calls,
+                         const std::string& more) {
+    return compare({{"a", 300, 1, true, {}, 64, 0}},
+                   {{"a", 300, allocations, true, {}, bytes, system_calls}},
+                   "accept a 300 " + more + " because why")
+        .passes();
+  };
+  EXPECT_TRUE(passes(2, 999, 0, "allocations 2"));
+  EXPECT_FALSE(passes(1, 999, 0, "allocations 2"));
+  EXPECT_FALSE(passes(2, 999, 0, "allocations 2 bytes 998"));
+  EXPECT_FALSE(passes(1, 64, 1, "bytes 999"));
+  EXPECT_TRUE(passes(1, 64, 1, "system_calls 1"));
+}
+
+TEST(Diff, SaysWhatOnlyOneSideHasCounted) {
+  const Diff result = compare({costing("a", 300)}, {{"a", 300, 0, true, {}, 64}});
+  EXPECT_TRUE(result.passes());
+  EXPECT_THAT(result.notes, ElementsAre(HasSubstr("only one side has counted them: bytes.")));
+}
+
+TEST(Diff, ACaseThatFailedInTheBasePassesOnlyIfItIsAccepted) {
+  const Counts base = {.uncounted = {{"a", "it crashed"}}};
+  const Counts head = {.cases = {costing("a", 300)}};
+  EXPECT_EQ(report(diff(base, head, {})).status, 2);
+  EXPECT_EQ(
+      report(diff(base, head, parse_settings("accept a 300 because it works now", "file"))).status,
+      0);
+  EXPECT_EQ(
+      report(diff(head, base, parse_settings("accept a 300 because it works now", "file"))).status,
+      2);
+}
+
 TEST(Diff, RefusesDifferentFingerprintsAndNamesTheField) {
   const Counts base = {{{"compiler", "12"}, {"library:libc", "aa"}}, false, {costing("a", 100)}};
   Counts head = base;
@@ -162,6 +195,31 @@ TEST(Budgets, DoNotHoldForWantOfACase) {
   EXPECT_THAT(problems(counts, "budget b 100\noff b because it hangs"), IsEmpty());
   counts.partial = true;
   EXPECT_THAT(problems(counts, "budget b 100\nbudget a 2 x c"), IsEmpty());
+}
+
+TEST(Budgets, AMisspeltNameFailsInAnyRuleButOff) {
+  EXPECT_THAT(problems({.cases = {costing("a", 100)}},
+                       "threshold b 5%\naccept c 9 because why\noff d because gone"),
+              ElementsAre("b: it has a threshold, but there is no such case",
+                          "c: it has an acceptance, but there is no such case"));
+}
+
+TEST(Budgets, DoNotHoldForWhatWasNotCounted) {
+  EXPECT_THAT(problems({.cases = {costing("a", 100)}}, "bytes a 0"),
+              ElementsAre("a: it has a budget of bytes, but those were not counted"));
+}
+
+TEST(Markdown, KeepsTheWordsOfAnErrorAsText) {
+  EXPECT_EQ(to_markdown(report_of_error("# <b>\n    1. x\n---")),
+            "### Nothing was compared\n\n&#35; &#60;b&#62;\n\n1&#46; x\n\n&#45;--\n");
+}
+
+TEST(Text, HasTheVerdictsFirst) {
+  const std::string text = to_text(report(compare({costing("same", 100), costing("worse", 100)},
+                                                  {costing("same", 100), costing("worse", 200)})),
+                                   stdout);
+  EXPECT_THAT(text,
+              testing::ContainsRegex("Failed: 1 regressed.*worse.* regressed.*function.*same"));
 }
 
 TEST(Markdown, KeepsNamesAndReasonsAsText) {

@@ -1,6 +1,7 @@
 // The three file formats: callgrind's output, counts and settings.
 #include <gmock/gmock.h>
 
+#include <cmath>
 #include <cstdlib>
 
 #include "assay/callgrind/counts.h"
@@ -137,6 +138,25 @@ TEST(FunctionNames, TellAllocatorsFromLookAlikes) {
   EXPECT_FALSE(is_allocator("_int_malloc"));
 }
 
+TEST(FunctionNames, AreShortenedWhereTheyAreLong) {
+  EXPECT_EQ(short_name("spend<100>(int)"), "spend<100>(int)");
+  EXPECT_EQ(short_name("(anonymous namespace)::f()"), "f()");
+  EXPECT_EQ(short_name("std::vector<std::pair<int, int>, std::allocator<int> >::operator<(int)"),
+            "std::vector<...>::operator<(int)");
+  EXPECT_EQ(short_name("Box<decltype (&Inner::operator->), long long>::operator>>(int)"),
+            "Box<...>::operator>>(int)");
+  EXPECT_EQ(short_name("Kernel::operator()(" + std::string(100, 'x') + ") const"),
+            "Kernel::operator()(...) const");
+}
+
+TEST(CountsFile, KeepsEveryFigureAndFailure) {
+  const Counts counts = {
+      .cases = {{"a", 9, 1, false, {{"f", 9, 9, 2.5, 1}}, 64, 1, 0, 30, Scaling{5, 0.25}}},
+      .uncounted = {{"b", "it crashed\n  here"}},
+      .libraries = {{"libz.so", "aa"}}};
+  EXPECT_EQ(parse_counts(to_json(counts), "file"), counts);
+}
+
 TEST(CountsFile, IsWrittenAsItIsRead) {
   const Counts counts = parse_counts(fixture("counts.json"), "file");
   EXPECT_EQ(counts, (Counts{{{"valgrind", "3.19.0"}},
@@ -173,10 +193,22 @@ TEST(SettingsFile, ReadsEveryKindOfLine) {
   EXPECT_EQ(settings.relations.at(0).factor, 1.05);
   EXPECT_EQ(settings.relations.at(1).other, "plain add");
   EXPECT_EQ(settings.relations.at(1).extra, 250);
-  EXPECT_EQ(deciding_rule(settings.allocation_budgets, "profiled")->most, 0.1);
-  EXPECT_EQ(settings.acceptances.at(0).allocations, 1);
+  EXPECT_EQ(deciding_rule(settings.resource_budgets[0], "profiled")->most, 0.1);
+  EXPECT_EQ(settings.acceptances.at(0).amounts[0], 1);
   EXPECT_EQ(settings.acceptances.at(0).reason, "it checks for overflow # now");
   EXPECT_THAT(settings.off_globs(), ElementsAre("random/*"));
+}
+
+TEST(SettingsFile, TakesAReasonOnAnyLineAndLimitsOnEachResource) {
+  const Settings settings = parse_settings(
+      "budget a none because it varies\nbudget a none\nthreshold a 2% because of # noise\n"
+      "system_calls a 0.5\naccept a 9 workers 1 bytes 64 because it queues",
+      "file");
+  EXPECT_EQ(settings.instruction_budgets.at(0).most, HUGE_VAL);
+  EXPECT_EQ(settings.relations.at(0).other, "none");
+  EXPECT_EQ(settings.thresholds.at(0).reason, "of # noise");
+  EXPECT_EQ(settings.resource_budgets[2].at(0).most, 0.5);
+  EXPECT_THAT(settings.acceptances.at(0).amounts, ElementsAre(std::nullopt, 64, std::nullopt, 1));
 }
 
 TEST(SettingsFile, TakesUnitsWithOrWithoutASpace) {

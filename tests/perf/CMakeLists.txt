@@ -5,7 +5,7 @@ target_link_libraries(small_plugin PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(small_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 assay_test(counting_test
-  SOURCES counting_test.cpp
+  SOURCES counting_test.cpp statement_counting_test.cpp
   USES assay_api assay_callgrind
   NEEDS assay assay_cpu assay_dispatch_cases small_plugin)
 
@@ -19,6 +19,6 @@ if(CMAKE_GENERATOR STREQUAL Ninja)
   assay_test(regressions_test
     SOURCES regressions_test.cpp
     USES assay_callgrind
-    NEEDS assay assay_dispatch_cases
+    NEEDS assay assay_cpu assay_dispatch_cases
     LABEL slow)
 endif()

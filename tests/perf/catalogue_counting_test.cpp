@@ -7,7 +7,14 @@ namespace {
 using CountCatalogue = Workspace;
 
 TEST_F(CountCatalogue, EveryOverloadOfTheReferenceCanBeCounted) {
-  EXPECT_EQ(counted("assay count --backend cpu").cases.size(), schemas().size());
+  const Counts counts = counted("assay count --backend cpu");
+  std::size_t large = 0;
+  for (const Schema& schema : schemas()) {
+    EXPECT_NE(counts.find("op/" + schema.name), nullptr) << schema.name;
+    large += counts.find("op/" + schema.name + "/large") != nullptr ? 1 : 0;
+  }
+  // The likes of scalar_tensor have no size to grow.
+  EXPECT_GT(large, 0.99 * schemas().size());
 }
 
 }  // namespace

@@ -37,7 +37,10 @@ TEST_F(CountBackend, CountsOnlyThePlugInForEachKindOfResult) {
   const Counts all = counted(
       "assay count --backend cpu --case 'op/mm*' --case 'op/cat*' --case 'op/sum*' "
       "--case 'op/sym_*' --case 'op/sort*' --case 'op/_foreach_add*.List*' --case op/randn");
-  EXPECT_EQ(all.cases.size(), 23);
+  const auto is_small = [](const CaseCount& each) {
+    return std::ranges::count(each.name, '/') == 1;
+  };
+  EXPECT_EQ(std::ranges::count_if(all.cases, is_small), 23);
   for (const CaseCount& each : all.cases) {
     for (const FunctionCost& function : each.functions) {
       EXPECT_THAT(function.name,
@@ -54,21 +57,34 @@ TEST_F(CountBackend, CountsOnlyThePlugInForEachKindOfResult) {
   }
 }
 
+TEST_F(CountBackend, GivesTheCostOfAnElementBesideTheFixedCost) {
+  const Counts counts = counted("assay count --backend cpu --case op/neg --case 'op/neg/*'");
+  const Scaling large = counts.find("op/neg/large")->scaling.value();
+  EXPECT_NEAR(large.fixed, counts.find("op/neg")->instructions, 10);
+  EXPECT_NEAR(large.fixed + 4096 * large.per_element, counts.find("op/neg/large")->instructions, 4);
+  EXPECT_GT(counts.find("op/neg/strided")->scaling.value().per_element, 2 * large.per_element);
+  EXPECT_GT(counts.find("op/neg/backward")->instructions, 2 * 4096 * large.per_element);
+}
+
 TEST_F(CountBackend, LeavesOutWhatABackendDoesNotSupport) {
-  const auto named = [](const char* name) { return testing::Field(&CaseCount::name, name); };
-  EXPECT_THAT(counted(count_small).cases,
-              testing::UnorderedElementsAre(named("op/neg"), named("op/exp_")));
+  EXPECT_THAT(
+      counted(count_small).names(),
+      testing::UnorderedElementsAre("op/neg", "op/neg/strided", "op/neg/large", "op/neg/backward",
+                                    "op/exp_", "op/exp_/strided", "op/exp_/large"));
+  EXPECT_THAT(counted("SMALL_PLAIN=1 " + count_small + "--case 'op/neg*'").names(),
+              testing::UnorderedElementsAre("op/neg", "op/neg/large"));
   EXPECT_THAT(shell(count_small + "--case op/mm"), Ends(2, "supports none of the overloads"));
   EXPECT_THAT(shell(count_small + "--case op/negg"), Ends(2, "did you mean 'op/neg'?"));
 }
 
 TEST_F(CountBackend, NamesAnOverloadThatCrashesAndCanDoWithoutIt) {
   EXPECT_THAT(shell("SMALL_CRASH=mm " + count_small),
-              Ends(2, "SIGABRT (Aborted) when it was asked about op/mm"));
+              testing::AllOf(Ends(2, "SIGABRT (Aborted) when it was asked about op/mm"),
+                             Ends(2, "Counted 7 cases")));
   EXPECT_THAT(shell("echo 'off op/mm because it crashes' >settings\n"
                     "SMALL_CRASH=mm " +
                     count_small + "--settings settings"),
-              Ends(0, "Counted 2 cases"));
+              Ends(0, "Counted 7 cases"));
 }
 
 TEST_F(CountBackend, RefusesAcceleratorsAndWhatIsNoPlugIn) {
@@ -84,12 +100,20 @@ TEST_F(CountBackend, GatesAPlugInWithoutABenchmark) {
       shell(R"(git init -q repo; cd repo
     cp "$SOURCE/tests/perf/small_plugin.c" "$SOURCE/backend/api/abi.h" .
     git add .; git commit -qm base; sed -i 's/rept 100/rept 150/' small_plugin.c
-    assay gate --base HEAD --backend small.so \
+    assay gate --base HEAD --backend small.so --case op/neg --case op/exp_ \
       --build 'cc -O2 -shared -fPIC -DINNER=\"$BUILD/lib/assay/libassay_cpu.so\" *.c -o small.so')"),
       testing::AllOf(Ends(1, "Failed: 2 regressed"), Ends(1, "+50"), Ends(1, "small_call")));
   EXPECT_THAT(
       shell("cd repo; ASSAY_PYTHON=python3 assay gate --base HEAD --build true --backend torch"),
       Ends(2, "both sides would count the same PyTorch"));
+}
+
+TEST_F(CountBackend, ThePullRequestThatAddsAPlugInPasses) {
+  EXPECT_THAT(shell(R"(git init -q repo; cd repo; git commit -q --allow-empty -m base
+    cp "$SOURCE/tests/perf/small_plugin.c" "$SOURCE/backend/api/abi.h" .
+    assay gate --base HEAD --backend small.so --case op/neg \
+      --build 'cc -shared -fPIC -DINNER=\"$BUILD/lib/assay/libassay_cpu.so\" *.c -o small.so')"),
+              Ends(0, "Passed: 1 new"));
 }
 
 TEST_F(CountBackend, ThePlantedRegressionsStillApply) {

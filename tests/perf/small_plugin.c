@@ -1,6 +1,6 @@
 /* A plug-in with two overloads, which it passes on to the library at INNER. Its `call` costs a
- * known amount more. It reads SMALL_DEVICE and SMALL_CRASH from the environment when it is loaded.
- */
+ * known amount more. It reads SMALL_DEVICE, SMALL_CRASH and SMALL_PLAIN from the environment when
+ * it is loaded. */
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,16 +10,19 @@
 static const AssayPlugin* inner;
 static const char* device;
 static const char* crashing;
+static int is_plain;
 
 __attribute__((constructor)) static void read_environment(void) {
   device = getenv("SMALL_DEVICE");
   crashing = getenv("SMALL_CRASH");
+  is_plain = getenv("SMALL_PLAIN") != NULL;
 }
 
 static const AssayInfo* small_info(AssayBackend* backend) {
   static AssayInfo info;
   info = *inner->info(backend);
   info.device = device != NULL ? device : "cpu";
+  info.capabilities = is_plain ? 0 : info.capabilities;
   return &info;
 }
 

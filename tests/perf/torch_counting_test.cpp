@@ -52,5 +52,45 @@ PassOn().__enter__()
   EXPECT_TRUE(runs(counted(count_ + "-o import=mode --case op/neg").cases.at(0), "_PyEval"));
 }
 
+TEST_F(CountTorch, TheExampleStatementsKeepTheirRelations) {
+  const Counts counts = counted(
+      "cd \"$SOURCE/examples/gate\"; assay count --python statements.py --settings statements.txt");
+  EXPECT_EQ(counts.cases.size(), 8);
+  EXPECT_TRUE(runs(*counts.find("reshape/backward"), "Engine::"));
+}
+
+TEST_F(CountTorch, GatesEachPathOfAUsersKernels) {
+  write_file(path("kernels.py"), R"(
+import assay
+from assay import Dim, T
+from mine import product, scale, scale_
+
+scaled = assay.Kernel(scale, lambda x, w: x * w, args={"x": T("M N"), "w": T("N")}, grad=["x"])
+in_place = assay.Kernel(scale_, scale_, args={"x": T("N", layout="contiguous")}, mutates=["x"], grad=["x"])
+mm = assay.Kernel(product, op="aten::mm", dims={"K": Dim(multiple_of=16)})
+)");
+  write_file(path("mine.py"), R"(
+def scale(x, w):
+    return x * w if x.is_contiguous() else x * w
+
+def scale_(x):
+    x.mul_(2)
+
+def product(a, b):
+    assert a.shape[1] % 16 == 0
+    return a @ b
+)");
+  const Captured run =
+      shell(R"(git init -q repo; cd repo; mv ../*.py .; git add .; git commit -qm base
+    sed -i 's/else x . w/else x.contiguous() * w/' mine.py
+    assay gate --base HEAD --kernels kernels.py --timeout 300)");
+  EXPECT_THAT(run, Ends(1, "Failed: 1 regressed"));
+  EXPECT_THAT(run.output, testing::ContainsRegex("op/kernel.scaled/strided[^\n]* regressed"));
+  for (const char* const name :
+       {"kernel.scaled/backward", "kernel.in_place/backward", "mm/large"}) {
+    EXPECT_THAT(run.output, testing::HasSubstr(name));
+  }
+}
+
 }  // namespace
 }  // namespace assay::callgrind

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -33,8 +34,10 @@ def with_arrays(value: Any, arrays: Iterator[Array]) -> Any:
     return next(arrays) if type(value) is Tensor else value
 
 
-def invoke(operator: Operator, arguments: list[Any], arrays: Sequence[Array]) -> Any:
-    """Calls the function with these arrays in the place of the tensors among the arguments."""
+def bind(
+    operator: Operator, arguments: list[Any], arrays: Sequence[Array]
+) -> functools.partial[Any]:
+    """The function's call, with these arrays in the place of the tensors among the arguments."""
     remaining = iter(arrays)
     positional, keywords = [], {}
     for parameter, argument in zip(operator.schema.parameters, arguments, strict=True):
@@ -43,7 +46,11 @@ def invoke(operator: Operator, arguments: list[Any], arrays: Sequence[Array]) ->
             positional.append(value)
         elif parameter.name not in operator.unnamed or argument != parameter.default:
             keywords[parameter.name] = value
-    return operator.function(*positional, **keywords)
+    return functools.partial(operator.function, *positional, **keywords)
+
+
+def invoke(operator: Operator, arguments: list[Any], arrays: Sequence[Array]) -> Any:
+    return bind(operator, arguments, arrays)()
 
 
 def results_in(returned: Any, schema: Schema) -> list[Any]:

@@ -34,17 +34,22 @@ class Writable(torch.autograd.Function):
 
 
 class TorchBackend(TorchTensors):
-    """As _bridge/table.py has it. `observer` is a context for each call into a kernel."""
+    """As _bridge/table.py has it.
+
+    `observer` is a context for each call into a kernel, and `on_call` gets its arguments first.
+    """
 
     def __init__(
         self,
         subjects: Mapping[str, Subject],
         device: torch.device,
-        observer: Callable[[], contextlib.AbstractContextManager[object]] = contextlib.nullcontext,
+        observer: Callable[[], contextlib.AbstractContextManager[object]],
+        on_call: Callable[[list[Any]], None],
     ) -> None:
         super().__init__(device)
         self._subjects = subjects
         self._observer = observer
+        self._on_call = on_call
         self._called: Subject | None = None
         self._frozen: weakref.WeakSet[Held] = weakref.WeakSet()
         self.declaration = Declaration(
@@ -69,6 +74,7 @@ class TorchBackend(TorchTensors):
 
     def call(self, subject: Subject, arguments: list[Any]) -> list[Any]:
         operands = operands_in(arguments)
+        self._on_call(unwrapped(arguments))
         self._called = subject
         subject.objections = []
         with torch.set_grad_enabled(any(each.tensor.requires_grad for each in operands)):

@@ -12,6 +12,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from types import TracebackType
+from typing import Any
 
 import torch
 
@@ -38,6 +39,10 @@ def device_of(kernel: Kernel) -> torch.device:
         raise Error(f"PyTorch cannot use the device {kernel.device!r}: {error}") from None
 
 
+def subject_of(kernel: Kernel, device: torch.device) -> Subject:
+    return (OperatorSubject if kernel.op else DescribedSubject)(kernel, device)
+
+
 class Session:
     """Some kernels on one device, ready to be judged."""
 
@@ -52,7 +57,7 @@ class Session:
         self.subjects: dict[str, Subject] = {}
         self.answerer = Answerer(lambda asked: self.subjects[asked["overload"]].answer(asked))
         for kernel in kernels:
-            subject = (OperatorSubject if kernel.op else DescribedSubject)(kernel, self.device)
+            subject = subject_of(kernel, self.device)
             if self.subjects.setdefault(subject.overload, subject) is not subject:
                 raise Error(f"two kernels are called {subject.overload}; give one a `name`")
             if not kernel.op:
@@ -65,9 +70,10 @@ class Session:
     def plugged_in(
         self,
         observer: Callable[[], contextlib.AbstractContextManager[object]] = contextlib.nullcontext,
+        on_call: Callable[[list[Any]], None] = lambda _: None,
     ) -> Iterator[Path]:
         """Gives the path of a plug-in that calls the kernels."""
-        backend = TorchBackend(self.subjects, self.device, observer)
+        backend = TorchBackend(self.subjects, self.device, observer, on_call)
         limits = torch._dynamo.config.patch(
             recompile_limit=MOST_COMPILATIONS, accumulated_recompile_limit=MOST_COMPILATIONS
         )

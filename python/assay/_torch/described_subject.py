@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -34,6 +36,10 @@ class DescribedSubject:
 
     def to_json(self) -> Json:
         return {"name": self._kernel.title} | self.description.to_json() | self._survey.to_json()
+
+    def statement(self, arguments: list[Any]) -> Callable[[], Any]:
+        drawn = dict(zip(self.description.drawn, arguments, strict=True))
+        return functools.partial(self._kernel.kernel, *self.description.values_of(drawn).values())
 
     def call(self, arguments: list[Any], watch: Watch) -> list[Any]:
         drawn = dict(zip(self.description.drawn, arguments, strict=True))

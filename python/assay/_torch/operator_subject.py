@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
 
 from .._bridge import abi, definition, schemas
-from .._bridge.backend import invoke, results_in
+from .._bridge.backend import bind, results_in
 from .._bridge.errors import BridgeError, message_of
 from .._description import dtypes_in, sizes_in, table_in
 from .._kernel import Kernel
@@ -69,13 +70,17 @@ class OperatorSubject:
     def to_json(self) -> Json:
         return {"op": self.overload}
 
+    def statement(self, arguments: list[Any]) -> Callable[[], Any]:
+        pairs = zip(self._operator.schema.parameters, arguments, strict=True)
+        return bind(self._operator, [self._value_of(*pair) for pair in pairs], [])
+
     def call(self, arguments: list[Any], watch: Watch) -> list[Any]:
         schema = self._operator.schema
         pairs = list(zip(schema.parameters, arguments, strict=True))
-        values = [self._value_of(*pair) for pair in pairs]
+        statement = self.statement(arguments)
         try:
             with watch:
-                returned = invoke(self._operator, values, [])
+                returned = statement()
         except (RuntimeError, AssertionError) as error:
             if not self._validates:
                 raise

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, Protocol
 
 import torch
@@ -24,6 +25,9 @@ class Subject(Protocol):
 
     def to_json(self) -> Json:
         """What the harness needs to know, as conformance/worker/kernel_file.h reads it."""
+
+    def statement(self, arguments: list[Any]) -> Callable[[], Any]:
+        """The kernel's call with nothing around it, for counting."""
 
     def call(self, arguments: list[Any], watch: Watch) -> list[Any]:
         """Runs the kernel under the watch."""

@@ -11,7 +11,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   } catch (const assay::UserError&) {
     return 0;
   }
-  if (parse_counts(to_json(counts), "output") != counts || !diff(counts, counts, {}).passes()) {
+  if (parse_counts(to_json(counts), "output") != counts ||
+      diff(counts, counts, {}).passes() != counts.uncounted.empty()) {
     std::abort();
   }
   const Counts base = {counts.fingerprint, false, {{"view", 200, 0, true, {{"f", 200}}}}};

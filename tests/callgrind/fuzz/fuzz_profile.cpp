@@ -1,6 +1,7 @@
 #include <cstdlib>
 
 #include "assay/callgrind/function_names.h"
+#include "assay/callgrind/harness.h"
 #include "assay/callgrind/profile.h"
 #include "assay/platform/error.h"
 
@@ -13,7 +14,9 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
         sum += instructions;
         stable_name(place);
         is_allocator(place.function);
+        short_name(place.function);
       }
+      without_harness(part);
       if (sum != part.instructions) {
         std::abort();
       }
