@@ -10,7 +10,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <malloc.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -256,9 +255,11 @@ inline bool has_living_child() {
 /// A fork does not inherit the children that the program started before its cases.
 inline bool had_child_at_start = false;
 
-/// Tells `assay count` of all that could do a call's work at another time.
-inline void report_workers() {
-  const int workers = look_at_threads().count + (had_child_at_start || has_living_child() ? 1 : 0);
+/// Tells `assay count` of all that could do a call's work at another time, but for those
+/// of the other threads that are `measuring` too.
+inline void report_workers(int measuring = 0) {
+  const int workers =
+      look_at_threads().count - measuring + (had_child_at_start || has_living_child() ? 1 : 0);
   std::array<char, 32> label = {};
   std::snprintf(label.data(), label.size(), "workers %d", workers);
   CALLGRIND_DUMP_STATS_AT(label.data());
@@ -288,10 +289,15 @@ inline void fill_heap() {
   constexpr std::size_t smallest = 24;
   constexpr std::size_t largest_cached = 1032;
   constexpr int cached_of_each_size = 7;
+  constexpr std::size_t page = 4096;
   constexpr std::size_t mebibyte = 1 << 20;
   const auto take = [](std::size_t bytes) { return opaque(std::malloc(bytes)); };
   const auto address = [](void* block) { return reinterpret_cast<std::uintptr_t>(block); };
-  if (::malloc_usable_size(take(1)) != smallest) {
+  // Glibc keeps a block's size in the word before it. The start of a page may have no such word.
+  const std::array probes = {take(1), take(1)};
+  const void* const probe = probes[address(probes[0]) % page == 0 ? 1 : 0];
+  if (const std::size_t size = static_cast<const std::size_t*>(probe)[-1] / 16 * 16;
+      size != 32 && size != 48) {
     return;  // The program has another allocator.
   }
   // A thread's heaps have 64 MiB each, so this block lies in an empty one, and marks out its top.
@@ -312,7 +318,7 @@ inline void fill_heap() {
       take(bytes);
     }
   }
-  constexpr std::size_t round = mebibyte / 16;
+  constexpr std::size_t round = 16 * page;
   take(2 * round - address(take(smallest)) % round);
 }
 

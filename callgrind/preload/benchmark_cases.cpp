@@ -34,6 +34,8 @@ std::optional<std::int64_t> number_after(const std::string& name, std::string_vi
                          : std::optional(std::strtoll(&name[at + key.size()], nullptr, 10));
 }
 
+bool is_main_thread() { return ::syscall(SYS_gettid) == ::getpid(); }
+
 /// The loops of the benchmark that this process counts.
 class Loops {
  public:
@@ -86,7 +88,9 @@ class Loops {
     started_ = 0;
     finished_ = 0;
     if (++done_ == loops_of_a_case) {
-      counting::report_workers();
+      // The main thread is never among the others, and may be one of the benchmark's.
+      const bool has_main_among_others = runs_on_main_thread_ && !is_main_thread();
+      counting::report_workers(static_cast<int>(threads_) - (has_main_among_others ? 2 : 1));
       ::_exit(0);
     }
   }
@@ -99,6 +103,7 @@ class Loops {
   std::atomic<std::int64_t> started_ = 0;
   std::atomic<std::int64_t> finished_ = 0;
   bool is_running_ = false;
+  bool runs_on_main_thread_ = is_main_thread();
 };
 
 /// A function of the library with the arguments that it was called with. The wrappers pass on
@@ -111,6 +116,13 @@ struct Original {
     Word result = 0;
     CALL_FN_W_WWW(result, function, words[0], words[1], words[2]);
     return result;
+  }
+
+  /// For where a thread waits for the others, while those are still or already being counted.
+  void uncounted() const {
+    CALLGRIND_TOGGLE_COLLECT;
+    (*this)();
+    CALLGRIND_TOGGLE_COLLECT;
   }
 };
 
@@ -177,6 +189,7 @@ void count_benchmark(const std::string& name) {
     std::fflush(stdout);
     throw std::runtime_error("the benchmark was skipped");
   }
+  counting::await_threads();
   counting::report_workers();
 }
 
@@ -270,7 +283,7 @@ ASSAY_WRAPPER(5StateC1EZa)(State* state, Word a, Word b, Word c, Word d, Word e,
 
 ASSAY_WRAPPER(5State16StartKeepRunningEv)(Word state) {
   ASSAY_ORIGINAL(state);
-  original();
+  original.uncounted();
   if (loops) {
     loops->start();
   }
@@ -282,7 +295,8 @@ ASSAY_WRAPPER(5State17FinishKeepRunningEv)(const State* state) {
   if (loops && !was_skipped) {
     loops->finish(*state);
   }
-  return original();
+  original.uncounted();
+  return 0;
 }
 
 ASSAY_WRAPPER(5State11PauseTimingEv)(Word state) {

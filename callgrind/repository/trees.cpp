@@ -133,6 +133,15 @@ class Submodules {
   std::vector<fs::path> empty_;
 };
 
+/// False if something in it cannot be removed.
+bool make_empty(const fs::path& folder) {
+  std::error_code failure;
+  for (const fs::path& left : fs::directory_iterator(folder, failure)) {
+    fs::remove_all(left, failure);
+  }
+  return fs::is_empty(folder, failure);
+}
+
 /// `folder` is the place within `tree`.
 void check_out(const Store& store, const std::string& commit, const fs::path& tree,
                const fs::path& folder, const Submodules& submodules) {
@@ -162,20 +171,19 @@ BuildFolder::BuildFolder() {
   const fs::path parent = fs::canonical(TemporaryDirectory().path()).parent_path();
   for (int number = 0; !lock_; ++number) {
     path_ = parent / fmt::format("assay-build-{}-{}", ::geteuid(), number);
-    if (::mkdir(path_.c_str(), 0700) != 0 && errno != EEXIST) {
+    const bool is_new = ::mkdir(path_.c_str(), 0700) == 0;
+    const bool is_there = is_new || errno == EEXIST;
+    // Builds inherit the lock, so that those of a killed run keep it for as long as they write.
+    Descriptor folder(is_there ? ::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW) : -1);
+    if (!is_there || (is_new && !folder)) {
       throw UserError("cannot make {}: {}", path_.string(), std::strerror(errno));
     }
-    // Builds inherit the lock, so that those of a killed run keep it for as long as they write.
-    Descriptor folder(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW));
     struct stat state = {};
     const bool is_busy = ::flock(folder.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    if (!is_busy && ::fstat(folder.get(), &state) == 0 && state.st_uid == ::geteuid() &&
-        state.st_nlink > 0) {
+    if (!is_busy && ::fstat(folder.get(), &state) == 0 && state.st_nlink > 0 &&
+        (is_new || state.st_uid == ::geteuid()) && make_empty(path_)) {
       lock_ = std::move(folder);
     }
-  }
-  for (const fs::path& left : fs::directory_iterator(path_)) {
-    fs::remove_all(left);
   }
 }
 

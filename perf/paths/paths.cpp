@@ -38,6 +38,14 @@ std::optional<Call> small_call(Support& support, const Schema& schema) {
   return std::nullopt;
 }
 
+std::span<std::int64_t> integers_in(Argument& argument) {
+  if (auto* const list = std::get_if<Shape>(&argument)) {
+    return {list->data(), list->size()};
+  }
+  auto* const integer = std::get_if<std::int64_t>(std::get_if<Scalar>(&argument));
+  return {integer, integer == nullptr ? 0U : 1U};
+}
+
 class Grower {
  public:
   Grower(Call call, const Limits& limits)
@@ -81,22 +89,27 @@ class Grower {
     }
   }
 
-  /// For the likes of `zeros` and `narrow_copy`, whose numbers say how much they make.
+  /// For the likes of `zeros`, `narrow_copy` and `arange`, whose numbers say how much they make.
   void double_result_sizes() {
     for (std::size_t place = 0; place < call_.arguments.size(); ++place) {
       const Role role = role_of(*call_.schema, call_.schema->parameters[place]);
-      if (role != Role::shape && role != Role::length) {
-        continue;
+      const bool is_size = role == Role::shape || role == Role::length;
+      for (std::size_t item = 0; item < integers_in(call_.arguments[place]).size(); ++item) {
+        Call larger = call_;
+        std::int64_t& number = integers_in(larger.arguments[place])[item];
+        number *= number > 0 ? 2 : 1;
+        if (is_size || (role == Role::option && outgrows_operands(larger))) {
+          take(larger);
+        }
       }
-      Call larger = call_;
-      if (auto* const sizes = std::get_if<Shape>(&larger.arguments[place])) {
-        std::ranges::for_each(*sizes, [](std::int64_t& size) { size *= size > 0 ? 2 : 1; });
-      } else if (auto* const size =
-                     std::get_if<std::int64_t>(std::get_if<Scalar>(&larger.arguments[place]))) {
-        *size *= 2;
-      }
-      take(larger);
     }
+  }
+
+  /// Whether it is the way to a large call, where the operands have not been.
+  bool outgrows_operands(const Call& larger) const {
+    const Call refitted = refit_outs(larger, call_);
+    return 2 * elements_of(call_) <= wanted_elements && meta_of(refitted).is_valid() &&
+           elements_of(refitted) > elements_of(call_);
   }
 
   bool take(const Call& larger) {

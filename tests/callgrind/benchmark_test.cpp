@@ -22,7 +22,8 @@ TEST_F(CountBenchmark, GivesTheCostOfOnePassOfTheLoop) {
     }
   }
   EXPECT_EQ(counts.find("allocating/100")->bytes, 100);
-  EXPECT_NEAR(counts.find("threaded/threads:3")->instructions, 3 * 1004, 60);
+  EXPECT_NEAR(counts.find("threaded/threads:3")->instructions, 3 * 1004, 3);
+  EXPECT_EQ(counts.find("threaded/threads:3")->workers, 0);
 }
 
 TEST_F(CountBenchmark, DoesNotDependOnPathEnvironmentOrOtherCases) {
