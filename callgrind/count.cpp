@@ -185,6 +185,7 @@ Counted count(const Subject& subject, const CountOptions& options) {
   Counted result = queue.results();
   Counts& counts = result.counts;
   counts.fingerprint = fingerprint;
+  counts.left_out = subject.left_out;
   counts.partial = !options.only.empty();
   if (!subject.counts_body) {
     std::ranges::for_each(counts.cases, leave_out_body);

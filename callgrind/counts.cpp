@@ -16,6 +16,9 @@ using Json = nlohmann::ordered_json;
 
 constexpr int format = 1;
 
+constexpr std::array lists_of_uncounted = {std::pair("uncounted", &Counts::uncounted),
+                                           std::pair("left_out", &Counts::left_out)};
+
 Amount amount_in(const JsonField& field, std::string_view key) {
   return field.has(key) ? Amount(field[key].amount()) : std::nullopt;
 }
@@ -59,12 +62,13 @@ Counts to_counts(const JsonField& root) {
     counts.cases.push_back(to_case(field));
     field["name"].require(names.insert(counts.cases.back().name).second, "unique");
   }
-  for (const JsonField& field :
-       root.has("uncounted") ? root["uncounted"].items() : std::vector<JsonField>()) {
-    counts.uncounted.push_back({field["name"].text(), field["reason"].text()});
-    field["name"].require(names.insert(counts.uncounted.back().name).second, "unique");
+  for (const auto& [key, list] : lists_of_uncounted) {
+    for (const JsonField& field : root.has(key) ? root[key].items() : std::vector<JsonField>()) {
+      (counts.*list).push_back({field["name"].text(), field["reason"].text()});
+      field["name"].require(names.insert((counts.*list).back().name).second, "unique");
+    }
   }
-  root["cases"].require(!names.empty(), "a list of at least one case");
+  root["cases"].require(!counts.names().empty(), "a list of at least one case");
   if (root.has("libraries")) {
     for (const auto& [name, identity] : root["libraries"].members()) {
       counts.libraries[name] = identity.text();
@@ -139,8 +143,10 @@ std::string to_json(const Counts& counts) {
                            function_json);
     root["cases"].push_back(std::move(json));
   }
-  for (const Uncounted& each : counts.uncounted) {
-    root["uncounted"].push_back({{"name", each.name}, {"reason", each.reason}});
+  for (const auto& [key, list] : lists_of_uncounted) {
+    for (const Uncounted& each : counts.*list) {
+      root[key].push_back({{"name", each.name}, {"reason", each.reason}});
+    }
   }
   if (!counts.libraries.empty()) {
     root["libraries"] = counts.libraries;

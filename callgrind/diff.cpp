@@ -228,7 +228,7 @@ Diff diff(const Counts& base, const Counts& head, const Settings& settings,
       by_name[off.glob];
     }
   }
-  Diff result = {.violations = check_budgets(head, settings)};
+  Diff result = {.violations = check_budgets(head, settings), .left_out = head.left_out};
   for (auto& [name, each] : by_name) {
     each.name = name;
     judge(each, settings, recounts);

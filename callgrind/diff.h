@@ -53,7 +53,8 @@ struct Diff {
   std::vector<CaseDiff> cases;  ///< By verdict.
   std::vector<Violation> violations;
   std::vector<Loosening> loosenings;
-  std::vector<std::string> notes;  ///< Sentences about the comparison as a whole.
+  std::vector<Uncounted> left_out;  ///< Of the head.
+  std::vector<std::string> notes;   ///< Sentences about the comparison as a whole.
 
   std::size_t count(Verdict verdict) const;
   bool passes() const;

@@ -75,6 +75,16 @@ Table failure_table(const std::string& name, std::string_view reason) {
   return table;
 }
 
+Table left_out_table(std::span<const Uncounted> left_out) {
+  Table table = {.caption = "Left out",
+                 .columns = {{"case", Column::name}, {"why", Column::name}},
+                 .folded = true};
+  for (const Uncounted& each : left_out) {
+    table.rows.push_back({{each.name, each.reason}});
+  }
+  return table;
+}
+
 /// Removes the columns, from `first` on, that say nothing about any row.
 void drop_idle_columns(Table& table, std::size_t first) {
   for (auto i = static_cast<std::ptrdiff_t>(table.columns.size()) - 1; i >= std::ptrdiff_t(first);
@@ -255,10 +265,11 @@ Document report(const Counts& counts, std::span<const Violation> violations, boo
     row.cells.emplace_back(each.linear ? "" : non_linear);
   }
   drop_idle_columns(cases, 3);
-  Document document = {.headline = fmt::format("Counted {}{}", counted(counts.cases.size(), "case"),
-                                               broken_budgets(violations)),
-                       .status = violations.empty() ? 0 : 1,
-                       .tables = {cases, violation_table(violations)}};
+  Document document = {
+      .headline = fmt::format("Counted {}{}", counted(counts.cases.size(), "case"),
+                              broken_budgets(violations)),
+      .status = violations.empty() ? 0 : 1,
+      .tables = {cases, violation_table(violations), left_out_table(counts.left_out)}};
   if (!counts.uncounted.empty()) {
     document.headline +=
         fmt::format("; {} of {} could not be counted", figure(counts.uncounted.size()),
@@ -307,6 +318,7 @@ Document report(const Diff& diff) {
       document.tables.push_back(system_call_table(each));
     }
   }
+  document.tables.push_back(left_out_table(diff.left_out));
   document.tables.push_back(unchanged);
   return document;
 }

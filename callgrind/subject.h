@@ -27,8 +27,9 @@ struct Subject {
   /// The advice for a program that ends without listing any.
   std::string_view if_silent = "its main must call assay::run_cases";
   std::map<std::string, Enlargement> enlargements;
-  std::map<std::string, std::string>
-      failures;                                ///< Of cases that are listed, but need not be tried.
+  /// Why some of the cases that it lists need not be tried.
+  std::map<std::string, std::string> failures;
+  std::vector<Uncounted> left_out;
   std::shared_ptr<TemporaryDirectory> inputs;  ///< Holds files that the command names.
 };
 

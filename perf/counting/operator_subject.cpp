@@ -18,6 +18,7 @@ namespace assay::perf {
 namespace {
 
 namespace fs = std::filesystem;
+using callgrind::Uncounted;
 using conformance::BackendSpec;
 
 /// A survey may begin with compiling the PyTorch adapter.
@@ -41,6 +42,7 @@ struct Survey {
   std::map<std::string, std::string> calls;
   std::map<std::string, std::int64_t> elements;
   std::map<std::string, std::string> failures;
+  std::vector<Uncounted> left_out;
 };
 
 /// Returns how many of the cases it got through. The last of those may have ended the process.
@@ -78,6 +80,9 @@ std::size_t survey_some(Survey& survey, const BackendSpec& backend,
     if (fields.size() == 3) {
       survey.elements[cases[i]] = std::stoll(std::string(fields[1]));
       survey.calls[cases[i]] = fields[2];
+    } else if (fields.size() == 2 && parse_case_name(cases[i]).second != Path::small) {
+      // That is for `assay run` to find. If it is new, the gate sees the case vanish.
+      survey.left_out.push_back({cases[i], backend.masked(std::string(fields[1]))});
     } else if (fields.size() == 2) {
       survey.failures[cases[i]] = backend.masked(std::string(fields[1]));
     }
@@ -119,7 +124,8 @@ callgrind::Subject operator_subject(BackendSpec backend, const callgrind::CountO
     waiting = waiting.subspan(survey_some(found, backend, waiting,
                                           survey_allowance * options.timeout_seconds, directory));
   } while (!waiting.empty());
-  if (found.calls.empty() && found.failures.empty() && !wanted.empty() && !options.may_lack_cases) {
+  if (found.calls.empty() && found.failures.empty() && found.left_out.empty() && !wanted.empty() &&
+      !options.may_lack_cases) {
     throw UserError("the backend supports none of the overloads to be counted");
   }
   std::string listing;
@@ -165,6 +171,7 @@ callgrind::Subject operator_subject(BackendSpec backend, const callgrind::CountO
           .counts_body = false,
           .enlargements = enlargements_of(found.elements),
           .failures = found.failures,
+          .left_out = found.left_out,
           .inputs = inputs};
 }
 

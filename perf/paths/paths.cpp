@@ -142,8 +142,8 @@ bool is_offered(Support& support, const Call& call) {
   }
 }
 
-/// Operands take every second element and are transposed in turn, as far as the call allows. A lone
-/// transposed one would be dense, and so be served by the loop for contiguous ones.
+/// Operands of data take every second element and are transposed in turn, as far as the call
+/// allows. A lone transposed one would be dense, and so be served by the loop for contiguous ones.
 std::optional<Call> strided(Support& support, Call call) {
   std::array layouts = {Layout::stepped, Layout::transposed, Layout::padded};
   bool has_changed = false;
@@ -152,7 +152,7 @@ std::optional<Call> strided(Support& support, Call call) {
       Call changed = call;
       const Slot<TensorSpec> slot = changed.tensors()[i];
       Geometry& geometry = slot.spec->geometry;
-      if (slot.parameter->is_out() ||
+      if (slot.parameter->is_out() || !is_data(*call.schema, *slot.parameter) ||
           !suits(layout, geometry.sizes, slot.parameter->type.written)) {
         continue;
       }

@@ -77,6 +77,14 @@ TEST_F(CountBackend, LeavesOutWhatABackendDoesNotSupport) {
   EXPECT_THAT(shell(count_small + "--case op/negg"), Ends(2, "did you mean 'op/neg'?"));
 }
 
+TEST_F(CountBackend, NamesAPathOnWhichABackendFailsAndFailsOnlyIfThatIsNew) {
+  const std::string count = count_small + "--case 'op/neg*' --json ";
+  EXPECT_THAT(shell("SMALL_NO_GRAD=1 " + count + "without.json"),
+              testing::AllOf(Ends(0, "Left out"), Ends(0, "op/neg/backward  the call failed")));
+  EXPECT_THAT(shell(count + "with.json; assay diff with.json without.json"),
+              testing::AllOf(Ends(1, "1 vanished"), Ends(1, "op/neg/backward  the call failed")));
+}
+
 TEST_F(CountBackend, NamesAnOverloadThatCrashesAndCanDoWithoutIt) {
   EXPECT_THAT(shell("SMALL_CRASH=mm " + count_small),
               testing::AllOf(Ends(2, "SIGABRT (Aborted) when it was asked about op/mm"),

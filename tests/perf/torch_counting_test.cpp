@@ -39,6 +39,11 @@ TEST_F(CountTorch, CountsItsKernelsAndGetsTheSameAgain) {
   }
 }
 
+TEST_F(CountTorch, ItsOwnFaultsOnAPathAreNoError) {
+  const Counts counts = counted(count_ + "--case 'op/_pdist_forward/*'");
+  EXPECT_EQ(counts.left_out.at(0).name, "op/_pdist_forward/strided");
+}
+
 TEST_F(CountTorch, IncludesADispatchModeThatAModuleEnters) {
   write_file(path("mode.py"), R"(
 from torch.utils._python_dispatch import TorchDispatchMode
