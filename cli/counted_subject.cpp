@@ -146,9 +146,9 @@ void CountedSubject::describe_to(Project& project) const {
   if (!python.empty() || !kernels.empty()) {
     project.case_files.globs.push_back(project.product);
   } else if (!subject.program.empty()) {
-    project.case_files.markers = {"ASSAY_CASE(", "add_case(", "meter.measure("};
+    project.case_files.markers = {"ASSAY_CASE(", "assay::add_case(", "assay::Meter"};
   } else if (!benchmark.empty()) {
-    project.case_files.markers = {"benchmark::State", "BENCHMARK"};
+    project.case_files.markers = {"benchmark::State", "BENCHMARK("};
   } else if (!backend.is_torch() && from.empty()) {
     project.plugin_files.markers = {"assay_plugin"};
   }

@@ -96,6 +96,7 @@ void Builder::check_out(const std::string& commit) {
   const CaseFiles& plugins = project_.plugin_files;
   predates_cases_ = (own.empty() && !head_case_files_.empty()) ||
                     (plugins.in(tree_).empty() && !plugins.in(project_.root).empty());
+  has_all_case_files_ = !head_case_files_.empty() && std::ranges::includes(own, head_case_files_);
   adopt_case_files(own);
 }
 
@@ -103,6 +104,10 @@ std::optional<Counted> Builder::count_commit() {
   const std::string label = fmt::format("{:.12}", commit_);
   try {
     if (!build(label)) {
+      // Otherwise a new name for the program would make all of its cases new.
+      if (has_all_case_files_) {
+        throw UserError("the build did not make {}", project_.product.string());
+      }
       return std::nullopt;
     }
   } catch (const UserError&) {

@@ -67,6 +67,7 @@ class Builder {
   std::vector<std::string> head_case_files_;
   std::string commit_;
   bool predates_cases_ = false;
+  bool has_all_case_files_ = false;  ///< Those of the working tree, which has some.
   std::vector<std::string> changed_case_files_;
   std::set<std::filesystem::path> inputs_;
   std::set<std::filesystem::path> earlier_inputs_;

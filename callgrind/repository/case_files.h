@@ -11,7 +11,7 @@ struct CaseFiles {
   std::vector<std::string> markers;  ///< Any source file with one of these words is one.
   std::vector<std::string> globs;    ///< So is any file whose path from the top matches.
 
-  /// In a checkout or in a tree, without what git ignores.
+  /// In a checkout or in a tree, sorted, and without what git ignores.
   std::vector<std::string> in(const std::filesystem::path& root) const;
 };
 

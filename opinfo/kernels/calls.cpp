@@ -6,6 +6,7 @@
 
 #include "assay/opinfo/call/fill.h"
 #include "assay/opinfo/kernels/solver.h"
+#include "assay/platform/error.h"
 
 namespace assay::opinfo {
 namespace {
@@ -39,7 +40,7 @@ Home home_of(const KernelDescription& kernel, std::size_t dimension) {
       return {i, axis - axes.begin()};
     }
   }
-  throw std::logic_error("no parameter holds the dimension " + name);
+  throw UserError("no parameter of {} holds the dimension {}", kernel.name, name);
 }
 
 std::pair<double, double> limits_at(const TensorForm& form, const Sizes& sizes) {

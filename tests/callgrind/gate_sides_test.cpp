@@ -142,6 +142,14 @@ TEST_F(GateSides, TheFirstPullRequestPassesWithEveryCaseNew) {
               Ends(1, "over the budget"));
 }
 
+TEST_F(GateSides, ANewNameForTheProgramDoesNotMakeItsCasesNew) {
+  EXPECT_THAT(in_repository(own_cases +
+                            "sed -i 's/-o cases/-o old/' build.sh; commit_base\n"
+                            "sed -i 's/-o old/-o cases/' build.sh; slower" +
+                            gate_),
+              AllOf(Ends(2, "in the base"), Ends(2, "did not make cases")));
+}
+
 TEST_F(GateSides, ABaseThatHasCasesButDoesNotBuildIsNoFirstPullRequest) {
   EXPECT_THAT(
       in_repository(own_cases + "echo oops >>calls.c; commit_base; sed -i /oops/d calls.c" + gate_),
