@@ -322,6 +322,7 @@ inline void fill_heap() {
   take(2 * round - address(take(smallest)) % round);
 }
 
+/// `assay count` finds the windows by their labels.
 inline void count(const Body& body) {
   std::array<char, 32> label = {};
   const int calls = body.calls();
