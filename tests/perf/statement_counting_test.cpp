@@ -57,6 +57,7 @@ TEST_F(CountStatements, CountsAStatementWithoutItsSetUpAndGetsTheSameAgain) {
   EXPECT_GT(counts.find("good/1000")->instructions, 5 * hundred);
   EXPECT_GT(counts.find("queued")->instructions, 500 * hundred);
   EXPECT_GE(counts.find("good/100")->bytes, 100 * sizeof(void*));
+  // The folder has gained a file by now.
   EXPECT_THAT(
       counts.cases,
       testing::IsSupersetOf(

@@ -8,14 +8,35 @@ import os
 import random
 import sys
 from importlib import import_module
+from importlib.machinery import FileFinder
 from types import ModuleType
+from typing import Any
 
-__all__ = ["import_module", "prepare", "rehearse", "report_modules"]
+__all__ = ["avoid_listings", "import_module", "prepare", "rehearse", "report_modules"]
 
 # callgrind/session.cpp has opened it.
 MODULES_DESCRIPTOR = 5
 
 reported: set[str] = set()
+
+
+class Folder:
+    """Stands in for the listing that a finder of modules keeps."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+
+    def __contains__(self, name: str) -> bool:
+        return os.access(os.path.join(self._path, name), os.F_OK)
+
+
+def avoid_listings() -> None:
+    """Or each new file in a folder on `sys.path`, such as a report, would move later objects."""
+
+    def fill_cache(finder: Any) -> None:
+        finder._path_cache = Folder(finder.path)
+
+    FileFinder._fill_cache = fill_cache  # type: ignore[attr-defined]
 
 
 def prepare() -> None:

@@ -53,6 +53,10 @@ def host(main: Callable[[list[str]], int]) -> NoReturn:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
+    if "ASSAY_COUNT" in os.environ:
+        from .counting import avoid_listings
+
+        avoid_listings()
     try:
         status = main(sys.argv[1:])
     except (HostError, OSError) as error:
